@@ -9,7 +9,7 @@ const OUT = 'dist/viewer'
 const noWorkerPool = {
   name: 'no-worker-pool',
   setup({ onLoad }) {
-    onLoad({ filter: /parallel[\\/]generated[\\/]/ }, () => ({ contents: "export const script = ''" }))
+    onLoad({ filter: /workers[\\/]generated[\\/]/ }, () => ({ contents: "export const script = ''" }))
   },
 }
 

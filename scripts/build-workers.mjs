@@ -1,9 +1,9 @@
-// Makes src/parallel/generated/: each platform's worker script as one string. A string passes through any bundler
+// Makes src/workers/generated/: each platform's worker script as one string. A string passes through any bundler
 // unchanged, where a file of its own would have to be found, copied and served.
 import { mkdirSync, writeFileSync } from 'node:fs'
 import { build } from 'esbuild'
 
-const OUTPUT = 'src/parallel/generated'
+const OUTPUT = 'src/workers/generated'
 
 /** A script that is evaluated looks for packages from the working directory; this looks from the library instead. */
 const REQUIRE_FROM_LIBRARY = `name => name.startsWith('node:') ? require(name)
@@ -23,7 +23,7 @@ export async function buildWorkerScripts() {
   mkdirSync(OUTPUT, { recursive: true })
   for (const [name, options] of Object.entries(PLATFORMS)) {
     const { outputFiles } = await build({
-      entryPoints: [`src/parallel/worker/main.${name}.ts`],
+      entryPoints: [`src/worker.${name}.ts`],
       bundle: true,
       minify: true,
       format: 'iife',

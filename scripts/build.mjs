@@ -16,11 +16,11 @@ const EVERYWHERE = {
   geo: 'src/geo/index.ts',
   // Not public. With a file to itself, an export that a bundler drops takes the chunks that it imports along.
   'batch-cache': 'src/cache/batch-cache.ts',
-  'send-batch': 'src/parallel/send-batch.ts',
+  'send-batch': 'src/handles/send-batch.ts',
 }
 const NODE_ONLY = {
   cli: 'src/cli/main.ts',
-  shuffle: 'src/parallel/shuffle/index.node.ts',
+  shuffle: 'src/shuffle/index.node.ts',
   bullmq: 'src/bullmq/index.ts',
 }
 
@@ -44,7 +44,7 @@ const precompiledKernels = {
   setup({ onLoad, onResolve }) {
     onResolve({ filter: /\.wasm$/ }, ({ path }) => ({ path, external: true }))
     // It has no threads either, so the worker script would only add to the size of an upload.
-    onLoad({ filter: /parallel[\\/]generated[\\/]/ }, () => ({ contents: "export const script = ''" }))
+    onLoad({ filter: /workers[\\/]generated[\\/]/ }, () => ({ contents: "export const script = ''" }))
     onLoad({ filter: /kernels[\\/]generated[\\/][^\\/]+\.ts$/ }, ({ path }) => {
       const binary = path.replace(/ts$/, 'wasm')
       mkdirSync('dist/workerd', { recursive: true })

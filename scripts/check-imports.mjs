@@ -5,10 +5,12 @@ import { posix } from 'node:path'
 
 /** Lowest first. `index.ts` is the package's entry point. */
 const LAYERS =
-  `common kernels vectors format schema codecs levels encodings variant geo filter io crypto reader scan dataset
-  cache arrow parallel index.ts bullmq viewer cli`.split(/\s+/)
+  `common kernels vectors compute format schema codecs levels encodings variant geo crypto filter io reader scan
+  dataset cache handles arrow workers splits shuffle worker.node.ts worker.web.ts open.ts index.ts bullmq viewer cli`.split(
+    /\s+/,
+  )
 const NODE_ONLY = /\.node\.ts$|^(cli|bullmq)\//
-const NOT_CHECKED = /^kernels\/assembly\/|^(kernels|parallel)\/generated\//
+const NOT_CHECKED = /^kernels\/assembly\/|^(kernels|workers)\/generated\//
 /** Statements that start a line, and import() of a literal. The first group is set where only types are imported. */
 const IMPORT = /^(?:import|export)( type)?\s(?:[\w\s{},*$]*\sfrom\s)?'([^']+)'|\bimport\(\s*'([^']+)'\s*\)/gm
 

@@ -7,7 +7,7 @@ import { build } from 'esbuild'
 const NAMESPACE = 'private-arrow'
 const ROOT = resolve('src/cli/formats/arrow.ts')
 /** The files that lead to apache-arrow. These are built a second time; all else is shared with the library. */
-const COPIED = /^src\/(arrow\/|parallel\/shuffle\/(index|writer)\.node\.ts$)/
+const COPIED = /^src\/(arrow\/|shuffle\/(index|writer)\.node\.ts$)/
 
 async function bundledArrow() {
   const { outputFiles } = await build({

@@ -3,7 +3,7 @@
 import { readFileSync, writeFileSync } from 'node:fs'
 import { relative, resolve } from 'node:path'
 
-const CORE = 'src/parallel/open.ts'
+const CORE = 'src/open.ts'
 /** Files that the same entry points reach share a chunk, so every entry point is made to reach the whole core. */
 const REACH_CORE = "\nimport 'intarsia:core'\n"
 

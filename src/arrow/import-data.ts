@@ -3,9 +3,14 @@ import type * as arrow from 'apache-arrow'
 import { Type } from 'apache-arrow'
 import { byteWidthOf, type DataType, type Field, isVariableWidth } from '../common/data-type.ts'
 import { corrupt, locate } from '../common/errors.ts'
+import { concat } from '../compute/concat.ts'
+import { checkOffset } from '../compute/gather.ts'
+import { expand } from '../compute/layout.ts'
+import { take } from '../compute/take.ts'
+import { validateLevel } from '../compute/validate.ts'
+import { variantVector } from '../variant/vector.ts'
 import { fullBitmap, getBit, nullsFrom, rankBits, setBitIndices, sliceBitmap } from '../vectors/bitmap.ts'
 import { childrenOf } from '../vectors/children.ts'
-import { concat } from '../vectors/concat.ts'
 import {
   bytesVector,
   dictionaryVector,
@@ -15,13 +20,8 @@ import {
   mapVector,
   structVector,
 } from '../vectors/create.ts'
-import { checkOffset } from '../vectors/gather.ts'
-import { expand } from '../vectors/layout.ts'
 import { derive, viewAs } from '../vectors/parts.ts'
 import { spread } from '../vectors/spread.ts'
-import { take } from '../vectors/take.ts'
-import { validateLevel } from '../vectors/validate.ts'
-import { variantVector } from '../vectors/variant-vector.ts'
 import type { AnyFixedVector, DictionaryVector, Vector } from '../vectors/vector.ts'
 import { fixedValues, offsetsOf, viewContents } from './import-leaves.ts'
 

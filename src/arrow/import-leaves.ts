@@ -3,8 +3,8 @@ import type * as arrow from 'apache-arrow'
 import { DateUnit, IntervalUnit, TimeUnit, Type } from 'apache-arrow'
 import { byteWidthOf, type DataType, describeType } from '../common/data-type.ts'
 import { corrupt, ParquetError } from '../common/errors.ts'
+import { checkOffset } from '../compute/gather.ts'
 import { getBit } from '../vectors/bitmap.ts'
-import { checkOffset } from '../vectors/gather.ts'
 import { viewAs } from '../vectors/parts.ts'
 
 type Validity = Uint8Array | undefined

@@ -1,8 +1,8 @@
 import { badQuery, ParquetError } from '../common/errors.ts'
-import { openSplit } from '../parallel/open.ts'
-import type { OpenSplitOptions } from '../parallel/open-split.ts'
+import { openSplit } from '../open.ts'
 import type { Split } from '../scan/parallelism.ts'
 import type { Scan } from '../scan/scan.ts'
+import type { OpenSplitOptions } from '../splits/open-split.ts'
 import { failure, success } from './outcome.ts'
 
 /** What is used of BullMQ's Job. */

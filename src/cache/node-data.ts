@@ -1,5 +1,7 @@
 // Takes vectors apart into the buffers of each node, and puts them together again without copying.
 import { type DataType, isVariableWidth } from '../common/data-type.ts'
+import { withLayout } from '../compute/layout.ts'
+import { variantVector } from '../variant/vector.ts'
 import { childrenOf } from '../vectors/children.ts'
 import {
   bytesVector,
@@ -10,9 +12,7 @@ import {
   nullVector,
   structVector,
 } from '../vectors/create.ts'
-import { withLayout } from '../vectors/layout.ts'
 import { sliceVector } from '../vectors/slice.ts'
-import { variantVector } from '../vectors/variant-vector.ts'
 import { isBytesVector, type Vector } from '../vectors/vector.ts'
 import type { Node, Selection } from './nodes.ts'
 

@@ -20,7 +20,7 @@ export async function datasetSchemaOf(
     !findByName(stored, name) && (!requested || findByName(requested, name) !== undefined)
   const values = folderValues.map(map => new Map([...map].filter(([name]) => isFolderColumn(name))))
   const hasFolders = values.some(map => map.size > 0)
-  const columns = hasFolders ? (await import('../io/partitions.ts')).partitionColumns(values, requested) : []
+  const columns = hasFolders ? (await import('./partition-folders.ts')).partitionColumns(values, requested) : []
   const folders = new Map(columns.map(column => [column.field.name, column]))
   const storedKeys = folderValues.map(map => new Map([...map].filter(([name]) => !folders.has(name))))
   if (requested) return { fields: requested, folders, storedKeys, origin: 'the requested schema', isRequested: true }
@@ -43,7 +43,7 @@ export async function viewOf(file: LoadedFile, schema: DatasetSchema, index: num
   const values = [...(schema.storedKeys?.[index] ?? [])].filter(([name]) => isLacking(name))
   if (values.length === 0) return new FileView(file, schema, index)
   for (const [name, column] of schema.folders) values.push([name, column.text(index)])
-  const columns = (await import('../io/partitions.ts')).partitionColumns([new Map(values)], schema.fields)
+  const columns = (await import('./partition-folders.ts')).partitionColumns([new Map(values)], schema.fields)
   return new FileView(file, { ...schema, folders: new Map(columns.map(column => [column.field.name, column])) }, 0)
 }
 

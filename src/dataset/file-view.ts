@@ -1,13 +1,13 @@
 import { describeType, type Field } from '../common/data-type.ts'
 import { locate, ParquetError } from '../common/errors.ts'
 import { type FieldPath, stepsOf } from '../common/field-path.ts'
-import type { PartitionColumn } from '../io/partitions.ts'
+import { conflictBetween } from '../compute/compatibility.ts'
 import { nodeAt } from '../schema/build.ts'
 import { findByName } from '../schema/find-by-name.ts'
 import type { ParquetType } from '../schema/parquet-type.ts'
 import { projectType } from '../schema/project.ts'
-import { conflictBetween } from '../vectors/compatibility.ts'
 import type { LoadedFile } from './file.ts'
+import type { PartitionColumn } from './partition-folders.ts'
 
 /** The schema that all files of a dataset are read as. */
 export interface DatasetSchema {

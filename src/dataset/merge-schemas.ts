@@ -1,7 +1,7 @@
 import type { Field } from '../common/data-type.ts'
 import { locate, ParquetError } from '../common/errors.ts'
+import { unifyFields } from '../compute/unify.ts'
 import { fieldsOf } from '../schema/build.ts'
-import { unifyFields } from '../vectors/unify.ts'
 import type { LoadedFile } from './file.ts'
 
 /** The union of the files' schemas. A conflict names the two files that have it. */

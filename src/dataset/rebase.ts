@@ -1,8 +1,8 @@
 // Moves finished vectors from Spark's legacy calendar to Parquet's. Loaded only for files that are marked so.
 import type { TimeUnit } from '../common/data-type.ts'
 import { ParquetError } from '../common/errors.ts'
+import { withLayout } from '../compute/layout.ts'
 import type { ParquetType } from '../schema/parquet-type.ts'
-import { withLayout } from '../vectors/layout.ts'
 import { derive } from '../vectors/parts.ts'
 import type { Vector } from '../vectors/vector.ts'
 import { dayOf, FIRST_GREGORIAN_DAY, FIRST_STANDARD_TIME_DAY, rebaseDay, TICKS_PER_DAY } from './julian-days.ts'

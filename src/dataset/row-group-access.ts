@@ -19,7 +19,7 @@ import type { Vector } from '../vectors/vector.ts'
 import type { FileView } from './file-view.ts'
 
 export const pruningCode = /* @__PURE__ */ lazily(() => import('./pruning.ts'))
-const conforming = /* @__PURE__ */ lazily(() => import('../vectors/conform.ts'))
+const conforming = /* @__PURE__ */ lazily(() => import('../compute/conform.ts'))
 
 export interface StoredRowGroup {
   readonly view: FileView

@@ -1,8 +1,8 @@
 // Tests values inside variants, where each row has a type of its own. A value that the literal cannot be compared
 // with is unknown, as a null is.
 import type { DataType } from '../common/data-type.ts'
+import { bytesAt, Container, isContainer, keysByRow, primitiveAt, WorkBudget } from '../variant/binary.ts'
 import { newBitmap, setBit } from '../vectors/bitmap.ts'
-import { bytesAt, Container, isContainer, keysByRow, primitiveAt, WorkBudget } from '../vectors/variant-binary.ts'
 import type { VariantVector } from '../vectors/vector.ts'
 import { type Condition, conditionOf, contains, type ValueSet } from './condition.ts'
 import { integerDomain } from './domain.ts'

@@ -1,6 +1,6 @@
 import { baseUrl, listLocal } from '#platform/io/local'
 import { badQuery, locate, ParquetError } from '../common/errors.ts'
-import { givenSource } from './given.ts'
+import { givenSource } from './byte-source.ts'
 import type { HttpClient } from './http/client.ts'
 import { percentDecode } from './percent.ts'
 import { type FileSource, type Listing, type Source, type SourceOptions, singleFile } from './source.ts'

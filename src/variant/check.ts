@@ -1,15 +1,7 @@
 // One pass over the structure of freshly read variants, while it is still known where they came from.
 import { checkLimit, type Limits } from '../common/limits.ts'
-import {
-  bytesAt,
-  Container,
-  endOf,
-  isContainer,
-  keysByRow,
-  type VariantKeys,
-  WorkBudget,
-} from '../vectors/variant-binary.ts'
 import type { VariantVector } from '../vectors/vector.ts'
+import { bytesAt, Container, endOf, isContainer, keysByRow, type VariantKeys, WorkBudget } from './binary.ts'
 
 export function checkVariants(vector: VariantVector, limits: Limits): void {
   const keysAt = keysByRow(vector.metadata)

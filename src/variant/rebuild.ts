@@ -7,13 +7,13 @@ import { corrupt } from '../common/errors.ts'
 import type { Limits } from '../common/limits.ts'
 import { type KeyTree, keyTreeOf } from '../common/variant-paths.ts'
 import { getBit, nullsOf } from '../vectors/bitmap.ts'
-import { bytesAt, keysByRow, objectAt, type VariantKeys, WorkBudget } from '../vectors/variant-binary.ts'
-import { copyValue } from '../vectors/variant-cut.ts'
-import { variantVector } from '../vectors/variant-vector.ts'
-import { type VariantWriter, writeVariants } from '../vectors/variant-writer.ts'
 import type { ListVector, StructVector, VariantVector, Vector } from '../vectors/vector.ts'
+import { bytesAt, keysByRow, objectAt, type VariantKeys, WorkBudget } from './binary.ts'
 import { checkVariants } from './check.ts'
+import { copyValue } from './cut.ts'
 import { typedWriter } from './typed-value.ts'
+import { variantVector } from './vector.ts'
+import { type VariantWriter, writeVariants } from './writer.ts'
 
 /** Writes the value at one position of a slot. False, with nothing written, when it is missing. */
 type SlotWriter = (writer: VariantWriter, at: number, keys: VariantKeys) => boolean

@@ -3,9 +3,9 @@ import { byteWidthOf, describeType } from '../common/data-type.ts'
 import { corrupt } from '../common/errors.ts'
 import { getBit } from '../vectors/bitmap.ts'
 import { viewAs } from '../vectors/parts.ts'
-import { PRIMITIVES, SHORT_STRING } from '../vectors/variant-binary.ts'
-import type { VariantWriter } from '../vectors/variant-writer.ts'
 import { type AnyFixedVector, isBytesVector, type Vector } from '../vectors/vector.ts'
+import { PRIMITIVES, SHORT_STRING } from './binary.ts'
+import type { VariantWriter } from './writer.ts'
 
 const TRUE = 1
 const FALSE = 2

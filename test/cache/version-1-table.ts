@@ -1,7 +1,7 @@
 // The table in fixtures/cache/version-1.intarsia. That file is never written again, so these values must not change.
 import { BatchCache } from '../../src/index.ts'
+import { variantVector } from '../../src/variant/vector.ts'
 import { createBatch } from '../../src/vectors/batch.ts'
-import { variantVector } from '../../src/vectors/variant-vector.ts'
 import { build, field, listOf, mapOf, structOf } from '../vectors/build.ts'
 
 const bytes = (...values) => Uint8Array.from(values)

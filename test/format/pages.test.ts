@@ -4,7 +4,7 @@ import { crc32, verifyChecksum } from '../../src/format/checksum.ts'
 import { parseColumnIndex } from '../../src/format/column-index.ts'
 import { parsePageHeader } from '../../src/format/page-header.ts'
 import { parseOffsetIndex } from '../../src/format/page-index.ts'
-import { writerQuirks } from '../../src/format/writer.ts'
+import { writerQuirks } from '../../src/format/writer-quirks.ts'
 import { binary, bool, encode, i32, i64, list, raw, struct } from './support/thrift.ts'
 
 const corruption = expect.objectContaining({ code: 'CORRUPT' })

@@ -1,8 +1,8 @@
 // What counts as a finding.
 import { inspect, isDeepStrictEqual } from 'node:util'
+import { validateVector } from '../../src/compute/validate.ts'
 import { open, ParquetError, UNTRUSTED_LIMITS } from '../../src/index.ts'
 import { buffersOf } from '../../src/vectors/buffers.ts'
-import { validateVector } from '../../src/vectors/validate.ts'
 import { concatBytes, hex } from '../support/bytes.ts'
 import { column, list, WRITTEN_FORM, writeParquet } from '../support/writer.ts'
 

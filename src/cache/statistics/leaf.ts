@@ -1,6 +1,6 @@
 import type { DataType } from '../../common/data-type.ts'
+import { take } from '../../compute/take.ts'
 import { countBits, getBit, sliceBitmap } from '../../vectors/bitmap.ts'
-import { take } from '../../vectors/take.ts'
 import type { Vector } from '../../vectors/vector.ts'
 import { dataOf, type NodeData } from '../node-data.ts'
 import { boundRun } from './kernel.ts'

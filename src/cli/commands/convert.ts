@@ -1,7 +1,7 @@
 import { closeSync, fstatSync, openSync, readSync, type Stats } from 'node:fs'
 import { createRequire } from 'node:module'
 import { extname } from 'node:path'
-import type { Dataset } from '../../dataset/open.ts'
+import type { Dataset } from '../../dataset/dataset.ts'
 import type { Arguments, Command } from '../arguments.ts'
 import { UsageError } from '../failure.ts'
 import { CSV_FLAGS, encodeText, TEXT_SCAN, type TextFormat } from '../formats/text.ts'

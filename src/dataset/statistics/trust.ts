@@ -4,7 +4,7 @@ import { compareBytes, type LeafStatistics } from '../../common/statistics.ts'
 import { isFloat } from '../../filter/domain.ts'
 import type { ColumnIndex } from '../../format/column-index.ts'
 import type { ColumnChunk, Footer } from '../../format/metadata.ts'
-import { type WriterQuirks, writerQuirks } from '../../format/writer.ts'
+import { type WriterQuirks, writerQuirks } from '../../format/writer-quirks.ts'
 import type { LeafColumn, ParquetType } from '../../schema/parquet-type.ts'
 import { type Bounds, decodeBounds } from './bounds.ts'
 

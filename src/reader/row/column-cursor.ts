@@ -1,6 +1,6 @@
 import { corrupt, type ErrorLocation } from '../../common/errors.ts'
 import { checkLimit, type Limits } from '../../common/limits.ts'
-import type { WriterQuirks } from '../../format/writer.ts'
+import type { WriterQuirks } from '../../format/writer-quirks.ts'
 import type { ParquetType } from '../../schema/parquet-type.ts'
 import type { Page } from '../page.ts'
 import { ChunkPages, type RowEngineColumn } from './chunk-pages.ts'

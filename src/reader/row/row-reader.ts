@@ -3,7 +3,7 @@
 import { corrupt, type ErrorLocation, locate } from '../../common/errors.ts'
 import type { Limits } from '../../common/limits.ts'
 import { countRows, type RowRanges } from '../../common/row-ranges.ts'
-import type { WriterQuirks } from '../../format/writer.ts'
+import type { WriterQuirks } from '../../format/writer-quirks.ts'
 import type { ParquetType } from '../../schema/parquet-type.ts'
 import type { StructLayout } from '../../vectors/create.ts'
 import type { Vector } from '../../vectors/vector.ts'

@@ -1,6 +1,7 @@
 // Values as the page shows them. They are read straight from vectors, and only as far as they are looked at.
+
+import { bytesAt } from '../../variant/binary.ts'
 import { shortestFloat32 } from '../../vectors/values/scalars.ts'
-import { bytesAt } from '../../vectors/variant-binary.ts'
 import type { Vector } from '../../vectors/vector.ts'
 import type { Cell, Token, TokenKind } from '../protocol.ts'
 import { quoted, shown } from '../text.ts'

@@ -1,0 +1,58 @@
+import { ownArraysOf, type VectorArray } from '../vectors/buffers.ts'
+import { childrenOf, mapChildren } from '../vectors/children.ts'
+import { derive } from '../vectors/parts.ts'
+import type { Vector } from '../vectors/vector.ts'
+import { gather } from './gather.ts'
+import { structLayoutOf, withLayout } from './layout.ts'
+import { trim, trimLevel } from './trim.ts'
+
+/**
+ * One or more vectors of one type, end to end. Dictionaries stay if every vector has the same ones. Where struct
+ * layouts differ, the result is compact.
+ */
+export function concat(vectors: readonly Vector[]): Vector {
+  const filled = vectors.filter(vector => vector.length > 0)
+  if (filled.length <= 1) return trim(filled[0] ?? vectors[0])
+  const differ = (test: NodeTest): boolean => filled.some(vector => someNodes(filled[0], vector, test))
+  const dictionaries = differ((a, b) => dictionaryOf(a) !== dictionaryOf(b)) ? 'expand' : 'any'
+  const structLayout = differ(structLayoutsDiffer) ? 'compact' : 'any'
+  return gather(
+    filled.map(vector => ({ vector: withLayout(vector, { dictionaries, structLayout }), ranges: [0, vector.length] })),
+  )
+}
+
+type NodeTest = (a: Vector, b: Vector) => boolean
+
+function someNodes(a: Vector, b: Vector, test: NodeTest): boolean {
+  if (test(a, b)) return true
+  const others = childrenOf(b)
+  return a.kind === b.kind && childrenOf(a).some((child, i) => someNodes(child, others[i], test))
+}
+
+function dictionaryOf(vector: Vector): Vector | undefined {
+  return vector.kind === 'dictionary' ? vector.dictionary : undefined
+}
+
+function structLayoutsDiffer(a: Vector, b: Vector): boolean {
+  return a.kind === 'struct' && b.kind === 'struct' && structLayoutOf(a) !== structLayoutOf(b)
+}
+
+/** Unused bytes in a buffer that are not worth a copy: this many, plus a sixteenth of those in use. */
+const SLACK_BYTES = 64
+
+/**
+ * The same rows with offsets from 0, no unused child slots, and no array that keeps a much larger buffer alive.
+ * Dictionaries are left as they are. It is the same object when nothing has to change.
+ */
+export function compact(vector: Vector): Vector {
+  const level = mapChildren(trimLevel(vector), compact)
+  const loose = ownArraysOf(level).filter(
+    ([, { buffer, byteLength }]) => buffer.byteLength - byteLength > SLACK_BYTES + byteLength / 16,
+  )
+  if (loose.length === 0) return level
+  // The constructor copies even a Node Buffer, whose own slice() would not.
+  const copy = (array: VectorArray) => (array instanceof Uint8Array ? new Uint8Array(array) : array.slice())
+  const { validity, ...copies } = Object.fromEntries(loose.map(([name, array]) => [name, copy(array)]))
+  const nulls = validity && { nulls: { validity: validity as Uint8Array, nullCount: level.nullCount } }
+  return derive(level, { ...copies, ...nulls })
+}

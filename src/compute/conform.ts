@@ -1,0 +1,69 @@
+import { type DataType, describeType, type Field, type StructType, type VariantType } from '../common/data-type.ts'
+import { coversVariant } from '../common/variant-paths.ts'
+import { emptyOrNullVector, type StructLayout } from '../vectors/create.ts'
+import { derive } from '../vectors/parts.ts'
+import { childSlotOf } from '../vectors/slice.ts'
+import { variantCode } from '../vectors/variant-code.ts'
+import type { AnyFixedVector, StructVector, Vector } from '../vectors/vector.ts'
+import { cast, needsCast } from './cast.ts'
+import { canConvert, schemaMismatch } from './compatibility.ts'
+import { expand, structLayoutOf } from './layout.ts'
+import { trimLevel } from './trim.ts'
+
+/**
+ * The same rows as a vector of `type`, sharing all it can. Struct fields are matched by name at any depth and missing
+ * ones are null; numbers and decimals widen; times change their unit and zone flag; variants are cut down to
+ * the paths of `type`. `path` is for errors.
+ */
+export function conform(
+  vector: Vector,
+  type: DataType,
+  path: readonly string[] = [],
+  layout: StructLayout = 'aligned',
+): Vector {
+  if (vector.type === type) return vector
+  if (!canConvert(vector.type, type)) {
+    throw schemaMismatch(`Values of type ${describeType(vector.type)} cannot be read as ${describeType(type)}`, path)
+  }
+  if (vector.type.kind === 'null' && type.kind !== 'null') return emptyOrNullVector(type, vector.length, layout)
+  if (vector.kind === 'struct' && type.kind === 'struct') {
+    const childOf = childFinder(vector)
+    const children = type.fields.map((field, i) => conformField(vector, childOf(field.name, i), field, path))
+    return derive(vector, { type, children })
+  }
+  if (vector.kind === 'list' && type.kind === 'list') {
+    const list = trimLevel(vector)
+    return derive(list, { type, child: conform(list.child, type.item.type, path, layout) })
+  }
+  if (vector.kind === 'map' && type.kind === 'map') {
+    const map = trimLevel(vector)
+    const keys = conform(map.keys, type.key.type, path, layout)
+    return derive(map, { type, keys, values: conform(map.values, type.value.type, path, layout) })
+  }
+  if (vector.kind === 'variant' && type.kind === 'variant' && !coversVariant(type, vector.type as VariantType)) {
+    return variantCode.cut?.(vector, type) ?? emptyOrNullVector(type, vector.length)
+  }
+  const isNested = type.kind === 'struct' || type.kind === 'list' || type.kind === 'map'
+  if (!isNested && !needsCast(vector.type, type)) return derive(vector, { type })
+  // An entry that none of these rows uses must not make them fail.
+  if (vector.kind === 'dictionary') return conform(expand(vector), type, path, layout)
+  return cast(vector as AnyFixedVector, type, path)
+}
+
+/** Looks up a struct's children by name. The likely position is tried first, which also tells equal names apart. */
+export function childFinder({ type, children }: StructVector): (name: string, likely: number) => Vector | undefined {
+  const { fields } = type as StructType
+  let byName: Map<string, Vector> | undefined
+  return (name, likely) => {
+    if (fields[likely]?.name === name) return children[likely]
+    byName ??= new Map(fields.map((field, i) => [field.name, children[i]] as const).reverse())
+    return byName.get(name)
+  }
+}
+
+/** A child of `struct` as `field`, or nulls in the place of a missing one. */
+export function conformField(struct: StructVector, child: Vector | undefined, field: Field, path: readonly string[]) {
+  const layout = structLayoutOf(struct)
+  if (child) return conform(child, field.type, [...path, field.name], layout)
+  return emptyOrNullVector(field.type, childSlotOf(struct, struct.length), layout)
+}

@@ -1,0 +1,54 @@
+import { rankBits, setBitIndices } from '../vectors/bitmap.ts'
+import { childrenOf, mapChildren } from '../vectors/children.ts'
+import type { StructLayout } from '../vectors/create.ts'
+import { derive } from '../vectors/parts.ts'
+import { spread } from '../vectors/spread.ts'
+import type { DictionaryVector, StructVector, Vector } from '../vectors/vector.ts'
+import { take } from './take.ts'
+import { trimLevel } from './trim.ts'
+
+export interface Layout {
+  /** Neither 'keep' nor 'any' makes a dictionary where there is none. */
+  readonly dictionaries: 'expand' | 'keep' | 'any'
+  readonly structLayout: StructLayout | 'any'
+}
+
+/** The same values in the given layout, at every depth. It is the same object when nothing has to change. */
+export function withLayout(vector: Vector, layout: Layout): Vector {
+  if (isLaidOut(vector, layout)) return vector
+  if (vector.kind === 'dictionary') return withLayout(expand(vector), layout)
+  // A slice's children hold other rows too, which need not be converted.
+  const level = vector.kind === 'struct' ? withStructLayout(vector, layout.structLayout) : trimLevel(vector)
+  return mapChildren(level, child => withLayout(child, layout))
+}
+
+function isLaidOut(vector: Vector, layout: Layout): boolean {
+  if (vector.kind === 'dictionary') return layout.dictionaries !== 'expand'
+  if (vector.kind === 'struct' && layout.structLayout !== 'any' && structLayoutOf(vector) !== layout.structLayout) {
+    return false
+  }
+  return childrenOf(vector).every(child => isLaidOut(child, layout))
+}
+
+export function structLayoutOf(struct: StructVector): StructLayout {
+  return struct.structOffsets ? 'compact' : 'aligned'
+}
+
+/** Changes this struct alone, not those inside it. */
+export function withStructLayout(struct: StructVector, layout: StructLayout | 'any'): StructVector {
+  if (layout === 'any' || layout === structLayoutOf(struct)) return struct
+  const { validity, length } = struct
+  const structOffsets = layout === 'compact' ? rankBits(validity, length) : undefined
+  if (!validity) return derive(struct, { structOffsets })
+  const validRows = structOffsets && setBitIndices(validity, length)
+  const children = struct.children.map(child => (validRows ? take(child, validRows) : spread(child, validity, length)))
+  return derive(struct, { children, structOffsets })
+}
+
+export function expand({ dictionary, indices, validity, length, type }: DictionaryVector): Vector {
+  const entries = dictionary.type === type ? dictionary : derive(dictionary, { type })
+  if (!validity) return take(entries, indices)
+  const used = setBitIndices(validity, length)
+  for (let i = 0; i < used.length; i++) used[i] = indices[used[i]]
+  return spread(take(entries, used), validity, length)
+}

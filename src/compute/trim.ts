@@ -1,0 +1,27 @@
+import { childParts, childrenOf, mapChildren } from '../vectors/children.ts'
+import { derive } from '../vectors/parts.ts'
+import { sliceVector } from '../vectors/slice.ts'
+import { isBytesVector, type Vector } from '../vectors/vector.ts'
+
+/** Makes this vector's own offsets start at 0 and cuts its data or children to what they span. Values are shared. */
+export function trimLevel<V extends Vector>(vector: V): V
+export function trimLevel(vector: Vector): Vector {
+  if (!('offsets' in vector)) return vector
+  const start = vector.offsets[0]
+  const end = vector.offsets[vector.length]
+  const children = childrenOf(vector)
+  if (end - start === (isBytesVector(vector) ? vector.data : children[0]).length) return vector
+  let offsets = vector.offsets
+  if (start > 0) {
+    offsets = offsets.slice()
+    for (let i = 0; i < offsets.length; i++) offsets[i] -= start
+  }
+  if (isBytesVector(vector)) return derive(vector, { offsets, data: vector.data.subarray(start, end) })
+  const spanned = children.map(child => sliceVector(child, start, end))
+  return derive(vector, { offsets, ...childParts(vector, spanned) })
+}
+
+/** `trimLevel` at every depth. */
+export function trim(vector: Vector): Vector {
+  return mapChildren(trimLevel(vector), trim)
+}

@@ -1,0 +1,54 @@
+// What another thread or process must know to read one file just as its dataset does.
+import type { Field } from '../common/data-type.ts'
+import type { Limits } from '../common/limits.ts'
+import type { FileSource } from '../io/source.ts'
+import type { ScanPlan } from '../scan/plan.ts'
+import type { Partition } from '../scan/provider.ts'
+import { ParquetFile } from './file.ts'
+import type { FileView } from './file-view.ts'
+import type { OpenOptions } from './options.ts'
+import { partitionColumns } from './partition-folders.ts'
+import { FileProvider } from './provider.ts'
+import type { RowGroupPartition } from './row-group.ts'
+
+/** Survives JSON and holds no secret. */
+export interface FilePlace {
+  readonly name: string
+  readonly byteLength: number
+  readonly version?: string
+  /** Every column of the dataset that comes from folders, with this file's value. */
+  readonly folders: readonly (readonly [name: string, text: string | null])[]
+  readonly schemaOrigin: string
+  readonly schemaIsRequested: boolean
+}
+
+export type ReadingOptions = Pick<OpenOptions, 'binaryAsString' | 'int96Unit' | 'verifyChecksums' | 'rebaseLegacyDates'>
+
+export function placeOf({ file, schema, index }: FileView): FilePlace {
+  const { name, byteLength, version } = file.source
+  const folders = Array.from(schema.folders, ([key, column]) => [key, column.text(index)] as const)
+  return { name, byteLength, version, folders, schemaOrigin: schema.origin, schemaIsRequested: schema.isRequested }
+}
+
+export function readingOptionsOf(options: OpenOptions): ReadingOptions {
+  const { binaryAsString, int96Unit, verifyChecksums, rebaseLegacyDates } = options
+  return { binaryAsString, int96Unit, verifyChecksums, rebaseLegacyDates }
+}
+
+/** A dataset of that one file. `source` has the name that the place gives. */
+export function providerAt(
+  place: FilePlace,
+  source: FileSource,
+  fields: readonly Field[],
+  limits: Limits,
+  options: OpenOptions,
+): FileProvider {
+  const columns = partitionColumns([new Map(place.folders)], fields)
+  const folders = new Map(columns.map(column => [column.field.name, column]))
+  const schema = { fields, folders, origin: place.schemaOrigin, isRequested: place.schemaIsRequested }
+  return new FileProvider([new ParquetFile(source, options, limits)], schema, limits, options)
+}
+
+/** Only providers of files have a Parallelism, so its plans have their options and its partitions are row groups. */
+export const openOptionsOf = (plan: ScanPlan): OpenOptions => (plan.provider as FileProvider).options
+export const asRowGroup = (partition: Partition): RowGroupPartition => partition as RowGroupPartition

@@ -1,0 +1,65 @@
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rmdirSync, rmSync } from 'node:fs'
+import { dirname, join, resolve } from 'node:path'
+import { ParquetError } from '../common/errors.ts'
+import { fileSystemError } from '../io/local-file.node.ts'
+
+const PART_NAME = /^part-\d{5}\.arrow$/
+
+/** The files of a shuffle. They are written in a hidden folder, and get their names only once all are complete. */
+export class ShuffleOutput {
+  readonly draftPaths: string[]
+  readonly #names: string[]
+  readonly #drafts: string
+  /** The outermost folder that was made for it. */
+  readonly #created: string | undefined
+
+  constructor(
+    private readonly directory: string,
+    partitions: number,
+    overwrite: boolean,
+  ) {
+    this.#names = Array.from({ length: partitions }, (_, i) => `part-${String(i).padStart(5, '0')}.arrow`)
+    try {
+      if (!overwrite && existsSync(directory) && this.#existingParts().length > 0) {
+        throw new ParquetError(
+          'IO',
+          'The directory holds the files of an earlier shuffle; remove them, or overwrite them',
+        )
+      }
+      this.#created = mkdirSync(resolve(directory), { recursive: true })
+      this.#drafts = mkdtempSync(join(resolve(directory), '.shuffle-'))
+    } catch (error) {
+      throw fileSystemError(error, directory)
+    }
+    this.draftPaths = this.#names.map(name => join(this.#drafts, name))
+  }
+
+  /** Gives the files' paths. */
+  publish(): string[] {
+    const paths = this.#names.map(name => join(this.directory, name))
+    try {
+      // An earlier shuffle may have had more partitions.
+      for (const name of this.#existingParts()) rmSync(join(this.directory, name))
+      for (const [i, path] of paths.entries()) renameSync(this.draftPaths[i], path)
+      rmdirSync(this.#drafts)
+    } catch (error) {
+      throw fileSystemError(error, this.directory)
+    }
+    return paths
+  }
+
+  discard(): void {
+    try {
+      rmSync(this.#drafts, { recursive: true, force: true, maxRetries: 3 })
+      if (!this.#created) return
+      for (let folder = dirname(this.#drafts); folder.length >= this.#created.length; folder = dirname(folder))
+        rmdirSync(folder)
+    } catch {
+      // Somebody else has put files there. The failure that led here is the one to report.
+    }
+  }
+
+  #existingParts(): string[] {
+    return readdirSync(this.directory).filter(name => PART_NAME.test(name))
+  }
+}

@@ -1,0 +1,117 @@
+import { badQuery, locate, ParquetError } from '../common/errors.ts'
+import { type Limits, resolveLimits } from '../common/limits.ts'
+import { asRowGroup, providerAt } from '../dataset/file-place.ts'
+import { checkOpenOptions, type OpenOptions } from '../dataset/options.ts'
+import { resolveSources } from '../io/resolve.ts'
+import type { FileSource, Source } from '../io/source.ts'
+import { typed } from '../scan/check-options.ts'
+import type { Parallelism, Split } from '../scan/parallelism.ts'
+import type { Member, Provider } from '../scan/provider.ts'
+import { type RunLife, withRunLife } from '../scan/run-context.ts'
+import { createScan, type Scan } from '../scan/scan.ts'
+import { withArrowHint } from '../schema/arrow-hint.ts'
+import { checkFields } from '../schema/check-fields.ts'
+import { footerChecksumOf, SPLIT_VERSION, type SplitContents, type SplitFile } from './splits.ts'
+
+/** The split decides the schema and how values are read, whatever these say. `signal` also cancels the scan. */
+export interface OpenSplitOptions extends OpenOptions {
+  /** Turns a split's path or URL into what this process should open: a signed URL, say, or another mount point. */
+  resolve?(location: string): Source | Promise<Source>
+}
+
+const FILES_AT_ONCE = 16
+const SPLIT_RULES = { resolve: typed('function') }
+
+export async function scanOfSplit<Row>(
+  given: Split,
+  openOptions: OpenSplitOptions,
+  parallelism: Parallelism,
+): Promise<Scan<Row>> {
+  await checkOpenOptions(openOptions, SPLIT_RULES)
+  const split = checkSplit(given)
+  const verifyChecksums = openOptions.verifyChecksums ?? split.reading.verifyChecksums
+  const { binaryAsString, int96Unit, rebaseLegacyDates } = split.reading
+  const options = { ...openOptions, binaryAsString, int96Unit, rebaseLegacyDates, verifyChecksums }
+  await checkOpenOptions(options, SPLIT_RULES)
+  const limits = resolveLimits({ ...split.limits, ...options.limits })
+  const members: Member[] = []
+  await withRunLife(options.signal, async life => {
+    for (let at = 0; at < split.files.length; at += FILES_AT_ONCE) {
+      const files = split.files.slice(at, at + FILES_AT_ONCE)
+      members.push(...(await Promise.all(files.map(file => openMember(file, split, limits, options, life)))))
+    }
+  })
+  const provider = {
+    schema: split.schema,
+    limits,
+    members,
+    options,
+    parallelism,
+    encrypted: async () => options.decryption !== undefined,
+  }
+  return createScan<Row>(provider as Provider, { ...split.scan, signal: options.signal })
+}
+
+async function openMember(
+  file: SplitFile,
+  split: SplitContents,
+  limits: Limits,
+  options: OpenSplitOptions,
+  life: RunLife,
+): Promise<Member> {
+  const { name, location } = file
+  let found: Source
+  try {
+    found = (await options.resolve?.(location)) ?? location
+  } catch (error) {
+    throw locate(error, { file: name }, 'IO')
+  }
+  const changed = new ParquetError('IO', 'The file has changed since the split was made; make the splits again', {
+    file: name,
+  })
+  const [{ source }, ...others] = await resolveSources(found, options)
+  await source.open(life.signal)
+  // Versions of different kinds of source cannot be compared, so a file that `resolve` has moved is known by its footer.
+  const isMoved = source.name !== location && source.identity !== location
+  if (others.length > 0 || source.byteLength !== file.byteLength || (!isMoved && source.version !== file.version))
+    throw changed
+
+  const provider = providerAt(file, renamed(source, name), split.schema, limits, options)
+  const loaded = await provider.files[0].load(life)
+  if (footerChecksumOf(loaded) !== file.footerChecksum) throw changed
+  withArrowHint(split.schema, loaded.footer.keyValues)
+  const [member] = provider.members
+  const wanted = new Set(file.rowGroups)
+  const partitions = (await member.partitions(life)).filter(partition => wanted.has(asRowGroup(partition).index))
+  if (partitions.length !== wanted.size) throw badQuery(`The split names a row group that ${name} lacks`)
+  return { ...member, partitions: async () => partitions }
+}
+
+/** The `fileName` column must say the same in every process. The source is a new one that nobody else has seen. */
+function renamed(source: FileSource, name: string): FileSource {
+  return Object.assign(source, { name })
+}
+
+/** A split may have come over a network. The scan's own options are checked when it is planned. */
+function checkSplit(given: Split): SplitContents {
+  const isObject = (value: unknown): boolean => typeof value === 'object' && value !== null
+  const isPair = (pair: unknown): boolean =>
+    Array.isArray(pair) && typeof pair[0] === 'string' && (pair[1] === null || typeof pair[1] === 'string')
+  const isFile = (file: SplitFile): boolean =>
+    typeof file?.name === 'string' &&
+    typeof file.location === 'string' &&
+    Array.isArray(file.rowGroups) &&
+    Array.isArray(file.folders) &&
+    file.folders.every(isPair)
+  if (typeof given?.version === 'number' && given.version !== SPLIT_VERSION) {
+    const reason = `The split is of version ${given.version}, and this release reads version ${SPLIT_VERSION}`
+    throw new ParquetError('UNSUPPORTED', reason)
+  }
+  const split = given as SplitContents
+  const isWhole = split?.version === SPLIT_VERSION && [split.scan, split.reading, split.limits].every(isObject)
+  if (!isWhole || !Array.isArray(split.files) || !split.files.every(isFile)) {
+    throw badQuery('openSplit takes one of the objects that scan.splits() gives; parse it first if it is JSON text')
+  }
+  checkFields(split.schema, "The split's schema")
+  return split
+}

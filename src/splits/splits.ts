@@ -1,0 +1,104 @@
+import type { Field } from '../common/data-type.ts'
+import { badQuery, ParquetError } from '../common/errors.ts'
+import { DEFAULT_LIMITS, type Limits } from '../common/limits.ts'
+import type { LoadedFile } from '../dataset/file.ts'
+import {
+  asRowGroup,
+  type FilePlace,
+  openOptionsOf,
+  placeOf,
+  type ReadingOptions,
+  readingOptionsOf,
+} from '../dataset/file-place.ts'
+import type { FileView } from '../dataset/file-view.ts'
+import { crc32 } from '../format/checksum.ts'
+import type { FileSource } from '../io/source.ts'
+import type { ScanOptions } from '../scan/options.ts'
+import type { Split, SplitOptions } from '../scan/parallelism.ts'
+import type { ScanPlan } from '../scan/plan.ts'
+import { survey } from '../scan/survey.ts'
+
+export const SPLIT_VERSION = 1
+const TARGET_BYTES = 2 ** 27
+
+export interface SplitContents extends Split {
+  readonly schema: readonly Field[]
+  readonly scan: ScanOptions
+  readonly reading: ReadingOptions
+  /** Those that differ from the defaults. */
+  readonly limits: Partial<Limits>
+  readonly files: readonly SplitFile[]
+}
+
+export interface SplitFile extends FilePlace {
+  /** An absolute path, or a URL without user, password and query. */
+  readonly location: string
+  /** Tells the file from another where a server gives no version. */
+  readonly footerChecksum: number
+  readonly rowGroups: number[]
+}
+
+/** In file order. A row group is never divided, so one that is larger than the target is a split of its own. */
+export async function splitsOf(
+  plan: ScanPlan,
+  scan: ScanOptions,
+  { targetBytes = TARGET_BYTES }: SplitOptions,
+): Promise<Split[]> {
+  if (typeof targetBytes !== 'number' || !(targetBytes > 0)) throw badQuery('targetBytes must be a number above 0')
+  if ((scan.offset ?? 0) > 0 || plan.limit < Number.POSITIVE_INFINITY) {
+    throw badQuery('A scan with an offset or a limit has no splits, because each would depend on those before it')
+  }
+  const { phases, findings } = await survey(plan)
+  const groups: { bytes: number; files: Map<FileView, number[]> }[] = []
+  for (const { partition, candidates } of findings) {
+    if (candidates.length === 0) continue
+    const { view, index } = asRowGroup(partition)
+    const bytes = partition.size(phases.all).stored
+    if (groups.length === 0 || groups[groups.length - 1].bytes + Math.max(1, bytes) > targetBytes) {
+      groups.push({ bytes: 0, files: new Map() })
+    }
+    const group = groups[groups.length - 1]
+    if (!group.files.has(view)) group.files.set(view, [])
+    group.files.get(view)?.push(index)
+    group.bytes += Math.max(1, bytes)
+  }
+
+  const { signal, onProgress, offset, limit, ...options } = scan
+  const { schema, limits } = plan.provider
+  const changed = Object.entries(limits).filter(([name, value]) => value !== DEFAULT_LIMITS[name as keyof Limits])
+  return groups.map(({ bytes, files }) => {
+    const split: SplitContents = {
+      version: SPLIT_VERSION,
+      bytes,
+      schema,
+      scan: options,
+      reading: readingOptionsOf(openOptionsOf(plan)),
+      limits: Object.fromEntries(changed),
+      files: Array.from(files, ([view, rowGroups]) => ({
+        ...placeOf(view),
+        location: locationOf(view.file.source),
+        footerChecksum: footerChecksumOf(view.file),
+        rowGroups,
+      })),
+    }
+    return JSON.parse(
+      JSON.stringify(split, (_, value) => (value === Number.POSITIVE_INFINITY ? Number.MAX_SAFE_INTEGER : value)),
+    )
+  })
+}
+
+const checksums = /* @__PURE__ */ new WeakMap<LoadedFile, number>()
+
+export function footerChecksumOf(file: LoadedFile): number {
+  const checksum = checksums.get(file) ?? crc32(file.footerBytes.bytes) >>> 0
+  checksums.set(file, checksum)
+  return checksum
+}
+
+function locationOf({ locator, name }: FileSource): string {
+  if (locator && 'path' in locator) return locator.path
+  if (locator && 'url' in locator && locator.url.startsWith('s3:')) return locator.url
+  if (locator && 'url' in locator && /^https?:/.test(locator.url)) return name
+  const reason = 'Only a file with a path, or an http(s) or s3 URL, has splits: no other process could open this one'
+  throw new ParquetError('UNSUPPORTED', reason, { file: name })
+}

@@ -1,0 +1,181 @@
+// A row group whose columns several workers decode side by side. The scan of it runs on the coordinator as usual, and
+// only its reads are sent out, so that all workers cut their batches at the same rows.
+import type { Field } from '../common/data-type.ts'
+import { locate } from '../common/errors.ts'
+import type { FieldPath } from '../common/field-path.ts'
+import { checkLimit } from '../common/limits.ts'
+import { countRows, type RowRanges } from '../common/row-ranges.ts'
+import { conform } from '../compute/conform.ts'
+import { mergeVectors } from '../compute/merge.ts'
+import { asRowGroup } from '../dataset/file-place.ts'
+import type { Filter } from '../filter/filter.ts'
+import { Unpacker } from '../handles/pack.ts'
+import type { PlainVector } from '../handles/plain.ts'
+import type { Partition, PartitionAccess, PartitionReader, ReadOptions, Refinement } from '../scan/provider.ts'
+import { findByName } from '../schema/find-by-name.ts'
+import { projectFields } from '../schema/project.ts'
+import { byteLengthOf } from '../vectors/size.ts'
+import type { Vector } from '../vectors/vector.ts'
+import { columnUnitsOf } from './column-units.ts'
+import { type Crew, MAX_RETRIES, type Session } from './crew.ts'
+import type { ReaderSetup, ReadRequest, RefineRequest } from './protocol.ts'
+
+export function dividedByColumn(crew: Crew, partition: Partition): Partition {
+  const { firstRow, numRows, statistics, ordering, unlock } = partition
+  return {
+    firstRow,
+    numRows,
+    statistics,
+    ordering,
+    unlock,
+    size: fields => partition.size(fields),
+    open: () => new DividedAccess(crew, partition),
+  }
+}
+
+/** One worker's part of a reader. */
+interface Share {
+  readonly seat: number
+  readonly fields: readonly Field[]
+  /** The fields of this share and of those before it. */
+  readonly merged: readonly Field[]
+  opened?: { session: Session; reader: number; unpacker: Unpacker; expected?: RowRanges }
+}
+
+class DividedAccess implements PartitionAccess {
+  readonly #id: number
+  readonly #sessions = new Set<Session>()
+
+  constructor(
+    private readonly crew: Crew,
+    private readonly partition: Partition,
+  ) {
+    this.#id = crew.newId()
+  }
+
+  refine(filter: Filter, fields: readonly Field[]): Promise<Refinement> {
+    return this.#on(0, session => {
+      const request: RefineRequest = { ...session.addressOf(this.partition), access: this.#id, filter, fields }
+      return session.link.call<Refinement>('refine', request)
+    })
+  }
+
+  reader(fields: readonly Field[], options: ReadOptions): PartitionReader {
+    const shares = this.#divide(fields)
+    let expected: RowRanges | undefined
+    return {
+      expect(ranges) {
+        expected = ranges
+      },
+      read: async (ranges, maxBytes) => {
+        const results = await Promise.allSettled(
+          shares.map(share => this.#read(share, options, expected, ranges, maxBytes)),
+        )
+        // Which of two failures is raised must not depend on which worker was faster.
+        const parts = results.map(result => {
+          if (result.status === 'rejected') throw result.reason
+          return result.value
+        })
+        const fitting = parts.filter(part => typeof part === 'number')
+        if (fitting.length > 0) return Math.min(...fitting)
+        try {
+          return this.#fit(join(shares, parts as Vector[][], fields), countRows(ranges), maxBytes)
+        } catch (error) {
+          throw locate(error, asRowGroup(this.partition).location)
+        }
+      },
+    }
+  }
+
+  close(): void {
+    for (const { link } of this.#sessions) link.notify('closeAccess', this.#id)
+  }
+
+  /** Largest first, each to the worker that has least so far. */
+  #divide(fields: readonly Field[]): Share[] {
+    const loads = Array.from({ length: this.crew.workers.count }, () => ({ bytes: 0, paths: [] as FieldPath[] }))
+    const units = columnUnitsOf(fields).map(path => {
+      const { stored, decoded } = this.partition.size(projectFields(fields, [path]))
+      return { path, bytes: 1 + stored + decoded }
+    })
+    for (const { path, bytes } of units.sort((a, b) => b.bytes - a.bytes)) {
+      const least = loads.reduce((a, b) => (b.bytes < a.bytes ? b : a))
+      least.bytes += bytes
+      least.paths.push(path)
+    }
+    const used = loads.map(({ paths }) => paths).filter(paths => paths.length > 0)
+    if (used.length === 1) return [{ seat: 0, fields, merged: fields }]
+    return used.map((paths, seat) => ({
+      seat,
+      fields: projectFields(fields, paths),
+      merged: seat === used.length - 1 ? fields : projectFields(fields, used.slice(0, seat + 1).flat()),
+    }))
+  }
+
+  #read(
+    share: Share,
+    options: ReadOptions,
+    expected: RowRanges | undefined,
+    ranges: RowRanges,
+    maxBytes: number,
+  ): Promise<Vector[] | number> {
+    const { fields } = share
+    const access = this.#id
+    return this.#on(share.seat, async session => {
+      if (share.opened?.session !== session) {
+        const setup: ReaderSetup = {
+          ...session.addressOf(this.partition),
+          access,
+          reader: this.crew.newId(),
+          fields,
+          options,
+        }
+        session.link.notify('openReader', setup)
+        share.opened = { session, reader: setup.reader, unpacker: new Unpacker() }
+      }
+      const { opened } = share
+      const request: ReadRequest = {
+        access,
+        reader: opened.reader,
+        ranges,
+        maxBytes,
+        expected: expected === opened.expected ? undefined : expected,
+      }
+      opened.expected = expected
+      const columns = await session.link.call<PlainVector[] | number>('read', request)
+      return typeof columns === 'number' ? columns : opened.unpacker.vectors(fields, columns)
+    })
+  }
+
+  /** Each worker has kept its own part within `maxBytes`, and this holds their sum to it. */
+  #fit(vectors: Vector[], rows: number, maxBytes: number): Vector[] | number {
+    const bytes = vectors.reduce((sum, vector) => sum + byteLengthOf(vector), 0)
+    if (rows === 1) checkLimit(this.crew.plan.provider.limits, 'rowBytes', bytes, "A row's size")
+    return rows > 1 && bytes > maxBytes ? Math.max(1, Math.floor((0.8 * rows * maxBytes) / bytes)) : vectors
+  }
+
+  async #on<T>(seat: number, work: (session: Session) => Promise<T>): Promise<T> {
+    for (let losses = 0; ; losses++) {
+      const session = this.crew.session(seat)
+      this.#sessions.add(session)
+      try {
+        return await session.link.whileAwaited(work(session))
+      } catch (error) {
+        if (!this.crew.isLoss(error)) throw error
+        if (losses === MAX_RETRIES) throw locate(error, asRowGroup(this.partition).location)
+      }
+    }
+  }
+}
+
+function join(shares: readonly Share[], parts: readonly Vector[][], fields: readonly Field[]): Vector[] {
+  const columns = new Map<string, Vector>()
+  for (const [i, share] of shares.entries()) {
+    for (const [k, { name }] of share.fields.entries()) {
+      const earlier = columns.get(name)
+      const { type } = findByName(share.merged, name) as Field
+      columns.set(name, earlier ? mergeVectors(type, earlier, parts[i][k], [name]) : parts[i][k])
+    }
+  }
+  return fields.map(({ name, type }) => conform(columns.get(name) as Vector, type, [name]))
+}

@@ -1,0 +1,113 @@
+// The messages between a run's coordinator and a worker that decodes for it.
+import type { Field } from '../common/data-type.ts'
+import type { Limits } from '../common/limits.ts'
+import type { Counters } from '../common/metrics.ts'
+import type { RowRanges } from '../common/row-ranges.ts'
+import type { DecryptionOptions } from '../crypto/options.ts'
+import type { FilePlace, ReadingOptions } from '../dataset/file-place.ts'
+import type { Filter } from '../filter/filter.ts'
+import type { PlainVector } from '../handles/plain.ts'
+import type { BatchHandle } from '../handles/stash.ts'
+import type { Validators } from '../io/http/http-file.ts'
+import type { HttpOptions } from '../io/source.ts'
+import type { TransferMode } from '../scan/parallelism.ts'
+import type { Window } from '../scan/partition-scan.ts'
+import type { ScanPlan } from '../scan/plan.ts'
+import type { ReadOptions } from '../scan/provider.ts'
+
+/** The first message of a session. */
+export interface DecodeSetup {
+  readonly plan: Omit<ScanPlan, 'provider' | 'filter' | 'signal' | 'onProgress'>
+  readonly schema: readonly Field[]
+  readonly limits: Limits
+  readonly reading: ReadingOptions
+  readonly decryption?: Omit<DecryptionOptions, 'keyRetriever'> & { readonly hasRetriever: boolean }
+  readonly transfer: TransferMode
+  /** In 'handle' mode, the way to the consumer. */
+  readonly outbox?: MessagePort
+}
+
+/** How a worker reads a file itself. */
+export type Access =
+  | { readonly path: string }
+  | { readonly blob: Blob }
+  | { readonly bytes: Uint8Array }
+  | {
+      readonly url: string
+      readonly validators: Validators
+      readonly headers: [string, string][]
+      readonly http?: HttpOptions
+    }
+
+export interface FileSetup {
+  readonly id: number
+  readonly place: FilePlace
+  readonly remote: boolean
+  /** Undefined where the coordinator reads for the worker. */
+  readonly access: Access | undefined
+  /** The footer and the eight bytes after it. */
+  readonly tail: Uint8Array
+}
+
+export interface RowGroupAddress {
+  readonly file: number
+  readonly rowGroup: number
+}
+
+/** To scan a row group from a row on, under the session's latest filter. Each step is reported as it is done. */
+export interface Task extends RowGroupAddress {
+  readonly id: number
+  readonly firstRow: number
+  readonly window: Window
+}
+
+/** A batch on its way, in the form that the transfer mode gives it. */
+export type Cargo =
+  { readonly handle: BatchHandle } | { readonly columns: PlainVector[] } | { readonly ipc: Uint8Array }
+
+export interface StepReport {
+  readonly task: number
+  readonly end: number
+  readonly skipped: number
+  readonly decoded: number
+  readonly numRows: number
+  readonly cargo?: Cargo
+  /** What it takes in memory, which the task may use again once the step is consumed. */
+  readonly heldBytes: number
+  /** Only where limits.scanBytes asks for it. */
+  readonly bytes?: number
+}
+
+/** What a worker has counted since it last said. */
+export type Work = Pick<Counters, 'bytesRead' | 'requests' | 'pagesRead'>
+
+/** One run's use of a row group whose columns are divided. */
+export interface SharedRowGroup extends RowGroupAddress {
+  readonly access: number
+}
+
+export interface RefineRequest extends SharedRowGroup {
+  readonly filter: Filter
+  readonly fields: readonly Field[]
+}
+
+export interface ReaderSetup extends SharedRowGroup {
+  readonly reader: number
+  readonly fields: readonly Field[]
+  readonly options: ReadOptions
+}
+
+export interface ReadRequest {
+  readonly access: number
+  readonly reader: number
+  readonly ranges: RowRanges
+  readonly maxBytes: number
+  /** What later reads will ask for, if that has changed. */
+  readonly expected?: RowRanges
+}
+
+export interface BytesRequest {
+  readonly file: number
+  readonly offset: number
+  readonly length: number
+}

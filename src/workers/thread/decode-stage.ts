@@ -1,0 +1,208 @@
+// A worker's side of one run. Its public methods are the messages that the coordinator sends.
+import type { Field } from '../../common/data-type.ts'
+import type { Filter } from '../../filter/filter.ts'
+import { Packer } from '../../handles/pack.ts'
+import type { PlainVector } from '../../handles/plain.ts'
+import { onAbort } from '../../io/abort.ts'
+import { createCounters } from '../../scan/metrics.ts'
+import { PartitionScan, type Query, type Step } from '../../scan/partition-scan.ts'
+import { type Phases, phasesOf, type ScanPlan } from '../../scan/plan.ts'
+import type { Partition, PartitionAccess, PartitionReader, Refinement, RunContext } from '../../scan/provider.ts'
+import { expandedSizeOf } from '../../scan/run.ts'
+import { RunLife } from '../../scan/run-context.ts'
+import { type Batch, columnsOf } from '../../vectors/batch.ts'
+import { byteLengthOf } from '../../vectors/size.ts'
+import { Outbox } from '../inbox.ts'
+import { type Link, Moved } from '../link.ts'
+import type {
+  Cargo,
+  DecodeSetup,
+  FileSetup,
+  ReaderSetup,
+  ReadRequest,
+  RefineRequest,
+  RowGroupAddress,
+  SharedRowGroup,
+  StepReport,
+  Task,
+  Work,
+} from '../protocol.ts'
+import { Allowance } from './allowance.ts'
+import { openFile, type WorkerFile } from './files.ts'
+import type { Host } from './host.ts'
+
+interface OpenAccess {
+  readonly opening: Promise<{ partition: Partition; access: PartitionAccess }>
+  /** The latest read. */
+  busy?: Promise<unknown>
+  readonly readers: Map<number, { reader: Promise<PartitionReader>; packer: Packer }>
+}
+
+export class DecodeStage {
+  readonly #plan: ScanPlan
+  readonly #unfiltered: Phases
+  readonly #context: RunContext
+  readonly #outbox: Outbox | undefined
+  readonly #files = new Map<number, Promise<WorkerFile>>()
+  readonly #tasks = new Map<number, { life: RunLife; allowance: Allowance }>()
+  readonly #accesses = new Map<number, OpenAccess>()
+  #query: Query
+
+  constructor(
+    private readonly link: Link,
+    private readonly setup: DecodeSetup,
+    private readonly host: Host,
+    signal: AbortSignal,
+  ) {
+    const provider = { schema: setup.schema, limits: setup.limits, members: [] }
+    this.#plan = { ...setup.plan, provider, filter: undefined, signal: undefined, onProgress: undefined }
+    this.#unfiltered = phasesOf(this.#plan, undefined)
+    this.#query = { filter: undefined, phases: this.#unfiltered }
+    this.#context = { counters: createCounters(), signal }
+    this.#outbox = setup.outbox && new Outbox(setup.outbox)
+    onAbort(signal, () => {
+      for (const id of this.#tasks.keys()) this.cancel(id)
+      for (const id of this.#accesses.keys()) this.closeAccess(id)
+      setup.outbox?.close()
+    })
+  }
+
+  addFile(file: FileSetup): void {
+    this.#files.set(file.id, later(openFile(file, this.setup, this.link, this.host, this.#context.signal)))
+  }
+
+  dropFile(id: number): void {
+    this.#files.delete(id)
+  }
+
+  setFilter(filter: Filter | undefined): void {
+    this.#query = { filter, phases: phasesOf(this.#plan, filter) }
+  }
+
+  async scan(task: Task): Promise<void> {
+    const query = this.#query
+    const life = new RunLife(undefined)
+    const allowance = new Allowance(life.signal)
+    const packer = new Packer()
+    let { window } = task
+    let scan: PartitionScan | undefined
+    this.#tasks.set(task.id, { life, allowance })
+    try {
+      life.begin()
+      const { member, partition } = await this.#find(task)
+      scan = new PartitionScan(this.#plan, member, partition, this.#context)
+      scan.commit({ end: task.firstRow, skipped: 0, decoded: 0 })
+      await scan.prepare(query, this.#unfiltered, window)
+      while (!scan.isDone && window.skip + window.limit > 0) {
+        await allowance.wait()
+        await life.breathe()
+        const step = await scan.step(window)
+        if (!step) continue
+        scan.commit(step)
+        window = { skip: window.skip - step.skipped, limit: window.limit - (step.batch?.numRows ?? 0) }
+        await this.#report(task.id, step, packer, allowance)
+      }
+    } finally {
+      scan?.close()
+      life.end()
+      this.#tasks.delete(task.id)
+      this.#reportWork()
+    }
+  }
+
+  consumed({ task, bytes }: { task: number; bytes: number }): void {
+    this.#tasks.get(task)?.allowance.refund(bytes)
+  }
+
+  cancel(task: number): void {
+    this.#tasks.get(task)?.life.end()
+  }
+
+  async refine(request: RefineRequest): Promise<Refinement> {
+    const access = await unlocked(this.#access(request), request.fields)
+    return access.refine(request.filter, request.fields).finally(() => this.#reportWork())
+  }
+
+  openReader(setup: ReaderSetup): void {
+    const opened = this.#access(setup)
+    const reader = later(unlocked(opened, setup.fields).then(access => access.reader(setup.fields, setup.options)))
+    opened.readers.set(setup.reader, { reader, packer: new Packer() })
+  }
+
+  async read({ access, reader: id, expected, ranges, maxBytes }: ReadRequest): Promise<Moved<PlainVector[]> | number> {
+    const opened = this.#accesses.get(access) as OpenAccess
+    const { reader: opening, packer } = opened.readers.get(id) as { reader: Promise<PartitionReader>; packer: Packer }
+    const reader = await opening
+    if (expected) reader.expect(expected)
+    const reading = reader.read(ranges, maxBytes)
+    opened.busy = reading
+    const vectors = await reading.finally(() => this.#reportWork())
+    if (typeof vectors === 'number') return vectors
+    const { columns, transfer } = packer.pack(vectors)
+    return new Moved(columns, transfer)
+  }
+
+  closeAccess(id: number): void {
+    const opened = this.#accesses.get(id)
+    this.#accesses.delete(id)
+    // Closing frees decoding memory, which a read that is waiting for bytes still uses.
+    if (opened) later(Promise.allSettled([opened.busy]).then(async () => (await opened.opening).access.close()))
+  }
+
+  #access(address: SharedRowGroup): OpenAccess {
+    const opened = this.#accesses.get(address.access) ?? {
+      opening: later(
+        this.#find(address).then(({ partition }) => ({ partition, access: partition.open(this.#context) })),
+      ),
+      readers: new Map(),
+    }
+    this.#accesses.set(address.access, opened)
+    return opened
+  }
+
+  async #find({ file, rowGroup }: RowGroupAddress): Promise<{ member: WorkerFile['member']; partition: Partition }> {
+    const { member, rowGroups } = (await this.#files.get(file)) as WorkerFile
+    return { member, partition: rowGroups.get(rowGroup) as Partition }
+  }
+
+  async #report(task: number, { batch, ...step }: Step, packer: Packer, allowance: Allowance): Promise<void> {
+    let report: StepReport = { ...step, task, numRows: 0, heldBytes: 0 }
+    let transfer: Transferable[] = []
+    if (batch) {
+      const heldBytes = allowance.spend(columnsOf(batch).reduce((sum, column) => sum + byteLengthOf(column), 0))
+      const bytes = this.setup.limits.scanBytes < Number.POSITIVE_INFINITY ? expandedSizeOf(batch) : undefined
+      const loaded = await this.#load(batch, packer)
+      report = { ...report, numRows: batch.numRows, heldBytes, bytes, cargo: loaded.value }
+      transfer = loaded.transfer
+    }
+    this.#reportWork()
+    this.link.notify('step', report, transfer)
+  }
+
+  async #load(batch: Batch, packer: Packer): Promise<Moved<Cargo>> {
+    if (this.#outbox) return new Moved({ handle: this.#outbox.send(batch) }, [])
+    const ipc = this.setup.transfer === 'ipc' ? (await this.host.loadIpcEncoder?.())?.(batch) : undefined
+    if (ipc) return new Moved({ ipc }, [ipc.buffer as ArrayBuffer])
+    const { columns, transfer } = packer.pack(columnsOf(batch))
+    return new Moved({ columns }, transfer)
+  }
+
+  #reportWork(): void {
+    const { counters } = this.#context
+    const work: Work = { bytesRead: counters.bytesRead, requests: counters.requests, pagesRead: counters.pagesRead }
+    if (work.requests + work.pagesRead > 0) this.link.notify('worked', work)
+    counters.bytesRead = counters.requests = counters.pagesRead = 0
+  }
+}
+
+async function unlocked({ opening }: OpenAccess, fields: readonly Field[]): Promise<PartitionAccess> {
+  const { partition, access } = await opening
+  await partition.unlock?.(fields)
+  return access
+}
+
+/** A failure is raised by whoever awaits the promise later, and must not end the thread meanwhile. */
+function later<T>(promise: Promise<T>): Promise<T> {
+  promise.catch(() => {})
+  return promise
+}

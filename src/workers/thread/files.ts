@@ -1,0 +1,77 @@
+// A worker's own view of a file that its coordinator has opened.
+import { locate, type ParquetError } from '../../common/errors.ts'
+import type { DecryptionOptions } from '../../crypto/options.ts'
+import { asRowGroup, providerAt } from '../../dataset/file-place.ts'
+import { givenSource } from '../../io/byte-source.ts'
+import { HttpClient } from '../../io/http/client.ts'
+import type { HttpFile } from '../../io/http/http-file.ts'
+import { listUrl } from '../../io/http/url.ts'
+import { type FileSource, fileChanged } from '../../io/source.ts'
+import { createCounters } from '../../scan/metrics.ts'
+import type { Member, Partition } from '../../scan/provider.ts'
+import type { Link } from '../link.ts'
+import type { BytesRequest, DecodeSetup, FileSetup } from '../protocol.ts'
+import type { Host } from './host.ts'
+
+export interface WorkerFile {
+  readonly member: Member
+  readonly rowGroups: ReadonlyMap<number, Partition>
+}
+
+export async function openFile(
+  file: FileSetup,
+  { schema, limits, reading, decryption }: DecodeSetup,
+  link: Link,
+  host: Host,
+  signal: AbortSignal,
+): Promise<WorkerFile> {
+  const source = sourceOf(file, await ownSource(file, host), link)
+  const [member] = providerAt(file.place, source, schema, limits, {
+    ...reading,
+    decryption: decryptionOf(decryption, link),
+  }).members
+  // The coordinator has counted the footer.
+  const partitions = await member.partitions({ counters: createCounters(), signal })
+  return { member, rowGroups: new Map(partitions.map(partition => [asRowGroup(partition).index, partition])) }
+}
+
+function decryptionOf(setup: DecodeSetup['decryption'], link: Link): DecryptionOptions | undefined {
+  if (!setup?.hasRetriever) return setup
+  const keyRetriever = (metadata: Uint8Array): Promise<Uint8Array> =>
+    link.call<Uint8Array>('key', metadata).catch((error: ParquetError) => Promise.reject(error.cause))
+  return { ...setup, keyRetriever }
+}
+
+async function ownSource({ access, place }: FileSetup, host: Host): Promise<FileSource | undefined> {
+  if (!access) return undefined
+  if ('url' in access) {
+    const [{ source }] = listUrl(access.url, undefined, new HttpClient(access)).files
+    ;(source as HttpFile).resume(place.byteLength, access.validators)
+    return source
+  }
+  if (!('path' in access)) return givenSource('blob' in access ? access.blob : access.bytes)
+  const source = host.openPath?.(access.path)
+  await source?.open()
+  if (source?.version !== place.version) throw fileChanged(place.name)
+  return source
+}
+
+function sourceOf({ id, place, remote, tail }: FileSetup, own: FileSource | undefined, link: Link): FileSource {
+  const { name, byteLength, version } = place
+  const tailStart = byteLength - tail.length
+  return {
+    name,
+    byteLength,
+    version,
+    remote,
+    identity: undefined,
+    locator: own?.locator,
+    async open() {},
+    async read(offset, length, signal, into) {
+      if (offset >= tailStart) return tail.subarray(offset - tailStart, offset - tailStart + length)
+      if (own) return own.read(offset, length, signal, into)
+      const request: BytesRequest = { file: id, offset, length }
+      return link.call<Uint8Array>('bytes', request).catch(error => Promise.reject(locate(error, { file: name })))
+    },
+  }
+}

@@ -1,0 +1,62 @@
+// Decides how many workers a scan gets, how its work is divided and how its batches travel.
+import { availableCores, canStartThreads } from '#platform/workers/cores'
+import type { WorkerPlan } from '../scan/parallelism.ts'
+import { phasesOf, type ScanPlan } from '../scan/plan.ts'
+import { isPruned, judgeUnder } from '../scan/prune.ts'
+import type { RunLife } from '../scan/run-context.ts'
+import { columnUnitsOf } from './column-units.ts'
+
+const MAX_WORKERS = 64
+const MAX_AUTO_WORKERS = 8
+/** Fewer decoded bytes than this are done on one thread before a new worker is up to speed. */
+const MIN_AUTO_BYTES = 2 ** 25
+/** Dividing by column costs a round trip for each batch, which takes longer than decoding a smaller one than this. */
+const MIN_DIVIDED_BYTES = 2 ** 12
+/** Decoded bytes that a worker may have ready for one row group before the consumer takes them. */
+export const BYTES_AHEAD = 2 ** 26
+
+/** Reads no footer but the first that the scan needs anyway. The other files are taken to be like that one. */
+export async function planWorkers(plan: ScanPlan, life: RunLife): Promise<WorkerPlan | undefined> {
+  const members = plan.provider.members.filter(member => !isPruned(plan, plan.filter, member))
+  const { all } = phasesOf(plan, plan.filter)
+  if (!canStartThreads() || members.length === 0 || all.length === 0) return undefined
+  const stored = await members[0].partitions(life)
+  for (const { unlock } of stored) await unlock?.(all)
+  const partitions = stored.filter(partition => judgeUnder(plan, plan.filter, partition.statistics) !== 'none')
+  if (partitions.length === 0 && members.length === 1) return undefined
+  const rowGroups = partitions.length * members.length
+  const [first] = partitions
+  const rowGroupBytes = first?.size(all).decoded ?? 0
+  // Behind a much larger row group the next ones would only wait, since their batches must come later.
+  const isSerial = (rowGroups === 1 && members.length === 1) || rowGroupBytes > 3 * BYTES_AHEAD
+  const hasTinyBatches =
+    first && first.numRows > plan.batchRows && (rowGroupBytes / first.numRows) * plan.batchRows < MIN_DIVIDED_BYTES
+  const columns = isSerial && !hasTinyBatches && plan.consumer !== 'shuffle' ? columnUnitsOf(all).length : 1
+  const pieces = columns > 1 ? columns : Math.max(rowGroups, members.length)
+
+  let count = Math.min(pieces, plan.workers === 'auto' ? MAX_AUTO_WORKERS : Math.min(plan.workers, MAX_WORKERS))
+  if (plan.workers === 'auto') {
+    count = Math.min(count, availableCores())
+    const rows = partitions.reduce((sum, { numRows }) => sum + numRows, 0) * members.length
+    const bytes = first ? (Math.min(rows, plan.limit || rows) * rowGroupBytes) / first.numRows : 0
+    // A filter that leaves one row group is most often a lookup, which reads a few pages.
+    if (count < 2 || bytes < MIN_AUTO_BYTES || (plan.filter && rowGroups === 1)) return undefined
+  }
+  const dividedBy = columns > 1 && count > 1 ? 'column' : 'rowGroup'
+  return { count, dividedBy, ...chooseTransfer(plan, dividedBy) }
+}
+
+function chooseTransfer(
+  { transfer, consumer }: ScanPlan,
+  dividedBy: WorkerPlan['dividedBy'],
+): Pick<WorkerPlan, 'transfer' | 'fallback'> {
+  const best = consumer === 'caller' || dividedBy === 'column' ? 'transfer' : 'handle'
+  if (transfer === 'auto') return { transfer: best }
+  if (transfer === 'ipc' && consumer !== 'shuffle') {
+    return { transfer: best, fallback: 'only the shuffle writer reads Arrow IPC' }
+  }
+  if (transfer !== 'handle' || best === 'handle') return { transfer }
+  const fallback =
+    consumer === 'caller' ? "the caller's code takes no handles" : "the columns are joined on the caller's thread"
+  return { transfer: best, fallback }
+}

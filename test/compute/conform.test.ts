@@ -1,0 +1,130 @@
+import { deepStrictEqual } from 'node:assert'
+import { expect, test } from 'vitest'
+import { conflictBetween } from '../../src/compute/compatibility.ts'
+import { conform } from '../../src/compute/conform.ts'
+import { mergeVectors } from '../../src/compute/merge.ts'
+import { unifyFields } from '../../src/compute/unify.ts'
+import { validateVector } from '../../src/handles/plain.ts'
+import { forAll, samples } from '../vectors/arbitraries.ts'
+import { build, EXACT, field, listOf, mapOf, structOf } from '../vectors/build.ts'
+
+const decimal = (precision, scale) => ({ kind: 'decimal', precision, scale })
+const timestamp = (unit, utc = true) => ({ kind: 'timestamp', unit, utc })
+const time = unit => ({ kind: 'time', unit, utc: false })
+const typeOf = type => field('', type).type
+
+test.each([
+  ['int8', 'int64', [-128, null, 127], [-128n, null, 127n]],
+  ['uint32', 'int64', [2 ** 32 - 1], [2n ** 32n - 1n]],
+  ['uint8', 'int16', [255], [255]],
+  ['int32', 'float64', [-(2 ** 31)], [-(2 ** 31)]],
+  ['float16', 'float32', [0x3e00], [1.5]],
+  ['float32', 'float64', [0.1], [Math.fround(0.1)]],
+  [decimal(5, 1), decimal(60, 3), [-12345n], [-1234500n]],
+  [timestamp('ms'), timestamp('ns', false), [-2n], [-2_000_000n]],
+  [timestamp('ns'), timestamp('us'), [5000n], [5n]],
+  [time('ms'), time('us'), [7], [7000n]],
+  [time('ns'), time('ms'), [7_000_000n], [7]],
+  ['null', listOf('string'), [null], [null]],
+])('conforms %j to %j', (from, to, values, expected) => {
+  for (const dictionary of [false, true]) {
+    const type = typeOf(to)
+    const vector = conform(
+      build(from, values, () => dictionary),
+      type,
+    )
+    expect(vector.type).toBe(type)
+    expect(vector.toArray(EXACT)).toEqual(expected)
+  }
+})
+
+test.each([
+  [timestamp('ms'), timestamp('ns'), 2n ** 60n, /overflows.*column s\.at/],
+  [timestamp('ns'), timestamp('ms'), 1n, /loses digits.*column s\.at/],
+  ['string', 'int32', 'x', /string cannot be read as int32.*column s\.at/],
+])('refuses %j as %j, naming the field', (from, to, at, message) => {
+  expect(() => conform(build(structOf({ at: from }), [{ at }]), structOf({ at: to }), ['s'])).toThrow(message)
+})
+
+test('a value outside a slice cannot make it fail', () => {
+  const vector = build(listOf(timestamp('ns')), [[1n], [2000n]], () => true).slice(1)
+  expect(conform(vector, listOf(timestamp('us'))).toArray(EXACT)).toEqual([[2n]])
+})
+
+test.each([false, true])('drops, reorders and adds fields and shares the rest (compact: %s)', compact => {
+  const rows = [
+    [
+      ['k', { a: 1, b: 2, c: 3 }],
+      ['l', null],
+    ],
+  ]
+  const vector = build(
+    mapOf('string', structOf({ a: 'int8', b: 'int8', c: 'int8' })),
+    rows,
+    c => compact && c === 'compact',
+  )
+  const conformed = conform(vector, mapOf('string', structOf({ c: 'int8', z: structOf({ y: 'uuid' }), a: 'int8' })))
+  validateVector(conformed)
+  expect(JSON.stringify(conformed.toArray(EXACT))).toBe('[[["k",{"c":3,"z":null,"a":1}],["l",null]]]')
+  expect(conformed.values.children[0].values.buffer).toBe(vector.values.children[2].values.buffer)
+})
+
+test('a conflict is a type that cannot hold every value', () => {
+  const nested = type => structOf({ items: listOf(structOf({ price: type })) })
+  expect(conflictBetween(nested('int64'), nested('int32')).path).toEqual(['items', 'price'])
+  expect(conflictBetween(nested('int32'), nested('int64'))).toBeUndefined()
+  expect(conflictBetween(structOf({ a: 'int8' }), structOf({ b: 'string' }))).toBeUndefined()
+  for (const [from, to] of [
+    ['int8', 'uint64'],
+    ['int64', 'float64'],
+    ['float32', 'int64'],
+    [decimal(5, 2), decimal(5, 3)],
+  ]) {
+    expect(conflictBetween(typeOf(from), typeOf(to))).toMatchObject({ path: [] })
+  }
+})
+
+test.each([
+  ['int32', 'uint32', 'int64'],
+  ['int32', 'float32', 'float64'],
+  ['null', 'string', 'string'],
+  [decimal(5, 0), decimal(5, 4), decimal(9, 4)],
+  [timestamp('ms'), timestamp('ns'), timestamp('ns')],
+  [
+    listOf(structOf({ a: 'int8' })),
+    listOf(structOf({ b: 'date', a: 'int16' })),
+    listOf(structOf({ a: 'int16', b: 'date' })),
+  ],
+])('unifies %j and %j', (a, b, both) => {
+  expect(unifyFields([field('x', a, false)], [field('x', b)])).toEqual([field('x', both)])
+})
+
+test('unifying makes one-sided fields nullable, and names a field that has no common type', () => {
+  expect(unifyFields([field('a', 'int8', false)], [field('b', 'int8', false)])).toEqual([
+    field('a', 'int8'),
+    field('b', 'int8'),
+  ])
+  const side = kind => [field('s', structOf({ id: kind }))]
+  expect(() => unifyFields(side('uint64'), side('int8'))).toThrow(/uint64 and int8.*column s\.id/)
+})
+
+/** The type with only the named field left in each of its outermost structs. */
+function keepOnly(type, name) {
+  if (type.kind === 'struct') return { ...type, fields: type.fields.filter(field => field.name === name) }
+  const part = { list: 'item', map: 'value' }[type.kind]
+  return part ? { ...type, [part]: { ...type[part], type: keepOnly(type[part].type, name) } } : { ...type }
+}
+
+test('two projections in different layouts merge into the whole', () => {
+  forAll(samples, ({ type, values, make }) => {
+    const merged = mergeVectors(type, conform(make(), keepOnly(type, 'b')), conform(make(), keepOnly(type, 'a')))
+    validateVector(merged)
+    deepStrictEqual(merged.toArray(EXACT), values)
+  })
+})
+
+test('leaves that disagree about their lists are corrupt', () => {
+  const a = build(listOf(structOf({ a: 'int8' })), [[{ a: 1 }], []])
+  const b = build(listOf(structOf({ b: 'int8' })), [[], [{ b: 1 }]])
+  expect(() => mergeVectors(listOf(structOf({ a: 'int8', b: 'int8' })), a, b)).toThrow(/disagree/)
+})
