@@ -8,10 +8,10 @@ import type { Scan } from './scan/scan.ts'
 import type { OpenSplitOptions } from './splits/open-split.ts'
 
 const parallelism: Parallelism = {
-  plan: async (plan, life) => (await import('./workers/worker-plan.ts')).planWorkers(plan, life),
-  async executor(plan, life) {
-    const workers = await parallelism.plan(plan, life)
-    return workers && (await import('./workers/executor.ts')).localExecutor(plan, life, workers)
+  plan: async (plan, scope) => (await import('./workers/worker-plan.ts')).planWorkers(plan, scope),
+  async executor(plan, scope) {
+    const workers = await parallelism.plan(plan, scope)
+    return workers && (await import('./workers/executor.ts')).localExecutor(plan, scope, workers)
   },
   splits: async (...request) => (await import('./splits/splits.ts').catch(notLoaded)).splitsOf(...request),
 }

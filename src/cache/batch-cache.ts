@@ -36,7 +36,7 @@ export class BatchCache {
   readonly #tables = new Set<StoredTable>()
   /** By scan key: imports that are running, and those whose tables have not been dropped. */
   readonly #imports = new Map<string, SharedImport<CachedTable>>()
-  readonly #life = new AbortController()
+  readonly #scope = new AbortController()
 
   constructor(options: CacheOptions) {
     checkCacheOptions(options)
@@ -57,7 +57,7 @@ export class BatchCache {
     options: ImportOptions = {},
   ): Promise<CachedTable> {
     checkImportOptions(options)
-    this.#life.signal.throwIfAborted()
+    this.#scope.signal.throwIfAborted()
     options.signal?.throwIfAborted()
     const statistics = options.statistics ?? this.#options.statistics ?? true
     const scan = internalsOf(source)
@@ -65,7 +65,7 @@ export class BatchCache {
     const { batches, schema } = batchesOf(source)
     const job = new SharedImport(
       ({ signal }) => this.#importBatches(batches, schema, statistics, signal),
-      this.#life.signal,
+      this.#scope.signal,
     )
     return job.join([options.signal])
   }
@@ -74,10 +74,10 @@ export class BatchCache {
   async load(path: string, options: LoadOptions = {}): Promise<CachedTable> {
     checkPath(path, "load()'s first argument")
     checkLoadOptions(options)
-    this.#life.signal.throwIfAborted()
+    this.#scope.signal.throwIfAborted()
     const table = await loadTable(path, this.#store, resolveLimits(options.limits))
     try {
-      this.#life.signal.throwIfAborted()
+      this.#scope.signal.throwIfAborted()
       if (options.schema) checkSchema(table.tree.schema, options.schema, path)
     } catch (error) {
       table.drop()
@@ -89,7 +89,7 @@ export class BatchCache {
 
   /** Drops every table, ends the imports that are running and removes the spill files. The cache cannot be used again. */
   async dispose(): Promise<void> {
-    this.#life.abort(badQuery('The cache has been disposed of'))
+    this.#scope.abort(badQuery('The cache has been disposed of'))
     this.#imports.clear()
     for (const table of this.#tables) this.#drop(table)
   }
@@ -102,7 +102,7 @@ export class BatchCache {
   ): Promise<CachedTable> {
     const { provider, options } = internals
     const signals = [signal, options.signal]
-    const waits = [...signals, this.#life.signal]
+    const waits = [...signals, this.#scope.signal]
     const identity = await untilAnyAborted(
       provider.identity?.(signal ?? options.signal) ?? Promise.resolve(undefined),
       waits,
@@ -119,7 +119,7 @@ export class BatchCache {
       }
       job = new SharedImport(
         watchers => this.#runScan(internals, statistics, watchers, forget),
-        this.#life.signal,
+        this.#scope.signal,
         forget,
       )
       this.#imports.set(key, job)

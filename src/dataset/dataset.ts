@@ -1,7 +1,7 @@
 import { resolveLimits } from '../common/limits.ts'
 import { resolveSources } from '../io/resolve.ts'
 import type { Source } from '../io/source.ts'
-import { withRunLife } from '../scan/run-context.ts'
+import { withRunScope } from '../scan/run-scope.ts'
 import { createScan, type Scannable } from '../scan/scan.ts'
 import { datasetSchemaOf } from './dataset-schema.ts'
 import { type FileMetadata, mapFiles, metadataOf, ParquetFile } from './file.ts'
@@ -17,11 +17,11 @@ export interface Dataset extends Scannable {
 export async function openFiles(source: Source | readonly Source[], options: OpenOptions): Promise<FileProvider> {
   await checkOpenOptions(options)
   const limits = resolveLimits(options.limits)
-  return withRunLife(options.signal, async life => {
+  return withRunScope(options.signal, async scope => {
     const resolved = await resolveSources(source, options)
     const files = resolved.map(({ source }) => new ParquetFile(source, options, limits))
     const needed = options.mergeSchemas && !options.schema ? files : files.slice(0, 1)
-    const loaded = await mapFiles(needed, life, file => file.load(life))
+    const loaded = await mapFiles(needed, scope, file => file.load(scope))
     const schema = await datasetSchemaOf(
       loaded,
       resolved.map(({ partitionValues }) => partitionValues),
@@ -36,7 +36,7 @@ export function datasetOf(provider: FileProvider): Dataset {
     schema: provider.schema,
     files: provider.files.map(file => ({
       name: file.source.name,
-      metadata: () => withRunLife(undefined, async life => metadataOf(await file.load(life))),
+      metadata: () => withRunScope(undefined, async scope => metadataOf(await file.load(scope))),
     })),
     scan: options => createScan(provider, options),
   }

@@ -9,7 +9,7 @@ import { RangeReader } from '../io/range-reader.ts'
 import { type FooterBytes, readFooterBytes } from '../io/read-footer.ts'
 import type { FileSource } from '../io/source.ts'
 import type { RunContext } from '../scan/provider.ts'
-import type { RunLife } from '../scan/run-context.ts'
+import type { RunScope } from '../scan/run-scope.ts'
 import { withArrowHint } from '../schema/arrow-hint.ts'
 import { buildSchema, fieldsOf, leafTypesOf } from '../schema/build.ts'
 import type { ParquetType } from '../schema/parquet-type.ts'
@@ -113,12 +113,12 @@ const FILES_AT_ONCE = 16
 /** The results in order, with several files at work at once. */
 export async function mapFiles<T>(
   files: readonly ParquetFile[],
-  life: RunLife,
+  scope: RunScope,
   work: (file: ParquetFile) => Promise<T>,
 ): Promise<T[]> {
   const results: T[] = []
   for (let start = 0; start < files.length; start += FILES_AT_ONCE) {
-    if (start > 0) await life.breathe()
+    if (start > 0) await scope.yieldIfBusy()
     results.push(...(await Promise.all(files.slice(start, start + FILES_AT_ONCE).map(work))))
   }
   return results

@@ -3,7 +3,7 @@ import type { Field } from '../common/data-type.ts'
 import { locate } from '../common/errors.ts'
 import type { Limits } from '../common/limits.ts'
 import type { FileSource } from '../io/source.ts'
-import { withRunLife } from '../scan/run-context.ts'
+import { withRunScope } from '../scan/run-scope.ts'
 import { mapFiles, type ParquetFile } from './file.ts'
 import type { OpenOptions } from './options.ts'
 
@@ -38,10 +38,10 @@ function forEachSource(
   signal: AbortSignal | undefined,
   work: (source: FileSource, signal: AbortSignal) => Promise<void>,
 ): Promise<unknown> {
-  return withRunLife(signal, life =>
-    mapFiles(files, life, ({ source }) =>
-      work(source, life.signal).catch(error => {
-        life.signal.throwIfAborted()
+  return withRunScope(signal, scope =>
+    mapFiles(files, scope, ({ source }) =>
+      work(source, scope.signal).catch(error => {
+        scope.signal.throwIfAborted()
         throw locate(error, { file: source.name }, 'IO')
       }),
     ),

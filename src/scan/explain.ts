@@ -7,7 +7,7 @@ import { formatPath } from '../schema/format-path.ts'
 import { printable } from '../vectors/sequence.ts'
 import type { Consumer, WorkerPlan } from './parallelism.ts'
 import type { ScanPlan } from './plan.ts'
-import { withRunLife } from './run-context.ts'
+import { withRunScope } from './run-scope.ts'
 import { survey } from './survey.ts'
 
 export type PruningReason =
@@ -67,8 +67,8 @@ export async function explain(plan: ScanPlan, options?: ExplainOptions): Promise
   if (!['caller', 'cache', 'shuffle'].includes(consumer)) {
     throw badQuery("The option consumer must be 'caller', 'cache' or 'shuffle'")
   }
-  const workers = await withRunLife(plan.signal, async life =>
-    plan.workers === 0 ? undefined : plan.provider.parallelism?.plan({ ...plan, consumer }, life),
+  const workers = await withRunScope(plan.signal, async scope =>
+    plan.workers === 0 ? undefined : plan.provider.parallelism?.plan({ ...plan, consumer }, scope),
   )
   const { phases, findings, prunedMembers } = await survey(plan)
   const names = (fields: readonly Field[]): string[] => fullPathsOf(fields).map(path => formatPath(fields, path))

@@ -3,7 +3,7 @@ import type { ScanOptions } from './options.ts'
 import type { PartitionScan } from './partition-scan.ts'
 import type { ScanPlan } from './plan.ts'
 import type { Member, Partition } from './provider.ts'
-import type { RunLife } from './run-context.ts'
+import type { RunScope } from './run-scope.ts'
 
 /** How a batch gets from the worker that decoded it to its consumer. */
 export type TransferMode = 'handle' | 'transfer' | 'ipc'
@@ -49,7 +49,7 @@ export interface Executor {
 
 /** Undefined stands for the caller's thread. */
 export interface Parallelism {
-  plan(plan: ScanPlan, life: RunLife): Promise<WorkerPlan | undefined>
-  executor(plan: ScanPlan, life: RunLife): Promise<Executor | undefined>
+  plan(plan: ScanPlan, scope: RunScope): Promise<WorkerPlan | undefined>
+  executor(plan: ScanPlan, scope: RunScope): Promise<Executor | undefined>
   splits(plan: ScanPlan, scan: ScanOptions, options: SplitOptions): Promise<Split[]>
 }

@@ -30,7 +30,7 @@ export interface Window {
 }
 
 /** The outcome of reading a stretch of a partition. It counts only once it is committed. */
-export interface Step {
+export interface ScanStep {
   /** The row after the stretch. */
   readonly end: number
   readonly skipped: number
@@ -91,7 +91,7 @@ export class PartitionScan {
   }
 
   /** Reads the next stretch, or gives undefined after finding that it must be shorter. It can be repeated until `commit`. */
-  async step(window: Window): Promise<Step | undefined> {
+  async step(window: Window): Promise<ScanStep | undefined> {
     const { candidates, certain, phases } = this
     const start = candidates[0]
     const startsCertain = certain[0] === start
@@ -133,7 +133,7 @@ export class PartitionScan {
     return typeof batch === 'number' ? this.shorten(batch, rows) : { end, skipped, decoded: rows, batch }
   }
 
-  commit({ end, decoded }: Step): void {
+  commit({ end, decoded }: ScanStep): void {
     this.nextRow = end
     this.touched ||= decoded > 0
     this.candidates = clipRanges(this.candidates, end, this.partition.numRows)

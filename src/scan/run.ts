@@ -11,7 +11,7 @@ import { membersOf } from './partitions.ts'
 import { type Phases, phasesOf, type ScanPlan } from './plan.ts'
 import type { Member } from './provider.ts'
 import { judgeUnder } from './prune.ts'
-import { RunLife } from './run-context.ts'
+import { RunScope } from './run-scope.ts'
 
 export interface ScanRun extends AsyncIterable<Batch> {
   readonly metrics: Metrics
@@ -32,7 +32,7 @@ interface Queued {
 export class Run {
   /** Passing rows left out so far for the offset. */
   skipped = 0
-  readonly life: RunLife
+  readonly scope: RunScope
   private query: Query
   private readonly unfiltered: Phases
   private readonly queue: Queued[] = []
@@ -47,8 +47,8 @@ export class Run {
     private readonly plan: ScanPlan,
     private readonly makeExecutor = plan.provider.parallelism?.executor,
   ) {
-    this.life = new RunLife(plan.signal)
-    this.life.skipsStatistics = !plan.filter
+    this.scope = new RunScope(plan.signal)
+    this.scope.skipsStatistics = !plan.filter
     this.unfiltered = phasesOf(plan, undefined)
     this.query = { filter: plan.filter, phases: phasesOf(plan, plan.filter) }
     this.upcoming = this.partitionScans()
@@ -57,14 +57,14 @@ export class Run {
   narrow(predicate: Predicate | string): void {
     const { schema, limits } = this.plan.provider
     const filter = conjoin(this.query.filter, bindFilter(predicate, schema, limits))
-    this.life.skipsStatistics = false
+    this.scope.skipsStatistics = false
     this.query = { filter, phases: phasesOf(this.plan, filter) }
   }
 
   /** For a consumer that leaves while it waits for a batch. That wait ends as if there were no more. */
   stop(): void {
     this.isStopped = true
-    this.life.end()
+    this.scope.end()
   }
 
   /** Where the batch that was handed out last came from, until the next is asked for. */
@@ -74,24 +74,24 @@ export class Run {
 
   /** Can be iterated once. */
   async *batches(): AsyncGenerator<Batch> {
-    const { life, plan } = this
+    const { scope, plan } = this
     try {
-      life.begin()
+      scope.begin()
       for (;;) {
         const batch = await this.nextBatch().catch(error => {
-          if (!this.isStopped) throw life.failure(error)
+          if (!this.isStopped) throw scope.failure(error)
         })
         if (this.isStopped) return
         plan.onProgress?.({
-          rows: life.counters.rowsReturned,
-          bytes: life.counters.bytesRead,
+          rows: scope.counters.rowsReturned,
+          bytes: scope.counters.bytesRead,
           totalBytes: this.totalBytes,
         })
         if (!batch) return
         yield batch
       }
     } finally {
-      life.end()
+      scope.end()
       for (const { scan, prepared } of this.queue.splice(0)) {
         const close = (): void => scan.close()
         prepared.then(close, close)
@@ -100,14 +100,14 @@ export class Run {
   }
 
   private get window(): Window {
-    return { skip: this.plan.offset - this.skipped, limit: this.plan.limit - this.life.counters.rowsReturned }
+    return { skip: this.plan.offset - this.skipped, limit: this.plan.limit - this.scope.counters.rowsReturned }
   }
 
   private async nextBatch(): Promise<Batch | undefined> {
-    const { life, queue } = this
-    const { counters } = life
+    const { scope, queue } = this
+    const { counters } = scope
     for (;;) {
-      await life.breathe()
+      await scope.yieldIfBusy()
       const { window } = this
       if (window.limit === 0 && window.skip === 0) return undefined
       await this.fillQueue(window)
@@ -122,7 +122,7 @@ export class Run {
         continue
       }
       const step = await scan.step(window)
-      life.signal.throwIfAborted()
+      scope.signal.throwIfAborted()
       // If the filter was narrowed meanwhile, the same rows are read again under the new one.
       if (!step || scan.query !== this.query) continue
       if (step.decoded > 0) {
@@ -142,7 +142,7 @@ export class Run {
       this.bytesReturned += bytes ?? expandedSizeOf(batch)
       checkLimit(limits, 'scanBytes', this.bytesReturned, "The size of the scan's result")
     }
-    this.life.counters.rowsReturned += batch.numRows
+    this.scope.counters.rowsReturned += batch.numRows
     return batch
   }
 
@@ -176,10 +176,10 @@ export class Run {
   }
 
   private async *partitionScans(): AsyncGenerator<PartitionCursor> {
-    const { plan, life } = this
-    if (plan.workers !== 0) this.executor = await this.makeExecutor?.(plan, life)
+    const { plan, scope } = this
+    if (plan.workers !== 0) this.executor = await this.makeExecutor?.(plan, scope)
     this.executor?.endWith(this)
-    for await (const { member, partitions = [] } of membersOf(plan, () => this.query.filter, life)) {
+    for await (const { member, partitions = [] } of membersOf(plan, () => this.query.filter, scope)) {
       const isLeft = (partition: (typeof partitions)[number]): boolean =>
         judgeUnder(plan, this.query.filter, partition.statistics) !== 'none'
       if (plan.onProgress && plan.provider.members.length === 1) {
@@ -189,10 +189,10 @@ export class Run {
       }
       for (const partition of partitions) {
         if (isLeft(partition))
-          yield this.executor?.cursor(member, partition) ?? new PartitionScan(plan, member, partition, life)
+          yield this.executor?.cursor(member, partition) ?? new PartitionScan(plan, member, partition, scope)
         else {
-          life.counters.rowGroupsPruned++
-          life.counters.batchesPruned += partition.numBatches ?? 0
+          scope.counters.rowGroupsPruned++
+          scope.counters.batchesPruned += partition.numBatches ?? 0
         }
       }
     }
@@ -213,7 +213,7 @@ export function startRun(plan: ScanPlan): ScanRun {
     return finish(value)
   }
   return {
-    metrics: run.life.counters,
+    metrics: run.scope.counters,
     narrow: predicate => run.narrow(predicate),
     [Symbol.asyncIterator]: () => batches,
   }

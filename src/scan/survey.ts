@@ -3,7 +3,7 @@ import { membersOf } from './partitions.ts'
 import { type Phases, phasesOf, type ScanPlan } from './plan.ts'
 import type { Member, Partition, PartitionAccess, PruningStage } from './provider.ts'
 import { prunePartition } from './prune.ts'
-import { withRunLife } from './run-context.ts'
+import { withRunScope } from './run-scope.ts'
 
 /** What pruning leaves of one partition. */
 export interface Finding {
@@ -27,7 +27,7 @@ export interface Survey {
 
 /** Prunes as a run would, reading metadata and indexes but no data page. It ends at the file that meets the limit. */
 export function survey(plan: ScanPlan): Promise<Survey> {
-  return withRunLife(plan.signal, async life => {
+  return withRunScope(plan.signal, async scope => {
     const phases = phasesOf(plan, plan.filter)
     const findings: Finding[] = []
     let prunedMembers = 0
@@ -36,7 +36,7 @@ export function survey(plan: ScanPlan): Promise<Survey> {
     let assured = 0
     let isExact = true
     const wanted = plan.offset + plan.limit
-    for await (const { member, partitions } of membersOf(plan, () => plan.filter, life)) {
+    for await (const { member, partitions } of membersOf(plan, () => plan.filter, scope)) {
       if (!partitions) prunedMembers++
       for (const [index, partition] of (partitions ?? []).entries()) {
         if (assured >= wanted) {
@@ -45,7 +45,7 @@ export function survey(plan: ScanPlan): Promise<Survey> {
         }
         let access: PartitionAccess | undefined
         const open = (): PartitionAccess => {
-          access = partition.open(life)
+          access = partition.open(scope)
           return access
         }
         const refinement = await prunePartition(plan, plan.filter, partition, open, []).finally(() => access?.close())
@@ -63,7 +63,7 @@ export function survey(plan: ScanPlan): Promise<Survey> {
           skip -= skipped
         }
         findings.push({ member, partition, index, candidates, certainRows, stage })
-        await life.breathe()
+        await scope.yieldIfBusy()
       }
       if (assured >= wanted) break
     }

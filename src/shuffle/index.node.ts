@@ -6,7 +6,7 @@ import { type FieldPath, leavesOf } from '../common/field-path.ts'
 import type { TransferMode } from '../scan/parallelism.ts'
 import type { ScanPlan } from '../scan/plan.ts'
 import { startRun } from '../scan/run.ts'
-import { type RunLife, withRunLife } from '../scan/run-context.ts'
+import { type RunScope, withRunScope } from '../scan/run-scope.ts'
 import { internalsOf } from '../scan/scan.ts'
 import { arrowHintOf } from '../schema/arrow-hint.ts'
 import { checkFields } from '../schema/check-fields.ts'
@@ -46,8 +46,8 @@ export async function shuffle(source: BatchSource, options: ShuffleOptions): Pro
   const { fields, batches } = batchesOf(source)
   const scanPlan = internalsOf(source)?.plan
   const plan: ScanPlan | undefined = scanPlan && { ...scanPlan, consumer: 'shuffle' }
-  return withRunLife(plan?.signal, async life => {
-    const workers = plan?.workers ? await plan.provider.parallelism?.plan(plan, life) : undefined
+  return withRunScope(plan?.signal, async scope => {
+    const workers = plan?.workers ? await plan.provider.parallelism?.plan(plan, scope) : undefined
     const output = new ShuffleOutput(options.directory, options.partitions, options.overwrite === true)
     const setupFor = (input: readonly Field[]): WriterSetup => writerSetup(input, options, output.draftPaths)
     try {
@@ -58,9 +58,9 @@ export async function shuffle(source: BatchSource, options: ShuffleOptions): Pro
               plan ? startRun({ ...plan, workers: 0 }) : batches,
               fields ?? options.schema,
               setupFor,
-              life,
+              scope,
             )
-      life.signal.throwIfAborted()
+      scope.signal.throwIfAborted()
       const files = output.publish().map((path, i) => ({ path, numRows: counts[i] }))
       return {
         files,
@@ -78,14 +78,14 @@ async function shuffleHere(
   batches: Iterable<Batch> | AsyncIterable<Batch>,
   fields: readonly Field[] | undefined,
   setupFor: (input: readonly Field[]) => WriterSetup,
-  life: RunLife,
+  scope: RunScope,
 ): Promise<number[]> {
   let writer = fields && new ShuffleWriter(setupFor(fields))
   for await (const batch of batches) {
     columnsOf(batch)
     writer ??= new ShuffleWriter(setupFor(batch.schema))
     writer.write(batch)
-    await life.breathe()
+    await scope.yieldIfBusy()
   }
   if (!writer) throw badQuery('There are no batches to take a schema from; give the option schema')
   return writer.finish()

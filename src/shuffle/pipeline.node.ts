@@ -39,7 +39,7 @@ export async function shuffleOnWorkers(plan: ScanPlan, workers: WorkerPlan, setu
   const run = async (): Promise<number[]> => {
     try {
       await writer.call('write', setup)
-      const scan = new Run(plan, async (_, life) => new WorkerExecutor(plan, life, workers, receiver, thread))
+      const scan = new Run(plan, async (_, scope) => new WorkerExecutor(plan, scope, workers, receiver, thread))
       for await (const _ of scan.batches());
       return await writer.call('finish')
     } finally {

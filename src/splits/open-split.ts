@@ -7,7 +7,7 @@ import type { FileSource, Source } from '../io/source.ts'
 import { typed } from '../scan/check-options.ts'
 import type { Parallelism, Split } from '../scan/parallelism.ts'
 import type { Member, Provider } from '../scan/provider.ts'
-import { type RunLife, withRunLife } from '../scan/run-context.ts'
+import { type RunScope, withRunScope } from '../scan/run-scope.ts'
 import { createScan, type Scan } from '../scan/scan.ts'
 import { withArrowHint } from '../schema/arrow-hint.ts'
 import { checkFields } from '../schema/check-fields.ts'
@@ -35,10 +35,10 @@ export async function scanOfSplit<Row>(
   await checkOpenOptions(options, SPLIT_RULES)
   const limits = resolveLimits({ ...split.limits, ...options.limits })
   const members: Member[] = []
-  await withRunLife(options.signal, async life => {
+  await withRunScope(options.signal, async scope => {
     for (let at = 0; at < split.files.length; at += FILES_AT_ONCE) {
       const files = split.files.slice(at, at + FILES_AT_ONCE)
-      members.push(...(await Promise.all(files.map(file => openMember(file, split, limits, options, life)))))
+      members.push(...(await Promise.all(files.map(file => openMember(file, split, limits, options, scope)))))
     }
   })
   const provider = {
@@ -57,7 +57,7 @@ async function openMember(
   split: SplitContents,
   limits: Limits,
   options: OpenSplitOptions,
-  life: RunLife,
+  scope: RunScope,
 ): Promise<Member> {
   const { name, location } = file
   let found: Source
@@ -70,19 +70,19 @@ async function openMember(
     file: name,
   })
   const [{ source }, ...others] = await resolveSources(found, options)
-  await source.open(life.signal)
+  await source.open(scope.signal)
   // Versions of different kinds of source cannot be compared, so a file that `resolve` has moved is known by its footer.
   const isMoved = source.name !== location && source.identity !== location
   if (others.length > 0 || source.byteLength !== file.byteLength || (!isMoved && source.version !== file.version))
     throw changed
 
   const provider = providerAt(file, renamed(source, name), split.schema, limits, options)
-  const loaded = await provider.files[0].load(life)
+  const loaded = await provider.files[0].load(scope)
   if (footerChecksumOf(loaded) !== file.footerChecksum) throw changed
   withArrowHint(split.schema, loaded.footer.keyValues)
   const [member] = provider.members
   const wanted = new Set(file.rowGroups)
-  const partitions = (await member.partitions(life)).filter(partition => wanted.has(asRowGroup(partition).index))
+  const partitions = (await member.partitions(scope)).filter(partition => wanted.has(asRowGroup(partition).index))
   if (partitions.length !== wanted.size) throw badQuery(`The split names a row group that ${name} lacks`)
   return { ...member, partitions: async () => partitions }
 }

@@ -2,7 +2,7 @@
 import { locate } from '../common/errors.ts'
 import { asRowGroup } from '../dataset/file-place.ts'
 import type { PartitionCursor } from '../scan/parallelism.ts'
-import type { Query, Step, Window } from '../scan/partition-scan.ts'
+import type { Query, ScanStep, Window } from '../scan/partition-scan.ts'
 import type { Phases } from '../scan/plan.ts'
 import type { Member, Partition } from '../scan/provider.ts'
 import { judgeUnder } from '../scan/prune.ts'
@@ -52,7 +52,7 @@ export class RowGroupCursor implements PartitionCursor, Applicant {
     if (!this.isDone && (isWhole || isCounted)) this.seats.apply(this)
   }
 
-  async step(window: Window): Promise<Step | undefined> {
+  async step(window: Window): Promise<ScanStep | undefined> {
     if (!this.#attempt) {
       const { numRows } = this.partition
       const skipped = numRows - this.#nextRow
@@ -75,7 +75,7 @@ export class RowGroupCursor implements PartitionCursor, Applicant {
     return { end, skipped, decoded, bytes, batch }
   }
 
-  commit({ end, decoded }: Step): void {
+  commit({ end, decoded }: ScanStep): void {
     this.#nextRow = end
     this.touched ||= decoded > 0
     this.isDone = end === this.partition.numRows

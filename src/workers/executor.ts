@@ -6,7 +6,7 @@ import type { Executor, PartitionCursor, WorkerPlan } from '../scan/parallelism.
 import { PartitionScan } from '../scan/partition-scan.ts'
 import type { ScanPlan } from '../scan/plan.ts'
 import type { Member, Partition } from '../scan/provider.ts'
-import type { RunLife } from '../scan/run-context.ts'
+import type { RunScope } from '../scan/run-scope.ts'
 import { dividedByColumn } from './by-column.ts'
 import { RowGroupCursor } from './by-row-group.ts'
 import { Crew, type Receiver } from './crew.ts'
@@ -17,7 +17,7 @@ import { Seats, tasksPerWorker } from './seats.ts'
 /** Row groups beyond those being decoded, so that a worker that finishes early has one to go on with. */
 const SPARE_ROW_GROUPS = 2
 
-const abandoned = /* @__PURE__ */ new FinalizationRegistry<RunLife>(life => life.end())
+const abandoned = /* @__PURE__ */ new FinalizationRegistry<RunScope>(scope => scope.end())
 
 export class WorkerExecutor implements Executor {
   readonly #crew: Crew
@@ -25,12 +25,12 @@ export class WorkerExecutor implements Executor {
 
   constructor(
     plan: ScanPlan,
-    private readonly life: RunLife,
+    private readonly scope: RunScope,
     workers: WorkerPlan,
     receiver: Receiver,
     reserved?: PooledThread,
   ) {
-    this.#crew = new Crew(plan, life, workers, receiver, reserved)
+    this.#crew = new Crew(plan, scope, workers, receiver, reserved)
     this.#seats = new Seats(workers.count)
   }
 
@@ -42,21 +42,25 @@ export class WorkerExecutor implements Executor {
   cursor(member: Member, partition: Partition): PartitionCursor {
     const crew = this.#crew
     if (crew.workers.dividedBy === 'rowGroup') return new RowGroupCursor(crew, this.#seats, member, partition)
-    return new PartitionScan(crew.plan, member, dividedByColumn(crew, partition), this.life)
+    return new PartitionScan(crew.plan, member, dividedByColumn(crew, partition), this.scope)
   }
 
   endWith(owner: object): void {
-    const { life } = this
-    abandoned.register(owner, life, life)
-    life.signal.addEventListener('abort', () => abandoned.unregister(life))
+    const { scope } = this
+    abandoned.register(owner, scope, scope)
+    scope.signal.addEventListener('abort', () => abandoned.unregister(scope))
   }
 }
 
 /** For a consumer on the coordinator's own thread: the caller, or a cache. */
-export async function localExecutor(plan: ScanPlan, life: RunLife, workers: WorkerPlan): Promise<Executor | undefined> {
-  if (plan.workers === 'auto' && !(await untilAborted(threadsAnswer(workers.count), life.signal))) return undefined
-  const inbox = new Inbox(plan.schema, life.signal)
-  return new WorkerExecutor(plan, life, workers, {
+export async function localExecutor(
+  plan: ScanPlan,
+  scope: RunScope,
+  workers: WorkerPlan,
+): Promise<Executor | undefined> {
+  if (plan.workers === 'auto' && !(await untilAborted(threadsAnswer(workers.count), scope.signal))) return undefined
+  const inbox = new Inbox(plan.schema, scope.signal)
+  return new WorkerExecutor(plan, scope, workers, {
     newPort() {
       const { port1, port2 } = newChannel()
       inbox.listen(port1)

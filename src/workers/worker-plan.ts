@@ -3,7 +3,7 @@ import { availableCores, canStartThreads } from '#platform/workers/cores'
 import type { WorkerPlan } from '../scan/parallelism.ts'
 import { phasesOf, type ScanPlan } from '../scan/plan.ts'
 import { isPruned, judgeUnder } from '../scan/prune.ts'
-import type { RunLife } from '../scan/run-context.ts'
+import type { RunScope } from '../scan/run-scope.ts'
 import { columnUnitsOf } from './column-units.ts'
 
 const MAX_WORKERS = 64
@@ -16,11 +16,11 @@ const MIN_DIVIDED_BYTES = 2 ** 12
 export const BYTES_AHEAD = 2 ** 26
 
 /** Reads no footer but the first that the scan needs anyway. The other files are taken to be like that one. */
-export async function planWorkers(plan: ScanPlan, life: RunLife): Promise<WorkerPlan | undefined> {
+export async function planWorkers(plan: ScanPlan, scope: RunScope): Promise<WorkerPlan | undefined> {
   const members = plan.provider.members.filter(member => !isPruned(plan, plan.filter, member))
   const { all } = phasesOf(plan, plan.filter)
   if (!canStartThreads() || members.length === 0 || all.length === 0) return undefined
-  const stored = await members[0].partitions(life)
+  const stored = await members[0].partitions(scope)
   for (const { unlock } of stored) await unlock?.(all)
   const partitions = stored.filter(partition => judgeUnder(plan, plan.filter, partition.statistics) !== 'none')
   if (partitions.length === 0 && members.length === 1) return undefined

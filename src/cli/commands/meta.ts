@@ -1,4 +1,4 @@
-import { withRunLife } from '../../scan/run-context.ts'
+import { withRunScope } from '../../scan/run-scope.ts'
 import { type Command, JSON_FLAG } from '../arguments.ts'
 import { type ColumnReport, type FileReport, reportFile } from '../file-report.ts'
 import { listFiles, selectNodes } from '../input/files.ts'
@@ -26,7 +26,7 @@ export const command: Command = {
     const { columns } = scanOptionsOf(args)
     const files: FileReport[] = []
     for (const [i, file] of (await listFiles(args)).entries()) {
-      const loaded = await withRunLife(undefined, life => file.load(life))
+      const loaded = await withRunScope(undefined, scope => file.load(scope))
       const report = await reportFile(loaded, selectNodes(loaded, columns))
       if (args.has('json')) files.push(report)
       else await print((i > 0 ? '\n' : '') + describeFile(report, args.has('row-groups')))

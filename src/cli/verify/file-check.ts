@@ -8,7 +8,7 @@ import { ChunkSource, type RowGroupContext } from '../../reader/chunk-source.ts'
 import { RowEngine } from '../../reader/row-engine.ts'
 import { VectorReader } from '../../reader/vector-reader.ts'
 import type { Progress, ScanOptions } from '../../scan/options.ts'
-import { type RunLife, withRunLife } from '../../scan/run-context.ts'
+import { type RunScope, withRunScope } from '../../scan/run-scope.ts'
 import { leafTypesOf } from '../../schema/build.ts'
 import type { LeafColumn, ParquetType } from '../../schema/parquet-type.ts'
 import { finishVariants } from '../../variant/finish.ts'
@@ -43,7 +43,7 @@ export interface Verdict {
 
 export async function verifyFile(file: ParquetFile, options: ScanOptions): Promise<Verdict> {
   const check = new FileCheck(file.source.name, options)
-  await withRunLife(undefined, life => check.recording({}, async () => check.run(await file.load(life), life)))
+  await withRunScope(undefined, scope => check.recording({}, async () => check.run(await file.load(scope), scope)))
   return check.verdict
 }
 
@@ -68,9 +68,9 @@ class FileCheck {
     }
   }
 
-  async run(file: LoadedFile, life: RunLife): Promise<void> {
+  async run(file: LoadedFile, scope: RunScope): Promise<void> {
     const { source, footer, quirks, limits } = file
-    const { counters } = life
+    const { counters } = scope
     const nodes = selectNodes(file, this.#options.columns)
     Object.assign(this.verdict, { numRows: footer.numRows, rowGroups: footer.rowGroups.length })
     const shared = {
@@ -78,19 +78,19 @@ class FileCheck {
       quirks,
       limits,
       counters,
-      reader: new RangeReader(source, counters, life.signal),
+      reader: new RangeReader(source, counters, scope.signal),
       inflated: { bytes: 0 },
       verifyChecksum: this.#verifyChecksum,
     }
     const progress: Progress = { rows: 0, bytes: 0, totalBytes: this.#options.columns ? undefined : source.byteLength }
-    const breathe = (): Promise<void> => {
+    const yieldIfBusy = (): Promise<void> => {
       this.#options.onProgress?.({ ...progress, bytes: counters.bytesRead })
-      return life.breathe()
+      return scope.yieldIfBusy()
     }
     for (const [rowGroup, { numRows }] of footer.rowGroups.entries()) {
       const context: RowGroupContext = { ...shared, numRows, location: { file: source.name, rowGroup } }
       for (const node of numRows > 0 ? nodes : []) {
-        await this.recording({ rowGroup, path: node.path }, () => this.#checkColumn(file, context, node, breathe))
+        await this.recording({ rowGroup, path: node.path }, () => this.#checkColumn(file, context, node, yieldIfBusy))
       }
       progress.rows += numRows
     }
@@ -105,7 +105,7 @@ class FileCheck {
     { footer, decryptor, limits }: LoadedFile,
     context: RowGroupContext,
     node: ParquetType,
-    breathe: () => Promise<void>,
+    yieldIfBusy: () => Promise<void>,
   ): Promise<void> {
     const { numRows, location } = context
     const rowGroup = location.rowGroup as number
@@ -133,7 +133,7 @@ class FileCheck {
           })
     try {
       engine.expect([0, numRows])
-      for (let start = 0, rows = BATCH_ROWS; start < numRows; await breathe()) {
+      for (let start = 0, rows = BATCH_ROWS; start < numRows; await yieldIfBusy()) {
         const end = Math.min(numRows, start + rows)
         const read = await engine.read([start, end], BATCH_BYTES)
         if (typeof read === 'number') {

@@ -2,7 +2,7 @@
 import { filterPaths } from '../../filter/filter.ts'
 import { parseOffsetIndex } from '../../format/page-index.ts'
 import { RangeReader } from '../../io/range-reader.ts'
-import { withRunLife } from '../../scan/run-context.ts'
+import { withRunScope } from '../../scan/run-scope.ts'
 import { internalsOf, type Scan } from '../../scan/scan.ts'
 import { leafTypesOf, nodeAt } from '../../schema/build.ts'
 import type { Input, Output, QueryResult } from '../protocol.ts'
@@ -30,8 +30,8 @@ export function pagesOf(
   { leaf, rowGroups }: Input<'pages'>,
   signal: AbortSignal,
 ): Promise<Output<'pages'>> {
-  return withRunLife(signal, async life => {
-    const reader = new RangeReader(source, life.counters, life.signal)
+  return withRunScope(signal, async scope => {
+    const reader = new RangeReader(source, scope.counters, scope.signal)
     const pages: Output<'pages'> = new Map()
     // A damaged index is as good as none, here as in a scan.
     await Promise.allSettled(

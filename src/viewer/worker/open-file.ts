@@ -5,7 +5,7 @@ import type { FileProvider } from '../../dataset/provider.ts'
 import type { Source } from '../../io/source.ts'
 import { open } from '../../open.ts'
 import type { Partition } from '../../scan/provider.ts'
-import { withRunLife } from '../../scan/run-context.ts'
+import { withRunScope } from '../../scan/run-scope.ts'
 import { internalsOf, type ScanInternals } from '../../scan/scan.ts'
 
 /** One file, both as users of the library see it and as its scans do. */
@@ -19,9 +19,9 @@ export interface OpenFile {
 export async function openFile(source: Source, options: OpenOptions = {}): Promise<OpenFile> {
   const dataset = await open(source, options)
   const { files, members } = (internalsOf(dataset.scan()) as ScanInternals).provider as FileProvider
-  return withRunLife(options.signal, async life => ({
+  return withRunScope(options.signal, async scope => ({
     dataset,
-    loaded: await files[0].load(life),
-    partitions: await members[0].partitions(life),
+    loaded: await files[0].load(scope),
+    partitions: await members[0].partitions(scope),
   }))
 }

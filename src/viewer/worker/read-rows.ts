@@ -2,7 +2,7 @@ import type { Field } from '../../common/data-type.ts'
 import { ParquetError } from '../../common/errors.ts'
 import { clipRanges, countRows, type RowRanges, sliceRanges } from '../../common/row-ranges.ts'
 import type { Partition, ReadOptions } from '../../scan/provider.ts'
-import type { RunLife } from '../../scan/run-context.ts'
+import type { RunScope } from '../../scan/run-scope.ts'
 import { type Batch, createBatch } from '../../vectors/batch.ts'
 import { byteLengthOf } from '../../vectors/size.ts'
 
@@ -18,7 +18,7 @@ export async function readRows(
   field: Field,
   rows: RowRanges,
   maxBytes: number,
-  life: RunLife,
+  scope: RunScope,
 ): Promise<Batch[]> {
   const batches: Batch[] = []
   let bytes = 0
@@ -28,12 +28,12 @@ export async function readRows(
     let left: RowRanges = clipRanges(rows, firstRow, firstRow + numRows).map(row => row - firstRow)
     if (left.length === 0) continue
     await partition.unlock?.([field])
-    const access = partition.open(life)
+    const access = partition.open(scope)
     try {
       const reader = access.reader([field], OPTIONS)
       reader.expect(left)
       for (let step = countRows(left); left.length > 0; ) {
-        await life.breathe()
+        await scope.yieldIfBusy()
         const ranges = sliceRanges(left, 0, step)
         const count = countRows(ranges)
         const vectors = await reader.read(ranges, BATCH_BYTES)

@@ -3,7 +3,7 @@ import type { CachedTable } from '../../cache/cached-table.ts'
 import { appendRange } from '../../common/row-ranges.ts'
 import { col } from '../../filter/predicate.ts'
 import type { ScanOptions } from '../../scan/options.ts'
-import { withRunLife } from '../../scan/run-context.ts'
+import { withRunScope } from '../../scan/run-scope.ts'
 import type { Scan } from '../../scan/scan.ts'
 import { type Batch, columnsOf } from '../../vectors/batch.ts'
 import {
@@ -151,9 +151,9 @@ export class Session {
       const numbers = (size === BLOCK_ROWS && blockRows) || (await this.#rowNumbers(where, start, size, cost, signal))
       for (const row of numbers) appendRange(rows, row, row + 1)
       const { dataset, partitions } = this.file
-      batches = await withRunLife(signal, async life => {
-        const read = await readRows(partitions, dataset.schema[column], rows, this.#maxWindowBytes, life)
-        cost.bytes += life.counters.bytesRead
+      batches = await withRunScope(signal, async scope => {
+        const read = await readRows(partitions, dataset.schema[column], rows, this.#maxWindowBytes, scope)
+        cost.bytes += scope.counters.bytesRead
         return read
       })
       // Many large windows at once may not fit. They are then shown without being kept.

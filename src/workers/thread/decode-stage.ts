@@ -5,11 +5,11 @@ import { Packer } from '../../handles/pack.ts'
 import type { PlainVector } from '../../handles/plain.ts'
 import { onAbort } from '../../io/abort.ts'
 import { createCounters } from '../../scan/metrics.ts'
-import { PartitionScan, type Query, type Step } from '../../scan/partition-scan.ts'
+import { PartitionScan, type Query, type ScanStep } from '../../scan/partition-scan.ts'
 import { type Phases, phasesOf, type ScanPlan } from '../../scan/plan.ts'
 import type { Partition, PartitionAccess, PartitionReader, Refinement, RunContext } from '../../scan/provider.ts'
 import { expandedSizeOf } from '../../scan/run.ts'
-import { RunLife } from '../../scan/run-context.ts'
+import { RunScope } from '../../scan/run-scope.ts'
 import { type Batch, columnsOf } from '../../vectors/batch.ts'
 import { byteLengthOf } from '../../vectors/size.ts'
 import { Outbox } from '../inbox.ts'
@@ -44,7 +44,7 @@ export class DecodeStage {
   readonly #context: RunContext
   readonly #outbox: Outbox | undefined
   readonly #files = new Map<number, Promise<WorkerFile>>()
-  readonly #tasks = new Map<number, { life: RunLife; allowance: Allowance }>()
+  readonly #tasks = new Map<number, { scope: RunScope; allowance: Allowance }>()
   readonly #accesses = new Map<number, OpenAccess>()
   #query: Query
 
@@ -81,21 +81,21 @@ export class DecodeStage {
 
   async scan(task: Task): Promise<void> {
     const query = this.#query
-    const life = new RunLife(undefined)
-    const allowance = new Allowance(life.signal)
+    const scope = new RunScope(undefined)
+    const allowance = new Allowance(scope.signal)
     const packer = new Packer()
     let { window } = task
     let scan: PartitionScan | undefined
-    this.#tasks.set(task.id, { life, allowance })
+    this.#tasks.set(task.id, { scope, allowance })
     try {
-      life.begin()
+      scope.begin()
       const { member, partition } = await this.#find(task)
       scan = new PartitionScan(this.#plan, member, partition, this.#context)
       scan.commit({ end: task.firstRow, skipped: 0, decoded: 0 })
       await scan.prepare(query, this.#unfiltered, window)
       while (!scan.isDone && window.skip + window.limit > 0) {
         await allowance.wait()
-        await life.breathe()
+        await scope.yieldIfBusy()
         const step = await scan.step(window)
         if (!step) continue
         scan.commit(step)
@@ -104,7 +104,7 @@ export class DecodeStage {
       }
     } finally {
       scan?.close()
-      life.end()
+      scope.end()
       this.#tasks.delete(task.id)
       this.#reportWork()
     }
@@ -115,7 +115,7 @@ export class DecodeStage {
   }
 
   cancel(task: number): void {
-    this.#tasks.get(task)?.life.end()
+    this.#tasks.get(task)?.scope.end()
   }
 
   async refine(request: RefineRequest): Promise<Refinement> {
@@ -165,7 +165,7 @@ export class DecodeStage {
     return { member, partition: rowGroups.get(rowGroup) as Partition }
   }
 
-  async #report(task: number, { batch, ...step }: Step, packer: Packer, allowance: Allowance): Promise<void> {
+  async #report(task: number, { batch, ...step }: ScanStep, packer: Packer, allowance: Allowance): Promise<void> {
     let report: StepReport = { ...step, task, numRows: 0, heldBytes: 0 }
     let transfer: Transferable[] = []
     if (batch) {

@@ -6,11 +6,11 @@ import type { Host } from './host.ts'
 
 /** The first message says which stage of a pipeline the session is. All that it holds goes when the link closes. */
 export function serveSession(port: MessagePort, host: Host): void {
-  const life = new AbortController()
+  const scope = new AbortController()
   const stages = {
     ping() {},
-    decode: (setup: DecodeSetup) => link.serve(new DecodeStage(link, setup, host, life.signal)),
-    write: async (setup: WriterSetup) => link.serve((await host.startWriter?.(setup, life.signal)) ?? {}),
+    decode: (setup: DecodeSetup) => link.serve(new DecodeStage(link, setup, host, scope.signal)),
+    write: async (setup: WriterSetup) => link.serve((await host.startWriter?.(setup, scope.signal)) ?? {}),
   }
-  const link: Link = new Link(port, stages, error => life.abort(error))
+  const link: Link = new Link(port, stages, error => scope.abort(error))
 }

@@ -7,8 +7,8 @@ import type { RunContext } from './provider.ts'
 /** Decoding and local reads never wait, so the event loop gets a turn once it has had none for this long. */
 const BUSY_MS = 10
 
-/** The life of one run: its counters, its cancellation, and its share of the event loop. */
-export class RunLife implements RunContext {
+/** The scope of one run: its counters, its cancellation, and its share of the event loop. */
+export class RunScope implements RunContext {
   readonly counters: Counters = createCounters()
   private readonly controller = new AbortController()
   readonly signal: AbortSignal = this.controller.signal
@@ -25,7 +25,7 @@ export class RunLife implements RunContext {
   }
 
   /** Call between steps of work. */
-  async breathe(): Promise<void> {
+  async yieldIfBusy(): Promise<void> {
     if (performance.now() - this.busySince > BUSY_MS) {
       await nextTask()
       this.busySince = performance.now()
@@ -46,14 +46,17 @@ export class RunLife implements RunContext {
 }
 
 /** Runs `work` with a context of its own. */
-export async function withRunLife<T>(signal: AbortSignal | undefined, work: (life: RunLife) => Promise<T>): Promise<T> {
-  const life = new RunLife(signal)
+export async function withRunScope<T>(
+  signal: AbortSignal | undefined,
+  work: (scope: RunScope) => Promise<T>,
+): Promise<T> {
+  const scope = new RunScope(signal)
   try {
-    life.begin()
-    return await work(life)
+    scope.begin()
+    return await work(scope)
   } catch (error) {
-    throw life.failure(error)
+    throw scope.failure(error)
   } finally {
-    life.end()
+    scope.end()
   }
 }
