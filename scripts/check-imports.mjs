@@ -5,8 +5,8 @@ import { posix } from 'node:path'
 
 /** Lowest first. `index.ts` is the package's entry point. */
 const LAYERS =
-  `common kernels vectors compute format schema codecs levels encodings variant geo crypto filter io reader scan
-  dataset cache handles arrow workers splits shuffle worker.node.ts worker.web.ts open.ts index.ts bullmq viewer cli`.split(
+  `common kernels vectors compute format schema codecs levels encodings variant geo crypto filter io reader scan query
+  dataset tables cache handles arrow workers splits shuffle worker.node.ts worker.web.ts open.ts index.ts bullmq viewer cli`.split(
     /\s+/,
   )
 const NODE_ONLY = /\.node\.ts$|^(cli|bullmq)\//
