@@ -5,12 +5,16 @@ import { INSPECT, printable } from './sequence.ts'
 import { rowsOf } from './values/convert.ts'
 import type { ValueOptions, Vector } from './vector.ts'
 
-/** Whole rows, as one vector for each field of the schema. */
-export interface Batch {
+/** Whole rows, as one vector for each field of the schema. `Row` is what `toRows()` is declared to give; it is not checked. */
+export interface Batch<Row = Record<string, unknown>> {
+  /** The top-level columns, in order. */
   readonly schema: readonly Field[]
+  /** The number of rows, which is the length of every column. */
   readonly numRows: number
+  /** A top-level column by its exact name. An unknown name is an error. */
   column(name: string): Vector
-  toRows<Row = Record<string, unknown>>(options?: ValueOptions): Row[]
+  /** Every row as a plain object. */
+  toRows<As = Row>(options?: ValueOptions): As[]
 }
 
 class VectorBatch implements Batch {

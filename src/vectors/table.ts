@@ -6,14 +6,25 @@ import { checkIndex, INSPECT, type Inspect, inspectValues } from './sequence.ts'
 import { chunkValuesOf, rowsOf } from './values/convert.ts'
 import type { ValueOptions, Values, Vector } from './vector.ts'
 
-export interface Table extends Omit<Batch, 'column'> {
-  readonly batches: readonly Batch[]
+/** All the batches of a scan. `Row` is what `toRows()` is declared to give; it is not checked. */
+export interface Table<Row = Record<string, unknown>> {
+  /** The top-level columns, in order. */
+  readonly schema: readonly Field[]
+  /** The number of rows in all batches. */
+  readonly numRows: number
+  /** The batches, in the order in which the scan gave them. */
+  readonly batches: readonly Batch<Row>[]
+  /** What the scan read and skipped. */
   readonly metrics: Metrics
+  /** A top-level column by its exact name. An unknown name is an error. */
   column(name: string): Column
+  /** Every row as a plain object. */
+  toRows<As = Row>(options?: ValueOptions): As[]
 }
 
-/** One vector per batch; nothing is concatenated. */
+/** One column of a table, across its batches. */
 export interface Column extends Values {
+  /** One vector per batch; nothing is concatenated. */
   readonly chunks: readonly Vector[]
 }
 

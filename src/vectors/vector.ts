@@ -1,30 +1,63 @@
 import type { DataType } from '../common/data-type.ts'
 
-/** The first choice of each is the default. A value that the chosen form cannot hold is an error that names the option. */
+/** How values become JavaScript values. A value that the chosen form cannot hold is an error that names the option. */
 export interface ValueOptions {
+  /** The form of 64-bit integers. Default: 'bigint'. */
   int64?: 'bigint' | 'number' | 'string'
-  /** 'string' has exactly `scale` fraction digits; 'number' rounds; 'bigint' is unscaled. */
+  /** 'string', the default, has exactly `scale` fraction digits; 'number' rounds; 'bigint' is unscaled. */
   decimals?: 'string' | 'number' | 'bigint'
-  /** 'date' floors to the millisecond and leaves times of day raw; 'iso' keeps every digit; 'raw' is the stored integer. */
+  /**
+   * 'date', the default, floors to the millisecond and leaves times of day raw; 'iso' keeps every digit; 'raw' is the
+   * stored integer.
+   */
   temporal?: 'date' | 'iso' | 'raw'
-  /** In 'map' and 'object' the last duplicate key wins; 'entries' keeps all pairs in file order. */
+  /** In 'map', the default, and in 'object' the last duplicate key wins; 'entries' keeps all pairs in file order. */
   maps?: 'map' | 'object' | 'entries'
-  /** A preset whose rows survive JSON.stringify with nothing lost. */
+  /** A preset whose rows survive JSON.stringify with nothing lost. Default: false. */
   json?: boolean
 }
 
-export interface Values extends Iterable<unknown> {
+/** The JavaScript values of a kind, in every form that value options can choose. */
+export type ValueOf<Kind> = Kind extends keyof ValueForms ? ValueForms[Kind] | null : unknown
+
+/** Floats and bytes may be strings because of `json`, which writes NaN, infinities and -0 as text and bytes as base64. */
+type ValueForms = Record<`${'int' | 'uint'}${8 | 16 | 32}`, number> &
+  Record<`float${16 | 32 | 64}`, number | string> &
+  Record<'int64' | 'uint64' | 'decimal' | 'time', bigint | number | string> &
+  Record<'binary' | 'fixedBinary' | 'interval' | 'geometry' | 'geography', Uint8Array | string> &
+  Record<'string' | 'uuid', string> &
+  Record<'date', Date | number | string> &
+  Record<'timestamp', Date | bigint | number | string> &
+  Record<'boolean', boolean> &
+  Record<'list', unknown[]> &
+  Record<'null', null>
+
+/** The data type of a vector of some kind. A dictionary vector has the type of its entries, which may be any. */
+export type TypeOf<Kind> = Kind extends DataType['kind'] ? DataType & { kind: Kind } : DataType
+
+/** A sequence of values of one type: what vectors and table columns have in common. */
+export interface Values<Value = unknown> extends Iterable<Value> {
+  /** The type of the values, however they are laid out. */
   readonly type: DataType
+  /** The number of rows, nulls included. */
   readonly length: number
+  /** The number of rows that are null. */
   readonly nullCount: number
-  get(index: number, options?: ValueOptions): unknown
-  toArray(options?: ValueOptions): unknown[]
+  /** One row as a JavaScript value. An index out of range is an error. */
+  get(index: number, options?: ValueOptions): Value
+  /** Every row as a JavaScript value. */
+  toArray(options?: ValueOptions): Value[]
 }
 
-export interface BaseVector<Kind> extends Values {
+/** The members that vectors of every kind have. */
+export interface BaseVector<Kind> extends Values<ValueOf<Kind>> {
+  /** Says which buffers the vector has. It is `type.kind`, or 'dictionary'. */
   readonly kind: Kind
+  /** The type of the values, however they are laid out. */
+  readonly type: TypeOf<Kind>
   /** LSB first, bit 0 is row 0; absent when there are no nulls. A null slot's value is zero, or empty. */
   readonly validity?: Uint8Array
+  /** Whether a row is null. An index out of range is an error. */
   isNull(index: number): boolean
   /** Shares values; bitmaps are copied where needed, so that there is never a bit offset. Offsets need not start at 0. */
   slice(start?: number, end?: number): this
@@ -32,67 +65,77 @@ export interface BaseVector<Kind> extends Values {
   as<K extends Vector['kind']>(kind: K): Extract<Vector, { kind: K }>
 }
 
-/** `values` is in Arrow's layout: booleans are a bitmap, float16 is bits, decimals are 128- or 256-bit little-endian. */
-export interface Layouts {
-  int8: Int8Array
-  int16: Int16Array
-  int32: Int32Array
-  int64: BigInt64Array
-  uint8: Uint8Array
-  uint16: Uint16Array
-  uint32: Uint32Array
-  uint64: BigUint64Array
-  float16: Uint16Array
-  float32: Float32Array
-  float64: Float64Array
-  boolean: Uint8Array
-  decimal: BigUint64Array
-  fixedBinary: Uint8Array
-  uuid: Uint8Array
-  /** Months, days and milliseconds, each an unsigned little-endian 32-bit integer. */
-  interval: Uint8Array
-  date: Int32Array
-  time: Int32Array | BigInt64Array
-  timestamp: BigInt64Array
-}
+/** The typed array that holds the `values` of each fixed-width kind. */
+export type Layouts = Record<'int8', Int8Array> &
+  Record<'int16', Int16Array> &
+  Record<'int32' | 'date', Int32Array> &
+  Record<'int64' | 'timestamp', BigInt64Array> &
+  Record<'uint8' | 'boolean' | 'fixedBinary' | 'uuid' | 'interval', Uint8Array> &
+  Record<'uint16' | 'float16', Uint16Array> &
+  Record<'uint32', Uint32Array> &
+  Record<'uint64' | 'decimal', BigUint64Array> &
+  Record<'float32', Float32Array> &
+  Record<'float64', Float64Array> &
+  Record<'time', Int32Array | BigInt64Array>
 
+/** A vector of booleans or of values of one width. */
 export interface FixedVector<K extends keyof Layouts> extends BaseVector<K> {
+  /**
+   * In Arrow's layout: booleans are a bitmap, float16 is bits, decimals are 128- or 256-bit little-endian. An interval
+   * is months, days and milliseconds, each an unsigned little-endian 32-bit integer.
+   */
   readonly values: Layouts[K]
 }
 
+/** A vector of strings, binary values or WKB shapes. */
 export interface BytesVector<K> extends BaseVector<K> {
+  /** Row i is the bytes of `data` from `offsets[i]` to `offsets[i + 1]`. */
   readonly offsets: Int32Array
+  /** The bytes of all rows, end to end. Strings are UTF-8. */
   readonly data: Uint8Array
 }
 
-/** `type` is that of the dictionary, which holds no nulls. A null slot has index 0, even if the dictionary is empty. */
+/** A vector whose rows refer to the entries of a dictionary. Its `type` is that of the entries. */
 export interface DictionaryVector extends BaseVector<'dictionary'> {
+  /** Each row's position in `dictionary`. A null row has index 0, even if the dictionary is empty. */
   readonly indices: Int32Array
+  /** The entries, none of them null. Several vectors may share them. */
   readonly dictionary: Vector
 }
 
+/** A vector of lists. */
 export interface ListVector extends BaseVector<'list'> {
+  /** Row i is the slots of `child` from `offsets[i]` to `offsets[i + 1]`. */
   readonly offsets: Int32Array
+  /** The items of all lists, end to end. After `slice` it may hold those of other rows too. */
   readonly child: Vector
 }
 
+/** A vector of maps. */
 export interface MapVector extends BaseVector<'map'> {
+  /** Row i is the slots of `keys` and `values` from `offsets[i]` to `offsets[i + 1]`. */
   readonly offsets: Int32Array
+  /** The keys of all maps, end to end. */
   readonly keys: Vector
+  /** The value for each slot of `keys`. */
   readonly values: Vector
 }
 
+/** A vector of structs. */
 export interface StructVector extends BaseVector<'struct'> {
-  /** Always aligned with this vector's rows, whatever the layout. */
+  /** A field's vector, always aligned with this vector's rows, whatever the layout. */
   field(name: string): Vector
+  /** One vector for each of `type.fields`, as stored: see `structOffsets`. */
   readonly children: readonly Vector[]
   /** Compact layout only: children hold no slots for null rows, and this is each row's position in them. */
   readonly structOffsets?: Int32Array
 }
 
-/** Variants in the unshredded binary encoding. Both parts are binary vectors, or dictionaries, with a slot per row. */
+/** A vector of variants in the unshredded binary encoding. */
 export interface VariantVector extends BaseVector<'variant'> {
+  /** Each row's object keys: a binary vector, or a dictionary of binary values. */
   readonly metadata: Vector
+  /** Each row's encoded value: a binary vector, or a dictionary of binary values. */
   readonly value: Vector
 }
 
@@ -100,6 +143,7 @@ export type AnyFixedVector = { [K in keyof Layouts]: FixedVector<K> }[keyof Layo
 export type AnyBytesVector =
   BytesVector<'string'> | BytesVector<'binary'> | BytesVector<'geometry'> | BytesVector<'geography'>
 
+/** One column of one batch, in Arrow's layout. Test `kind` or call `as(kind)` to reach its buffers. */
 export type Vector =
   | AnyFixedVector
   | AnyBytesVector

@@ -1,5 +1,6 @@
 // Type-checked, never run: what a TypeScript user may rely on, and mistakes that the compiler must catch for them.
-import { type Batch, type ByteSource, col, type Dataset, type Field, open, openSplit, ParquetError } from 'intarsia'
+import type { Batch, ByteSource, Dataset, Field, Table, TimeUnit } from 'intarsia'
+import { col, open, openSplit, ParquetError } from 'intarsia'
 
 type Same<A, B> = (<T>() => T extends A ? 1 : 2) extends <T>() => T extends B ? 1 : 2 ? true : false
 /** `typeOf(value).is<T>(true)` compiles only for that very type, so `any` does not pass. */
@@ -20,10 +21,35 @@ typeOf(vector.validity).is<Uint8Array | undefined>(true)
 typeOf(vector.get(0)).is<unknown>(true)
 if (vector.kind === 'date') typeOf(vector.values).is<Int32Array>(true)
 if (vector.type.kind === 'decimal') typeOf(vector.type.scale).is<number>(true)
+typeOf(vector.toArray()).is<unknown[]>(true)
+typeOf(vector.as('timestamp').type.unit).is<TimeUnit>(true)
+typeOf(vector.as('decimal').type.scale).is<number>(true)
+typeOf(vector.as('struct').type.fields).is<readonly Field[]>(true)
+typeOf(vector.as('string').get(0)).is<string | null>(true)
+typeOf(vector.as('int32').toArray()).is<(number | null)[]>(true)
+typeOf([...vector.as('boolean')]).is<(boolean | null)[]>(true)
+// Value options choose among these.
+typeOf(vector.as('int64').get(0)).is<bigint | number | string | null>(true)
+typeOf(vector.as('binary').get(0)).is<Uint8Array | string | null>(true)
+typeOf(vector.as('dictionary').get(0)).is<unknown>(true)
+// @ts-expect-error Only times and timestamps have a unit.
+vector.as('date').type.unit
 // @ts-expect-error Not a kind.
 vector.as('text')
 // @ts-expect-error Buffers need the kind to be known.
 vector.offsets
+
+interface Order {
+  id: bigint
+}
+declare const orders: Table<Order>
+typeOf(orders.toRows()).is<Order[]>(true)
+typeOf(orders.batches[0].toRows()).is<Order[]>(true)
+typeOf(orders.toRows<{ id: string }>({ int64: 'string' })).is<{ id: string }[]>(true)
+typeOf(batch.toRows()).is<Record<string, unknown>[]>(true)
+typeOf(batch.toRows<Order>()).is<Order[]>(true)
+orders satisfies Table
+orders.batches[0] satisfies Batch
 
 const scan = dataset.scan<{ id: bigint }>({
   columns: ['id', ['a.b', 'c']],
@@ -34,7 +60,7 @@ const scan = dataset.scan<{ id: bigint }>({
 typeOf(await scan.toRows({ maps: 'entries' })).is<{ id: bigint }[]>(true)
 typeOf(await dataset.scan().toRows()).is<Record<string, unknown>[]>(true)
 for await (const row of scan.rows()) typeOf(row.id).is<bigint>(true)
-for await (const each of scan.run()) typeOf(each).is<Batch>(true)
+for await (const each of scan.run()) each satisfies Batch
 typeOf((await scan.toTable()).metrics.rowGroupsPruned).is<number>(true)
 typeOf((await scan.estimate()).exact).is<boolean>(true)
 typeOf((await scan.ordering())[0].path).is<readonly string[]>(true)
