@@ -1,6 +1,6 @@
 // The worker script for Node. scripts/build-workers.mjs turns it into a string.
 import { parentPort } from 'node:worker_threads'
-import { LocalFile } from './io/local-file.node.ts'
+import { LocalFile } from './io/local/local-file.node.ts'
 import { lowerThreadPriority } from './workers/priority.node.ts'
 import { serveSession } from './workers/thread/session.ts'
 

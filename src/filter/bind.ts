@@ -1,7 +1,7 @@
 import { type DataType, describeType, type Field } from '../common/data-type.ts'
 import { badQuery, ParquetError } from '../common/errors.ts'
 import type { Limits } from '../common/limits.ts'
-import { checkNode } from './check.ts'
+import { checkNode } from './check-predicate.ts'
 import { conditionOf } from './condition.ts'
 import { describeSubject, describeTest } from './describe.ts'
 import type { Check, Filter, Test } from './filter.ts'

@@ -6,8 +6,8 @@ import type { ListVector, MapVector, StructVector, VariantVector, Vector } from 
 import { andInto, invert, isEmpty, lastSetBit, orInto } from './bits.ts'
 import type { Condition } from './condition.ts'
 import { type Filter, passesNull, type Test } from './filter.ts'
-import { match } from './match.ts'
-import { matchVariants } from './match-variant.ts'
+import { match } from './match/leaf.ts'
+import { matchVariants } from './match/variant.ts'
 
 /** A new bitmap of the rows where the filter is true. The vectors hold at least its `filterPaths`, in any layout. */
 export function evaluate(filter: Filter, column: (name: string) => Vector, numRows: number): Uint8Array {

@@ -5,8 +5,6 @@ import { compareScalars } from '../common/statistics.ts'
 import type { Condition } from './condition.ts'
 import type { ValueOperation } from './predicate.ts'
 
-export { bindFilter } from './bind.ts'
-
 /**
  * Every NOT has been moved down into a test. That leaves one question to ask of any part, whether it is true:
  * false and unknown never need telling apart.

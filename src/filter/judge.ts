@@ -14,8 +14,8 @@ import type { Vector } from '../vectors/vector.ts'
 import { type Condition, isAbove, lowerBound, type Members, type ValueSet } from './condition.ts'
 import { isFloat } from './domain.ts'
 import { distinct, type Filter, lookupsOf, passesNull, type Test, testsOf } from './filter.ts'
-import { matchDictionary } from './match.ts'
-import { variantCondition } from './match-variant.ts'
+import { matchDictionary } from './match/leaf.ts'
+import { variantCondition } from './match/variant.ts'
 
 export interface Probe {
   /** A bloom filter: false proves that the value is absent. */

@@ -3,7 +3,7 @@
 import type { ParquetError } from '../common/errors.ts'
 import type { Limits } from '../common/limits.ts'
 import type { Box } from '../common/statistics.ts'
-import { checkDepth } from './check.ts'
+import { checkDepth } from './check-predicate.ts'
 import { isStoredLiteral, NULL_HINT, type StoredLiteral } from './literal.ts'
 import type { Accessor, Comparison, Operation, PredicateNode, Subject } from './predicate.ts'
 import { readToken, syntaxError, type Token } from './tokens.ts'

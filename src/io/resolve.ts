@@ -1,7 +1,7 @@
-import { baseUrl, listLocal } from '#platform/io/local'
+import { baseUrl, listLocal } from '#platform/io/platform'
 import { badQuery, locate, ParquetError } from '../common/errors.ts'
-import { givenSource } from './byte-source.ts'
 import type { HttpClient } from './http/client.ts'
+import { objectSource } from './object-source.ts'
 import { percentDecode } from './percent.ts'
 import { type FileSource, type Listing, type Source, type SourceOptions, singleFile } from './source.ts'
 
@@ -23,7 +23,7 @@ export async function resolveSources(
   if (sources.length === 0) throw badQuery('The list of sources is empty')
   let client: Promise<HttpClient> | undefined
   const sharedClient = () => {
-    client ??= import('./http/url.ts').then(({ HttpClient }) => new HttpClient(options))
+    client ??= import('./http/list-url.ts').then(({ HttpClient }) => new HttpClient(options))
     return client
   }
   const listings: Listing[] = []
@@ -44,7 +44,7 @@ export async function resolveSources(
 }
 
 async function list(source: Source, options: SourceOptions, client: () => Promise<HttpClient>): Promise<Listing> {
-  if (typeof source !== 'string' && !(source instanceof URL)) return singleFile(givenSource(source))
+  if (typeof source !== 'string' && !(source instanceof URL)) return singleFile(objectSource(source))
   const text = String(source)
   if (text === '') throw badQuery('The path is empty')
   // fetch forgives a space in front and the slash that path.join drops. Taken for a path, the URL would be printed whole.
@@ -54,12 +54,12 @@ async function list(source: Source, options: SourceOptions, client: () => Promis
   if (protocol && /^s3[an]?$/.test(protocol)) {
     // In a string the key is literal; a URL object has escaped it.
     const location = typeof source === 'string' ? text : percentDecode(text)
-    return (await import('./s3/s3.ts')).listS3(location, options, await client())
+    return (await import('./s3/list-s3.ts')).listS3(location, options, await client())
   }
   if (protocol && !/^(https?|blob|data)$/.test(protocol)) {
     throw new ParquetError('UNSUPPORTED', `${protocol}:// URLs cannot be read; use https, s3 or a ByteSource`)
   }
-  return (await import('./http/url.ts')).listUrl(text, baseUrl(), await client())
+  return (await import('./http/list-url.ts')).listUrl(text, baseUrl(), await client())
 }
 
 /**

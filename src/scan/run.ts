@@ -1,6 +1,7 @@
 import { checkLimit } from '../common/limits.ts'
 import { expandedByteLengthOf } from '../compute/expanded-size.ts'
-import { bindFilter, conjoin } from '../filter/filter.ts'
+import { bindFilter } from '../filter/bind.ts'
+import { conjoin } from '../filter/filter.ts'
 import type { Predicate } from '../filter/predicate.ts'
 import { PREFETCH_BYTES } from '../reader/vector-reader.ts'
 import { type Batch, columnsOf } from '../vectors/batch.ts'

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rmdirSync, rmSync } from 'node:fs'
 import { dirname, join, resolve } from 'node:path'
 import { ParquetError } from '../common/errors.ts'
-import { fileSystemError } from '../io/local-file.node.ts'
+import { fileSystemError } from '../io/local/local-file.node.ts'
 
 const PART_NAME = /^part-\d{5}\.arrow$/
 

@@ -6,7 +6,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { AddressInfo } from 'node:net'
 import { extname, join } from 'node:path'
 import { locate, ParquetError } from '../common/errors.ts'
-import { LocalFile } from '../io/local-file.node.ts'
+import { LocalFile } from '../io/local/local-file.node.ts'
 import type { FileSource } from '../io/source.ts'
 import type { ListedFile, Reading } from './protocol.ts'
 

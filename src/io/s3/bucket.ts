@@ -1,4 +1,4 @@
-import { environment } from '#platform/io/local'
+import { environment } from '#platform/io/platform'
 import { badQuery, ParquetError } from '../../common/errors.ts'
 import type { Target } from '../http/exchange.ts'
 import { percentEncode } from '../percent.ts'

@@ -2,10 +2,10 @@
 import { locate, type ParquetError } from '../../common/errors.ts'
 import type { DecryptionOptions } from '../../crypto/options.ts'
 import { asRowGroup, providerAt } from '../../dataset/file-place.ts'
-import { givenSource } from '../../io/byte-source.ts'
 import { HttpClient } from '../../io/http/client.ts'
 import type { HttpFile } from '../../io/http/http-file.ts'
-import { listUrl } from '../../io/http/url.ts'
+import { listUrl } from '../../io/http/list-url.ts'
+import { objectSource } from '../../io/object-source.ts'
 import { type FileSource, fileChanged } from '../../io/source.ts'
 import { createCounters } from '../../scan/metrics.ts'
 import type { Member, Partition } from '../../scan/provider.ts'
@@ -49,7 +49,7 @@ async function ownSource({ access, place }: FileSetup, host: Host): Promise<File
     ;(source as HttpFile).resume(place.byteLength, access.validators)
     return source
   }
-  if (!('path' in access)) return givenSource('blob' in access ? access.blob : access.bytes)
+  if (!('path' in access)) return objectSource('blob' in access ? access.blob : access.bytes)
   const source = host.openPath?.(access.path)
   await source?.open()
   if (source?.version !== place.version) throw fileChanged(place.name)

@@ -1,8 +1,8 @@
 import { type BigIntStats, closeSync, fstatSync, openSync, read, readSync, statSync } from 'node:fs'
 import { resolve } from 'node:path'
-import { locate, ParquetError } from '../common/errors.ts'
+import { locate, ParquetError } from '../../common/errors.ts'
+import { bufferFor, type FileSource, fileChanged } from '../source.ts'
 import { borrow, canHoldAnother, release } from './descriptors.node.ts'
-import { bufferFor, type FileSource, fileChanged } from './source.ts'
 
 /** Up to this size, copying from the page cache takes less than a trip through the thread pool. */
 const MAX_SYNCHRONOUS_BYTES = 4 * 2 ** 20

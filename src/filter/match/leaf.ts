@@ -1,15 +1,15 @@
 // Tests the values of one leaf vector against a condition.
-import { byteWidthOf } from '../common/data-type.ts'
-import { envelopeMeets } from '../geo/envelope.ts'
-import { fullBitmap, getBit, newBitmap, setBit } from '../vectors/bitmap.ts'
-import { float16FromBits } from '../vectors/values/scalars.ts'
-import type { AnyBytesVector, AnyFixedVector, DictionaryVector, Vector } from '../vectors/vector.ts'
-import { andInto, clearTail, invert, orInto } from './bits.ts'
-import { type Condition, contains, type Region, type ValueSet } from './condition.ts'
-import { isBytes } from './domain.ts'
-import { matchBytes } from './match-bytes.ts'
-import { matchMembers } from './match-members.ts'
-import { matchRange } from './match-range.ts'
+import { byteWidthOf } from '../../common/data-type.ts'
+import { envelopeMeets } from '../../geo/envelope.ts'
+import { fullBitmap, getBit, newBitmap, setBit } from '../../vectors/bitmap.ts'
+import { float16FromBits } from '../../vectors/values/scalars.ts'
+import type { AnyBytesVector, AnyFixedVector, DictionaryVector, Vector } from '../../vectors/vector.ts'
+import { andInto, clearTail, invert, orInto } from '../bits.ts'
+import { type Condition, contains, type Region, type ValueSet } from '../condition.ts'
+import { isBytes } from '../domain.ts'
+import { matchBytes } from './bytes.ts'
+import { matchMembers } from './members.ts'
+import { matchRange } from './range.ts'
 
 /** Up to here, one SIMD pass per member beats a hash lookup per value. */
 const FEW_MEMBERS = 6

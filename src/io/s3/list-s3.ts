@@ -1,7 +1,7 @@
 import { badQuery, ParquetError } from '../../common/errors.ts'
 import type { HttpClient } from '../http/client.ts'
 import { HttpFile } from '../http/http-file.ts'
-import { globSelection, nothingFound, WHOLE_FOLDER } from '../selection.ts'
+import { globSelection, nothingFound, WHOLE_FOLDER } from '../path-matcher.ts'
 import { type Listing, type SourceOptions, singleFile } from '../source.ts'
 import { Bucket } from './bucket.ts'
 import { listObjects } from './list-objects.ts'

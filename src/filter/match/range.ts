@@ -1,9 +1,9 @@
 // Range tests on fixed-width values, by the SIMD kernels.
-import type { Scalar } from '../common/statistics.ts'
-import { wasm } from '../kernels/generated/filter.ts'
-import { instantiate } from '../kernels/instantiate.ts'
-import { newBitmap } from '../vectors/bitmap.ts'
-import { clearTail } from './bits.ts'
+import type { Scalar } from '../../common/statistics.ts'
+import { wasm } from '../../kernels/generated/filter.ts'
+import { instantiate } from '../../kernels/instantiate.ts'
+import { newBitmap } from '../../vectors/bitmap.ts'
+import { clearTail } from '../bits.ts'
 
 type IntegerKernel<Bound> = (count: number, output: number, low: Bound, span: Bound) => void
 type FloatKernel = (count: number, output: number, low: number, high: number, dropNan: number) => void

@@ -2,7 +2,7 @@ import { statSync } from 'node:fs'
 import { dirname, resolve, sep } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { ParquetError } from '../common/errors.ts'
-import { fileSystemError, LocalFile } from './local-file.node.ts'
+import { fileSystemError, LocalFile } from './local/local-file.node.ts'
 import { type Listing, singleFile } from './source.ts'
 
 /** A path or a file: URL. One that exists is never read as a glob. */
@@ -15,9 +15,9 @@ export async function listLocal(location: string): Promise<Listing> {
     isDirectory = statSync(path).isDirectory()
   } catch (error) {
     if (isUrl || !/[*?[{]/.test(path)) throw fileSystemError(error, path)
-    return (await import('./walk.node.ts')).listGlob(path)
+    return (await import('./local/list-folder.node.ts')).listGlob(path)
   }
-  if (isDirectory) return (await import('./walk.node.ts')).listDirectory(path)
+  if (isDirectory) return (await import('./local/list-folder.node.ts')).listDirectory(path)
   return singleFile(new LocalFile(path), dirname(resolve(path)).split(sep))
 }
 

@@ -3,7 +3,7 @@ import { badQuery, locate, ParquetError } from '../common/errors.ts'
 import { untilAborted } from './abort.ts'
 import { type ByteSource, bufferFor, type FileSource, fileChanged } from './source.ts'
 
-export function givenSource(source: unknown): FileSource {
+export function objectSource(source: unknown): FileSource {
   const bytes = asBytes(source)
   if (bytes) return bytesSource(bytes)
   if (typeof (source as ByteSource | null)?.read === 'function' && 'byteLength' in (source as object)) {

@@ -1,13 +1,13 @@
 // Tests values inside variants, where each row has a type of its own. A value that the literal cannot be compared
 // with is unknown, as a null is.
-import type { DataType } from '../common/data-type.ts'
-import { bytesAt, Container, isContainer, keysByRow, primitiveAt, WorkBudget } from '../variant/binary.ts'
-import { newBitmap, setBit } from '../vectors/bitmap.ts'
-import type { VariantVector } from '../vectors/vector.ts'
-import { type Condition, conditionOf, contains, type ValueSet } from './condition.ts'
-import { integerDomain } from './domain.ts'
-import { passesNull, type Test, type VariantCheck, type VariantStep } from './filter.ts'
-import type { StoredLiteral } from './literal.ts'
+import type { DataType } from '../../common/data-type.ts'
+import { bytesAt, Container, isContainer, keysByRow, primitiveAt, WorkBudget } from '../../variant/binary.ts'
+import { newBitmap, setBit } from '../../vectors/bitmap.ts'
+import type { VariantVector } from '../../vectors/vector.ts'
+import { type Condition, conditionOf, contains, type ValueSet } from '../condition.ts'
+import { integerDomain } from '../domain.ts'
+import { passesNull, type Test, type VariantCheck, type VariantStep } from '../filter.ts'
+import type { StoredLiteral } from '../literal.ts'
 
 const conditions = new WeakMap<VariantCheck, WeakMap<DataType, Condition | null>>()
 

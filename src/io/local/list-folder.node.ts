@@ -1,8 +1,8 @@
 import { closeSync, openSync, readdirSync, readSync, realpathSync, statSync } from 'node:fs'
 import { join, resolve, sep } from 'node:path'
+import { globSelection, nothingFound, type Selection, WHOLE_FOLDER } from '../path-matcher.ts'
+import type { Listing } from '../source.ts'
 import { fileSystemError, LocalFile } from './local-file.node.ts'
-import { globSelection, nothingFound, type Selection, WHOLE_FOLDER } from './selection.ts'
-import type { Listing } from './source.ts'
 
 export function listDirectory(path: string): Listing {
   const files = walk(path, WHOLE_FOLDER)

@@ -1,8 +1,8 @@
 // Long IN lists on numbers: one hash lookup per value, on its bits as 32-bit words.
-import { newBitmap, setBit } from '../vectors/bitmap.ts'
-import { orInto } from './bits.ts'
-import type { Members } from './condition.ts'
-import { matchRange } from './match-range.ts'
+import { newBitmap, setBit } from '../../vectors/bitmap.ts'
+import { orInto } from '../bits.ts'
+import type { Members } from '../condition.ts'
+import { matchRange } from './range.ts'
 
 /** Open addressing. A bucket holds a member's position plus one, or 0; at most a quarter are in use. */
 export function buildBuckets(count: number, hashOf: (member: number) => number): Int32Array {

@@ -1,9 +1,9 @@
 // Strings, binary and UUIDs, compared in place as unsigned bytes.
-import { byteWidthOf } from '../common/data-type.ts'
-import { newBitmap, setBit } from '../vectors/bitmap.ts'
-import { type FixedVector, isBytesVector, type Vector } from '../vectors/vector.ts'
-import type { Members, ValueSet } from './condition.ts'
-import { buildBuckets, mix } from './match-members.ts'
+import { byteWidthOf } from '../../common/data-type.ts'
+import { newBitmap, setBit } from '../../vectors/bitmap.ts'
+import { type FixedVector, isBytesVector, type Vector } from '../../vectors/vector.ts'
+import type { Members, ValueSet } from '../condition.ts'
+import { buildBuckets, mix } from './members.ts'
 
 const tables = new WeakMap<Members, Int32Array>()
 
