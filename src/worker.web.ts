@@ -1,7 +1,7 @@
 // The worker script for browsers. scripts/build-workers.mjs turns it into a string.
-import { serveSession } from './workers/thread/session.ts'
+import { serveConnection } from './workers/thread/decode-stage.ts'
 
-self.onmessage = ({ data }: MessageEvent<MessagePort>) => serveSession(data, {})
+self.onmessage = ({ data }: MessageEvent<MessagePort>) => serveConnection(data, {})
 
 /** The page learns that this worker has ended from the release of a lock, where the context has locks. */
 async function holdLockForLife(): Promise<void> {

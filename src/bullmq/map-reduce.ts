@@ -7,23 +7,31 @@ import type { Scan } from '../scan/scan.ts'
 import { type Outcome, resultOf } from './outcome.ts'
 import type { SplitJob } from './processor.ts'
 
-/** What is used of BullMQ's Queue. */
+/** The methods of BullMQ's Queue that `mapReduce` calls. */
 export interface SplitQueue {
+  /** Adds jobs to the queue. */
   addBulk(jobs: { name: string; data: SplitJob['data']; opts: object }[]): Promise<unknown>
+  /** Fetches a job as it is stored now. */
   getJob(id: string): Promise<{ finishedOn?: number; returnvalue: unknown; failedReason?: string } | undefined>
+  /** Removes a job and its result. */
   remove(id: string): Promise<unknown>
 }
 
+/** The queue that `mapReduce` uses, and how it combines the results. */
 export interface MapReduceOptions<Result, Total> extends SplitOptions {
+  /** A BullMQ Queue whose workers run `splitProcessor`. */
   queue: SplitQueue
-  /** Called once for each split, in file order. */
+  /** Adds one split's result to the total. It is called once for each split, in file order. */
   reduce(total: Total, result: Result, index: number): Total | Promise<Total>
+  /** The total before the first split. */
   initial: Total
-  /** Passed to the map function. It must survive JSON, and is stored in Redis. */
+  /** A value for the map function. It must survive JSON, and is stored in Redis. */
   params?: unknown
   /** How often a job may fail before the run does. Default 3. */
   attempts?: number
+  /** Cancels the run, and removes the jobs that are not running. */
   signal?: AbortSignal
+  /** Called after each split is reduced, with how many are `done` of the `total`. */
   onProgress?(progress: { done: number; total: number }): void
 }
 
@@ -75,7 +83,7 @@ export async function mapReduce<Result, Total>(
   }
 }
 
-/** Asks for the stored job instead of listening for events, which a trimmed stream or a reconnection can lose. */
+/** Polls a job until it has finished. Events are not used, since a trimmed stream or a reconnection can lose them. */
 async function outcomeOf(getJob: () => ReturnType<SplitQueue['getJob']>, label: string): Promise<Outcome> {
   for (let pause = FIRST_POLL_MS; ; pause = Math.min(2 * pause, MAX_POLL_MS)) {
     const job = await getJob()

@@ -5,18 +5,19 @@ import type { Scan } from '../scan/scan.ts'
 import type { OpenSplitOptions } from '../splits/open-split.ts'
 import { failure, success } from './outcome.ts'
 
-/** What is used of BullMQ's Job. */
+/** The part of BullMQ's Job that `splitProcessor` reads. */
 export interface SplitJob {
+  /** The split, its position among the scan's splits, and the `params` given to `mapReduce`. */
   readonly data: { readonly split: Split; readonly index: number; readonly params?: unknown }
 }
 
-/** May run more than once for a split, so it should only compute. Its result is anything that can be cloned. */
+/** Computes a result, any value that can be cloned, from one split. It may run twice, so it should have no effects. */
 export type MapFunction<Row = Record<string, unknown>> = (
   scan: Scan<Row>,
   job: { readonly index: number; readonly params: unknown },
 ) => unknown
 
-/** Another attempt may go better after these. Any other ParquetError would come again, so it ends the run at once. */
+/** The errors worth another attempt. Any other ParquetError would come again, so it ends the run at once. */
 const TRANSIENT_CODES = ['IO', 'WORKER']
 
 /** The processor for a BullMQ Worker. `options` hold what no split does: headers, credentials and keys. */

@@ -3,6 +3,7 @@ import { type BatchSource, batchesOf } from '../arrow/to-arrow.ts'
 import type { Field } from '../common/data-type.ts'
 import { badQuery, locate } from '../common/errors.ts'
 import { type FieldPath, leavesOf } from '../common/field-path.ts'
+import { onDemand } from '../common/on-demand.ts'
 import type { TransferMode } from '../scan/parallelism.ts'
 import type { ScanPlan } from '../scan/plan.ts'
 import { startRun } from '../scan/run.ts'
@@ -14,31 +15,35 @@ import { formatPath } from '../schema/format-path.ts'
 import { projectFields } from '../schema/project.ts'
 import { type Path, resolvePath } from '../schema/resolve.ts'
 import { type Batch, columnsOf } from '../vectors/batch.ts'
-import type { WriterSetup } from '../workers/writer-setup.ts'
 import { ShuffleOutput } from './output.node.ts'
-import { ShuffleWriter } from './writer.node.ts'
+import { ShuffleWriter, type WriterSetup } from './writer.node.ts'
 
+/** How `shuffle` divides the rows, and where it writes them. */
 export interface ShuffleOptions {
   /** The key columns. Rows that are equal in all of them go to the same file. */
   by: readonly Path[]
+  /** How many files to write, from 1 to 10,000. */
   partitions: number
-  /** Made if it does not exist. */
+  /** The directory for the files. It is made if it does not exist. */
   directory: string
-  /** Replace the files of an earlier shuffle in that directory, instead of refusing. */
+  /** Whether to replace the files of an earlier shuffle in the directory, instead of refusing. Default false. */
   overwrite?: boolean
-  /** Of the files. Each batch is converted to it, or the error names the field. Default: the source's. */
+  /** The files' schema. Each batch is converted to it, or the error names the field. Default: the source's. */
   schema?: readonly Field[]
 }
 
+/** What `shuffle` wrote. */
 export interface ShuffleResult {
-  /** One for each partition, in order, even if it has no rows. */
+  /** The `path` and `numRows` of each partition's file, in order. A partition with no rows has a file too. */
   readonly files: readonly { readonly path: string; readonly numRows: number }[]
+  /** The number of rows in all files together. */
   readonly numRows: number
   /** How batches reached the writer. Absent if everything ran on the caller's thread. */
   readonly transfer?: TransferMode
 }
 
 const MAX_PARTITIONS = 10_000
+const loadPipeline = onDemand('workers', () => import('./pipeline.node.ts'))
 
 /** Writes Arrow IPC files, divided by a hash of the keys. A scan's own options give the workers and the signal. */
 export async function shuffle(source: BatchSource, options: ShuffleOptions): Promise<ShuffleResult> {
@@ -53,7 +58,7 @@ export async function shuffle(source: BatchSource, options: ShuffleOptions): Pro
     try {
       const counts =
         plan && workers
-          ? await (await import('./pipeline.node.ts')).shuffleOnWorkers(plan, workers, setupFor(plan.schema))
+          ? await (await loadPipeline()).shuffleOnWorkers(plan, workers, setupFor(plan.schema))
           : await shuffleHere(
               plan ? startRun({ ...plan, workers: 0 }) : batches,
               fields ?? options.schema,

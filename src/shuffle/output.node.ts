@@ -7,17 +7,15 @@ const PART_NAME = /^part-\d{5}\.arrow$/
 
 /** The files of a shuffle. They are written in a hidden folder, and get their names only once all are complete. */
 export class ShuffleOutput {
+  readonly #directory: string
   readonly draftPaths: string[]
   readonly #names: string[]
   readonly #drafts: string
-  /** The outermost folder that was made for it. */
+  /** The outermost folder that had to be made for the output. */
   readonly #created: string | undefined
 
-  constructor(
-    private readonly directory: string,
-    partitions: number,
-    overwrite: boolean,
-  ) {
+  constructor(directory: string, partitions: number, overwrite: boolean) {
+    this.#directory = directory
     this.#names = Array.from({ length: partitions }, (_, i) => `part-${String(i).padStart(5, '0')}.arrow`)
     try {
       if (!overwrite && existsSync(directory) && this.#existingParts().length > 0) {
@@ -34,16 +32,16 @@ export class ShuffleOutput {
     this.draftPaths = this.#names.map(name => join(this.#drafts, name))
   }
 
-  /** Gives the files' paths. */
+  /** Moves the finished files into the directory, and returns their paths. */
   publish(): string[] {
-    const paths = this.#names.map(name => join(this.directory, name))
+    const paths = this.#names.map(name => join(this.#directory, name))
     try {
       // An earlier shuffle may have had more partitions.
-      for (const name of this.#existingParts()) rmSync(join(this.directory, name))
+      for (const name of this.#existingParts()) rmSync(join(this.#directory, name))
       for (const [i, path] of paths.entries()) renameSync(this.draftPaths[i], path)
       rmdirSync(this.#drafts)
     } catch (error) {
-      throw fileSystemError(error, this.directory)
+      throw fileSystemError(error, this.#directory)
     }
     return paths
   }
@@ -60,6 +58,6 @@ export class ShuffleOutput {
   }
 
   #existingParts(): string[] {
-    return readdirSync(this.directory).filter(name => PART_NAME.test(name))
+    return readdirSync(this.#directory).filter(name => PART_NAME.test(name))
   }
 }

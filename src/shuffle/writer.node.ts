@@ -7,24 +7,39 @@ import { hashRows } from '../compute/hash.ts'
 import { reconcile } from '../compute/reconcile.ts'
 import { take } from '../compute/take.ts'
 import { fileSystemError } from '../io/local/local-file.node.ts'
-import { withArrowHint } from '../schema/arrow-hint.ts'
+import { type ArrowHint, withArrowHint } from '../schema/arrow-hint.ts'
 import { projectFields } from '../schema/project.ts'
 import { type Batch, columnsOf, createBatch } from '../vectors/batch.ts'
 import type { Vector } from '../vectors/vector.ts'
-import type { WriterSetup } from '../workers/writer-setup.ts'
+
+/** All that a shuffle writer needs, in a form that can be sent to its thread. */
+export interface WriterSetup {
+  /** The schema of the batches that arrive. */
+  readonly input: readonly Field[]
+  /** The schema of the files. */
+  readonly output: readonly Field[]
+  /** The Arrow hint of each field of `output`. Hints are tied to objects, so cloning the fields loses them. */
+  readonly hints: readonly (ArrowHint | undefined)[]
+  /** The paths of the key columns in `output`. */
+  readonly keys: readonly FieldPath[]
+  /** One file for each partition. */
+  readonly paths: readonly string[]
+}
 
 /** Divides batches among Arrow IPC files. No file stays open, so there may be more of them than descriptors. */
 export class ShuffleWriter {
+  readonly #setup: WriterSetup
   readonly #files: { path: string; encoder: IpcEncoder; rows: number }[]
 
-  constructor(private readonly setup: WriterSetup) {
+  constructor(setup: WriterSetup) {
+    this.#setup = setup
     const { output, hints, paths } = setup
     for (const [i, hint] of hints.entries()) if (hint) withArrowHint([output[i]], hint)
     this.#files = paths.map(path => ({ path, encoder: new IpcEncoder(output, { format: 'file' }), rows: 0 }))
   }
 
   write(given: Batch): void {
-    const { output, keys } = this.setup
+    const { output, keys } = this.#setup
     const batch = reconcile(given, output)
     const hashes = hashRows(
       keys.map(path => keyOf(batch.column(path[0]), path)),
@@ -39,7 +54,7 @@ export class ShuffleWriter {
     }
   }
 
-  /** Gives the number of rows in each file. */
+  /** Ends the files, and returns the number of rows in each. */
   finish(): number[] {
     for (const { path, encoder } of this.#files) append(path, encoder.end())
     return this.#files.map(({ rows }) => rows)

@@ -3,7 +3,7 @@ import { type Limits, resolveLimits } from '../common/limits.ts'
 import { asRowGroup, providerAt } from '../dataset/file-place.ts'
 import { checkOpenOptions, type OpenOptions } from '../dataset/options.ts'
 import { resolveSources } from '../io/resolve.ts'
-import type { FileSource, Source } from '../io/source.ts'
+import type { Source } from '../io/source.ts'
 import { typed } from '../scan/check-options.ts'
 import type { Parallelism, Split } from '../scan/parallelism.ts'
 import type { Member, Provider } from '../scan/provider.ts'
@@ -13,7 +13,7 @@ import { withArrowHint } from '../schema/arrow-hint.ts'
 import { checkFields } from '../schema/check-fields.ts'
 import { footerChecksumOf, SPLIT_VERSION, type SplitContents, type SplitFile } from './splits.ts'
 
-/** The split decides the schema and how values are read, whatever these say. `signal` also cancels the scan. */
+/** Options of `openSplit`. The split's own schema and reading options prevail. `signal` also cancels the scan. */
 export interface OpenSplitOptions extends OpenOptions {
   /** Turns a split's path or URL into what this process should open: a signed URL, say, or another mount point. */
   resolve?(location: string): Source | Promise<Source>
@@ -76,7 +76,8 @@ async function openMember(
   if (others.length > 0 || source.byteLength !== file.byteLength || (!isMoved && source.version !== file.version))
     throw changed
 
-  const provider = providerAt(file, renamed(source, name), split.schema, limits, options)
+  // The `fileName` column must say the same in every process. Nothing else holds this source, so it can be renamed.
+  const provider = providerAt(file, Object.assign(source, { name }), split.schema, limits, options)
   const loaded = await provider.files[0].load(scope)
   if (footerChecksumOf(loaded) !== file.footerChecksum) throw changed
   withArrowHint(split.schema, loaded.footer.keyValues)
@@ -87,12 +88,7 @@ async function openMember(
   return { ...member, partitions: async () => partitions }
 }
 
-/** The `fileName` column must say the same in every process. The source is a new one that nobody else has seen. */
-function renamed(source: FileSource, name: string): FileSource {
-  return Object.assign(source, { name })
-}
-
-/** A split may have come over a network. The scan's own options are checked when it is planned. */
+/** Checks a split's shape, since it may have come over a network. The scan's options are checked when it is planned. */
 function checkSplit(given: Split): SplitContents {
   const isObject = (value: unknown): boolean => typeof value === 'object' && value !== null
   const isPair = (pair: unknown): boolean =>

@@ -25,7 +25,7 @@ export interface SplitContents extends Split {
   readonly schema: readonly Field[]
   readonly scan: ScanOptions
   readonly reading: ReadingOptions
-  /** Those that differ from the defaults. */
+  /** The limits that differ from the defaults. */
   readonly limits: Partial<Limits>
   readonly files: readonly SplitFile[]
 }
@@ -33,12 +33,12 @@ export interface SplitContents extends Split {
 export interface SplitFile extends FilePlace {
   /** An absolute path, or a URL without user, password and query. */
   readonly location: string
-  /** Tells the file from another where a server gives no version. */
+  /** The footer's CRC-32, which tells the file from another where a server gives no version. */
   readonly footerChecksum: number
   readonly rowGroups: number[]
 }
 
-/** In file order. A row group is never divided, so one that is larger than the target is a split of its own. */
+/** Cuts a scan into splits, in file order. A row group is never divided, so one above the target is a split alone. */
 export async function splitsOf(
   plan: ScanPlan,
   scan: ScanOptions,
@@ -90,7 +90,7 @@ export async function splitsOf(
 const checksums = /* @__PURE__ */ new WeakMap<LoadedFile, number>()
 
 export function footerChecksumOf(file: LoadedFile): number {
-  const checksum = checksums.get(file) ?? crc32(file.footerBytes.bytes) >>> 0
+  const checksum = checksums.get(file) ?? crc32(file.footerBytes.bytes)
   checksums.set(file, checksum)
   return checksum
 }

@@ -16,11 +16,11 @@ import { findByName } from '../schema/find-by-name.ts'
 import { projectFields } from '../schema/project.ts'
 import { byteLengthOf } from '../vectors/size.ts'
 import type { Vector } from '../vectors/vector.ts'
-import { columnUnitsOf } from './column-units.ts'
-import { type Crew, MAX_RETRIES, type Session } from './crew.ts'
 import type { ReaderSetup, ReadRequest, RefineRequest } from './protocol.ts'
+import { MAX_RETRIES, type WorkerConnection, type WorkerGroup } from './worker-group.ts'
+import { columnUnitsOf } from './worker-plan.ts'
 
-export function dividedByColumn(crew: Crew, partition: Partition): Partition {
+export function dividedByColumn(group: WorkerGroup, partition: Partition): Partition {
   const { firstRow, numRows, statistics, ordering, unlock } = partition
   return {
     firstRow,
@@ -29,34 +29,35 @@ export function dividedByColumn(crew: Crew, partition: Partition): Partition {
     ordering,
     unlock,
     size: fields => partition.size(fields),
-    open: () => new DividedAccess(crew, partition),
+    open: () => new DividedAccess(group, partition),
   }
 }
 
-/** One worker's part of a reader. */
-interface Share {
-  readonly seat: number
+/** The columns of a reader that one worker decodes. */
+interface ColumnShare {
+  readonly worker: number
   readonly fields: readonly Field[]
   /** The fields of this share and of those before it. */
   readonly merged: readonly Field[]
-  opened?: { session: Session; reader: number; unpacker: Unpacker; expected?: RowRanges }
+  opened?: { connection: WorkerConnection; reader: number; unpacker: Unpacker; expected?: RowRanges }
 }
 
 class DividedAccess implements PartitionAccess {
+  readonly #group: WorkerGroup
+  readonly #partition: Partition
   readonly #id: number
-  readonly #sessions = new Set<Session>()
+  readonly #connections = new Set<WorkerConnection>()
 
-  constructor(
-    private readonly crew: Crew,
-    private readonly partition: Partition,
-  ) {
-    this.#id = crew.newId()
+  constructor(group: WorkerGroup, partition: Partition) {
+    this.#group = group
+    this.#partition = partition
+    this.#id = group.newId()
   }
 
   refine(filter: Filter, fields: readonly Field[]): Promise<Refinement> {
-    return this.#on(0, session => {
-      const request: RefineRequest = { ...session.addressOf(this.partition), access: this.#id, filter, fields }
-      return session.link.call<Refinement>('refine', request)
+    return this.#withRetries(0, connection => {
+      const request: RefineRequest = { ...connection.addressOf(this.#partition), access: this.#id, filter, fields }
+      return connection.link.call<Refinement>('refine', request)
     })
   }
 
@@ -81,21 +82,21 @@ class DividedAccess implements PartitionAccess {
         try {
           return this.#fit(join(shares, parts as Vector[][], fields), countRows(ranges), maxBytes)
         } catch (error) {
-          throw locate(error, asRowGroup(this.partition).location)
+          throw locate(error, asRowGroup(this.#partition).location)
         }
       },
     }
   }
 
   close(): void {
-    for (const { link } of this.#sessions) link.notify('closeAccess', this.#id)
+    for (const { link } of this.#connections) link.notify('closeAccess', this.#id)
   }
 
-  /** Largest first, each to the worker that has least so far. */
-  #divide(fields: readonly Field[]): Share[] {
-    const loads = Array.from({ length: this.crew.workers.count }, () => ({ bytes: 0, paths: [] as FieldPath[] }))
+  /** Shares out the columns: the largest first, each to the worker that has the fewest bytes so far. */
+  #divide(fields: readonly Field[]): ColumnShare[] {
+    const loads = Array.from({ length: this.#group.workers.count }, () => ({ bytes: 0, paths: [] as FieldPath[] }))
     const units = columnUnitsOf(fields).map(path => {
-      const { stored, decoded } = this.partition.size(projectFields(fields, [path]))
+      const { stored, decoded } = this.#partition.size(projectFields(fields, [path]))
       return { path, bytes: 1 + stored + decoded }
     })
     for (const { path, bytes } of units.sort((a, b) => b.bytes - a.bytes)) {
@@ -104,16 +105,16 @@ class DividedAccess implements PartitionAccess {
       least.paths.push(path)
     }
     const used = loads.map(({ paths }) => paths).filter(paths => paths.length > 0)
-    if (used.length === 1) return [{ seat: 0, fields, merged: fields }]
-    return used.map((paths, seat) => ({
-      seat,
+    if (used.length === 1) return [{ worker: 0, fields, merged: fields }]
+    return used.map((paths, worker) => ({
+      worker,
       fields: projectFields(fields, paths),
-      merged: seat === used.length - 1 ? fields : projectFields(fields, used.slice(0, seat + 1).flat()),
+      merged: worker === used.length - 1 ? fields : projectFields(fields, used.slice(0, worker + 1).flat()),
     }))
   }
 
   #read(
-    share: Share,
+    share: ColumnShare,
     options: ReadOptions,
     expected: RowRanges | undefined,
     ranges: RowRanges,
@@ -121,17 +122,12 @@ class DividedAccess implements PartitionAccess {
   ): Promise<Vector[] | number> {
     const { fields } = share
     const access = this.#id
-    return this.#on(share.seat, async session => {
-      if (share.opened?.session !== session) {
-        const setup: ReaderSetup = {
-          ...session.addressOf(this.partition),
-          access,
-          reader: this.crew.newId(),
-          fields,
-          options,
-        }
-        session.link.notify('openReader', setup)
-        share.opened = { session, reader: setup.reader, unpacker: new Unpacker() }
+    return this.#withRetries(share.worker, async connection => {
+      if (share.opened?.connection !== connection) {
+        const reader = this.#group.newId()
+        const setup: ReaderSetup = { ...connection.addressOf(this.#partition), access, reader, fields, options }
+        connection.link.notify('openReader', setup)
+        share.opened = { connection, reader, unpacker: new Unpacker() }
       }
       const { opened } = share
       const request: ReadRequest = {
@@ -142,33 +138,33 @@ class DividedAccess implements PartitionAccess {
         expected: expected === opened.expected ? undefined : expected,
       }
       opened.expected = expected
-      const columns = await session.link.call<PlainVector[] | number>('read', request)
+      const columns = await connection.link.call<PlainVector[] | number>('read', request)
       return typeof columns === 'number' ? columns : opened.unpacker.vectors(fields, columns)
     })
   }
 
-  /** Each worker has kept its own part within `maxBytes`, and this holds their sum to it. */
+  /** Holds the joined columns to `maxBytes`, since each worker has checked only its own share. */
   #fit(vectors: Vector[], rows: number, maxBytes: number): Vector[] | number {
     const bytes = vectors.reduce((sum, vector) => sum + byteLengthOf(vector), 0)
-    if (rows === 1) checkLimit(this.crew.plan.provider.limits, 'rowBytes', bytes, "A row's size")
+    if (rows === 1) checkLimit(this.#group.plan.provider.limits, 'rowBytes', bytes, "A row's size")
     return rows > 1 && bytes > maxBytes ? Math.max(1, Math.floor((0.8 * rows * maxBytes) / bytes)) : vectors
   }
 
-  async #on<T>(seat: number, work: (session: Session) => Promise<T>): Promise<T> {
+  async #withRetries<T>(worker: number, work: (connection: WorkerConnection) => Promise<T>): Promise<T> {
     for (let losses = 0; ; losses++) {
-      const session = this.crew.session(seat)
-      this.#sessions.add(session)
+      const connection = this.#group.connection(worker)
+      this.#connections.add(connection)
       try {
-        return await session.link.whileAwaited(work(session))
+        return await connection.link.whileAwaited(work(connection))
       } catch (error) {
-        if (!this.crew.isLoss(error)) throw error
-        if (losses === MAX_RETRIES) throw locate(error, asRowGroup(this.partition).location)
+        if (!this.#group.isWorkerLoss(error)) throw error
+        if (losses === MAX_RETRIES) throw locate(error, asRowGroup(this.#partition).location)
       }
     }
   }
 }
 
-function join(shares: readonly Share[], parts: readonly Vector[][], fields: readonly Field[]): Vector[] {
+function join(shares: readonly ColumnShare[], parts: readonly Vector[][], fields: readonly Field[]): Vector[] {
   const columns = new Map<string, Vector>()
   for (const [i, share] of shares.entries()) {
     for (const [k, { name }] of share.fields.entries()) {

@@ -6,25 +6,28 @@ import type { Query, ScanStep, Window } from '../scan/partition-scan.ts'
 import type { Phases } from '../scan/plan.ts'
 import type { Member, Partition } from '../scan/provider.ts'
 import { judgeUnder } from '../scan/prune.ts'
-import { type Crew, MAX_RETRIES, type Receiver, type Session } from './crew.ts'
-import type { StepReport, Task } from './protocol.ts'
-import type { Applicant, Seats } from './seats.ts'
+import type { ScanTask, StepReport } from './protocol.ts'
+import type { PendingTask, TaskScheduler } from './task-scheduler.ts'
+import { Wakeup } from './wakeup.ts'
+import { type BatchReceiver, MAX_RETRIES, type WorkerConnection, type WorkerGroup } from './worker-group.ts'
 
 /** One start of the task on one worker. */
 interface Attempt {
   readonly id: number
   readonly reports: StepReport[]
-  readonly receive: ReturnType<Receiver['newStream']>
-  session?: Session
+  readonly receive: ReturnType<BatchReceiver['newStream']>
+  readonly wakeup: Wakeup
+  connection?: WorkerConnection
   outcome?: { failed: boolean; error?: unknown }
-  wake?(): void
 }
 
 /**
  * The worker keeps no position that the cursor lacks. So after a narrowed filter, or the worker's death, the task
  * simply starts again from the row after the last step that was committed.
  */
-export class RowGroupCursor implements PartitionCursor, Applicant {
+export class RowGroupCursor implements PartitionCursor, PendingTask {
+  readonly #group: WorkerGroup
+  readonly #scheduler: TaskScheduler
   query!: Query
   touched = false
   isDone = false
@@ -34,22 +37,25 @@ export class RowGroupCursor implements PartitionCursor, Applicant {
   #losses = 0
 
   constructor(
-    private readonly crew: Crew,
-    private readonly seats: Seats,
+    group: WorkerGroup,
+    scheduler: TaskScheduler,
     readonly member: Member,
     readonly partition: Partition,
-  ) {}
+  ) {
+    this.#group = group
+    this.#scheduler = scheduler
+  }
 
   async prepare(query: Query, _unfiltered: Phases, window: Window): Promise<void> {
     this.close()
     this.query = query
     this.#window = window
     this.isDone ||= this.#verdict === 'none'
-    // It can start before its turn only if the rows before it cannot change which of its own are wanted.
+    // The task can start early only if the rows before it cannot change which of its own are wanted.
     const { skip, limit } = window
     const isWhole = skip === 0 && limit >= this.partition.numRows
     const isCounted = skip === Number.POSITIVE_INFINITY && this.#verdict === 'some'
-    if (!this.isDone && (isWhole || isCounted)) this.seats.apply(this)
+    if (!this.isDone && (isWhole || isCounted)) this.#scheduler.enqueue(this)
   }
 
   async step(window: Window): Promise<ScanStep | undefined> {
@@ -58,20 +64,17 @@ export class RowGroupCursor implements PartitionCursor, Applicant {
       const skipped = numRows - this.#nextRow
       if (window.skip >= skipped && this.#verdict === 'all') return { end: numRows, skipped, decoded: 0 }
       this.#window = window
-      this.seats.startNow(this)
+      this.#scheduler.startNow(this)
     }
     const attempt = this.#attempt as Attempt
     while (attempt.reports.length === 0 && !attempt.outcome) {
-      const news = new Promise<void>(resolve => {
-        attempt.wake = resolve
-      })
-      await attempt.session?.link.whileAwaited(news)
+      await attempt.connection?.link.whileAwaited(attempt.wakeup.wait())
     }
     const report = attempt.reports.shift()
-    if (!report) return this.#conclude(attempt)
-    const { end, skipped, decoded, bytes, cargo, numRows, heldBytes } = report
-    const batch = cargo && (await attempt.receive(cargo, numRows))
-    if (cargo && !attempt.outcome) attempt.session?.link.notify('consumed', { task: attempt.id, bytes: heldBytes })
+    if (!report) return this.#finishAttempt(attempt)
+    const { end, skipped, decoded, bytes, payload, numRows, heldBytes } = report
+    const batch = payload && (await attempt.receive(payload, numRows))
+    if (payload && !attempt.outcome) attempt.connection?.link.notify('consumed', { task: attempt.id, bytes: heldBytes })
     return { end, skipped, decoded, bytes, batch }
   }
 
@@ -84,53 +87,58 @@ export class RowGroupCursor implements PartitionCursor, Applicant {
   close(): void {
     const attempt = this.#attempt
     this.#attempt = undefined
-    this.seats.withdraw(this)
-    if (attempt && !attempt.outcome) attempt.session?.link.notify('cancel', attempt.id)
+    this.#scheduler.withdraw(this)
+    if (attempt && !attempt.outcome) attempt.connection?.link.notify('cancel', attempt.id)
   }
 
-  start(seat: number): void {
-    const { crew } = this
-    const attempt: Attempt = { id: crew.newId(), reports: [], receive: crew.receiver.newStream() }
+  start(worker: number): void {
+    const group = this.#group
+    const attempt: Attempt = {
+      id: group.newId(),
+      reports: [],
+      receive: group.receiver.newStream(),
+      wakeup: new Wakeup(),
+    }
     this.#attempt = attempt
     const end = (outcome: Attempt['outcome']): void => {
-      attempt.session?.tasks.delete(attempt.id)
+      attempt.connection?.tasks.delete(attempt.id)
       attempt.outcome = outcome
-      attempt.wake?.()
-      this.seats.release(seat)
+      attempt.wakeup.notify()
+      this.#scheduler.release(worker)
     }
-    this.#run(attempt, seat).then(
+    this.#run(attempt, worker).then(
       () => end({ failed: false }),
       error => end({ failed: true, error }),
     )
   }
 
-  async #run(attempt: Attempt, seat: number): Promise<void> {
-    const session = this.crew.session(seat)
-    attempt.session = session
-    session.tasks.set(attempt.id, report => {
+  async #run(attempt: Attempt, worker: number): Promise<void> {
+    const connection = this.#group.connection(worker)
+    attempt.connection = connection
+    connection.tasks.set(attempt.id, report => {
       attempt.reports.push(report)
-      attempt.wake?.()
+      attempt.wakeup.notify()
     })
-    session.useFilter(this.query.filter)
-    const task: Task = {
-      ...session.addressOf(this.partition),
+    connection.useFilter(this.query.filter)
+    const task: ScanTask = {
+      ...connection.addressOf(this.partition),
       id: attempt.id,
       firstRow: this.#nextRow,
       window: this.#window,
     }
-    await session.link.call('scan', task)
+    await connection.link.call('scan', task)
   }
 
-  /** For an attempt that has ended, once all of its steps are taken. */
-  #conclude({ outcome }: Attempt): undefined {
+  /** Marks the row group done, throws, or allows a retry. Called once an ended attempt's steps are all taken. */
+  #finishAttempt({ outcome }: Attempt): undefined {
     this.#attempt = undefined
     if (!outcome?.failed) this.isDone = true
-    else if (!this.crew.isLoss(outcome.error)) throw outcome.error
+    else if (!this.#group.isWorkerLoss(outcome.error)) throw outcome.error
     else if (++this.#losses > MAX_RETRIES) throw locate(outcome.error, asRowGroup(this.partition).location)
     return undefined
   }
 
   get #verdict(): ReturnType<typeof judgeUnder> {
-    return judgeUnder(this.crew.plan, this.query.filter, this.partition.statistics)
+    return judgeUnder(this.#group.plan, this.query.filter, this.partition.statistics)
   }
 }

@@ -2,7 +2,7 @@ export function availableCores(): number {
   return globalThis.navigator?.hardwareConcurrency ?? 1
 }
 
-/** False in service workers and on Cloudflare Workers. */
+/** Whether there are threads: not in service workers or on Cloudflare Workers. */
 export function canStartThreads(): boolean {
   return typeof Worker === 'function'
 }

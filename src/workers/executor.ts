@@ -9,56 +9,52 @@ import type { Member, Partition } from '../scan/provider.ts'
 import type { RunScope } from '../scan/run-scope.ts'
 import { dividedByColumn } from './by-column.ts'
 import { RowGroupCursor } from './by-row-group.ts'
-import { Crew, type Receiver } from './crew.ts'
 import { Inbox } from './inbox.ts'
-import { type PooledThread, threadsAnswer } from './pool.ts'
-import { Seats, tasksPerWorker } from './seats.ts'
+import { type PooledThread, threadsRespond } from './pool.ts'
+import { TaskScheduler, tasksPerWorker } from './task-scheduler.ts'
+import { type BatchReceiver, WorkerGroup } from './worker-group.ts'
 
-/** Row groups beyond those being decoded, so that a worker that finishes early has one to go on with. */
+/** How many row groups are queued beyond those being decoded, so that a worker that finishes early has work. */
 const SPARE_ROW_GROUPS = 2
 
 const abandoned = /* @__PURE__ */ new FinalizationRegistry<RunScope>(scope => scope.end())
 
 export class WorkerExecutor implements Executor {
-  readonly #crew: Crew
-  readonly #seats: Seats
+  readonly #scope: RunScope
+  readonly #group: WorkerGroup
+  readonly #scheduler: TaskScheduler
 
-  constructor(
-    plan: ScanPlan,
-    private readonly scope: RunScope,
-    workers: WorkerPlan,
-    receiver: Receiver,
-    reserved?: PooledThread,
-  ) {
-    this.#crew = new Crew(plan, scope, workers, receiver, reserved)
-    this.#seats = new Seats(workers.count)
+  constructor(plan: ScanPlan, scope: RunScope, workers: WorkerPlan, receiver: BatchReceiver, reserved?: PooledThread) {
+    this.#scope = scope
+    this.#group = new WorkerGroup(plan, scope, workers, receiver, reserved)
+    this.#scheduler = new TaskScheduler(workers.count)
   }
 
   partitionsAhead(member: Member): number {
-    const { count, dividedBy } = this.#crew.workers
+    const { count, dividedBy } = this.#group.workers
     return dividedBy === 'column' ? 1 : count * tasksPerWorker(member) + SPARE_ROW_GROUPS
   }
 
   cursor(member: Member, partition: Partition): PartitionCursor {
-    const crew = this.#crew
-    if (crew.workers.dividedBy === 'rowGroup') return new RowGroupCursor(crew, this.#seats, member, partition)
-    return new PartitionScan(crew.plan, member, dividedByColumn(crew, partition), this.scope)
+    const group = this.#group
+    if (group.workers.dividedBy === 'rowGroup') return new RowGroupCursor(group, this.#scheduler, member, partition)
+    return new PartitionScan(group.plan, member, dividedByColumn(group, partition), this.#scope)
   }
 
   endWith(owner: object): void {
-    const { scope } = this
+    const scope = this.#scope
     abandoned.register(owner, scope, scope)
     scope.signal.addEventListener('abort', () => abandoned.unregister(scope))
   }
 }
 
-/** For a consumer on the coordinator's own thread: the caller, or a cache. */
+/** Creates the executor for a consumer on the coordinator's thread. Undefined if 'auto' finds that no thread starts. */
 export async function localExecutor(
   plan: ScanPlan,
   scope: RunScope,
   workers: WorkerPlan,
 ): Promise<Executor | undefined> {
-  if (plan.workers === 'auto' && !(await untilAborted(threadsAnswer(workers.count), scope.signal))) return undefined
+  if (plan.workers === 'auto' && !(await untilAborted(threadsRespond(workers.count), scope.signal))) return undefined
   const inbox = new Inbox(plan.schema, scope.signal)
   return new WorkerExecutor(plan, scope, workers, {
     newPort() {
@@ -68,10 +64,10 @@ export async function localExecutor(
     },
     newStream() {
       const unpacker = new Unpacker()
-      return (cargo, numRows) =>
-        'handle' in cargo
-          ? inbox.take(cargo.handle)
-          : unpacker.batch(plan.schema, (cargo as { columns: PlainVector[] }).columns, numRows)
+      return (payload, numRows) =>
+        'handle' in payload
+          ? inbox.take(payload.handle)
+          : unpacker.batch(plan.schema, (payload as { columns: PlainVector[] }).columns, numRows)
     },
   })
 }

@@ -8,7 +8,7 @@ import type { OpenOptions } from '../dataset/options.ts'
 import { isSharedMemory } from '../handles/pack.ts'
 import type { HttpFile } from '../io/http/http-file.ts'
 import type { FileSource } from '../io/source.ts'
-import type { Access, DecodeSetup, FileSetup } from './protocol.ts'
+import type { DecodeSetup, FileAccess, FileSetup } from './protocol.ts'
 
 export function fileSetupOf(id: number, view: FileView, options: OpenOptions): FileSetup {
   const { source, footerBytes } = view.file
@@ -20,8 +20,10 @@ export function fileSetupOf(id: number, view: FileView, options: OpenOptions): F
   return { id, place: placeOf(view), remote: source.remote, access: accessTo(source, options), tail }
 }
 
-/** Functions cannot be sent, so a ByteSource, a custom fetch and S3 signing stay with the coordinator. */
-function accessTo(source: FileSource, { fetch, headers, http }: OpenOptions): Access | undefined {
+/**
+ * Says how a worker can read a file itself. It cannot where that takes a function: a ByteSource, `fetch`, S3 signing.
+ */
+function accessTo(source: FileSource, { fetch, headers, http }: OpenOptions): FileAccess | undefined {
   const { locator } = source
   if (!locator || 'path' in locator) return locator
   if ('blob' in locator) return CAN_SEND_BLOBS && locator.blob instanceof Blob ? locator : undefined
@@ -36,15 +38,15 @@ export function decryptionSetupOf(options: DecryptionOptions | undefined): Decod
   if (!options) return undefined
   const { footerKey, columnKeys, aadPrefix, keyRetriever } = options
   return {
-    footerKey: alone(footerKey),
-    columnKeys: Object.fromEntries(Object.entries(columnKeys ?? {}).map(([path, key]) => [path, alone(key)])),
-    aadPrefix: alone(aadPrefix),
+    footerKey: copyIfBytes(footerKey),
+    columnKeys: Object.fromEntries(Object.entries(columnKeys ?? {}).map(([path, key]) => [path, copyIfBytes(key)])),
+    aadPrefix: copyIfBytes(aadPrefix),
     hasRetriever: keyRetriever !== undefined,
   }
 }
 
-/** Cloning a view would take the whole of its buffer along. */
-function alone<T>(value: T): T {
+/** Copies a view of bytes, because posting the view would clone the whole of its buffer. */
+function copyIfBytes<T>(value: T): T {
   return value instanceof Uint8Array ? (new Uint8Array(value) as T) : value
 }
 
@@ -55,7 +57,7 @@ export function keyService(
   const keys = new Map<string, Promise<Uint8Array | undefined>>()
   const retrieve = async (metadata: Uint8Array): Promise<Uint8Array | undefined> => {
     try {
-      return alone(await options?.keyRetriever?.(metadata))
+      return copyIfBytes(await options?.keyRetriever?.(metadata))
     } catch (cause) {
       throw new ParquetError('DECRYPTION', 'decryption.keyRetriever failed', {}, { cause })
     }

@@ -1,4 +1,4 @@
-// The direct way between two stages. The batch goes down a port that joins them; the coordinator sees only its handle.
+// Sends batches straight from one stage to another over a port. The coordinator sees only their handles.
 import type { Field } from '../common/data-type.ts'
 import { ParquetError } from '../common/errors.ts'
 import { Packer, Unpacker } from '../handles/pack.ts'
@@ -7,6 +7,7 @@ import { type BatchHandle, BatchStash, handleMaker, stashAs } from '../handles/s
 import { onAbort } from '../io/abort.ts'
 import { type Batch, columnsOf } from '../vectors/batch.ts'
 import type { Port } from './link.ts'
+import { Wakeup } from './wakeup.ts'
 
 interface Delivery {
   readonly handle: BatchHandle
@@ -14,14 +15,14 @@ interface Delivery {
   readonly columns: PlainVector[]
 }
 
-/** The producer's end. */
+/** The producer's end of the port. */
 export class Outbox {
   readonly #packer = new Packer()
   readonly #newHandle = handleMaker()
 
   constructor(readonly port: MessagePort) {}
 
-  /** The batch is on its way before its handle exists for anyone else, so it arrives even if this thread then dies. */
+  /** Posts a batch and returns its handle. The batch goes first, so it arrives even if this thread then dies. */
   send(batch: Batch): BatchHandle {
     const { columns, transfer } = this.#packer.pack(columnsOf(batch))
     const delivery: Delivery = { handle: this.#newHandle(), numRows: batch.numRows, columns }
@@ -30,18 +31,17 @@ export class Outbox {
   }
 }
 
-/** The consumer's end, for any number of producers. It frees what is left when `signal` aborts. */
+/** The consumer's end, for any number of producers. Batches not yet taken are freed when `signal` aborts. */
 export class Inbox {
+  readonly #schema: readonly Field[]
   readonly #stash: BatchStash
   readonly #ports: Port[] = []
   readonly #arrived = new Set<BatchHandle>()
   #failure: { error: unknown } | undefined
-  #wake: (() => void) | undefined
+  readonly #wakeup = new Wakeup()
 
-  constructor(
-    private readonly schema: readonly Field[],
-    signal: AbortSignal,
-  ) {
+  constructor(schema: readonly Field[], signal: AbortSignal) {
+    this.#schema = schema
     this.#stash = new BatchStash({ signal })
     onAbort(signal, () => {
       for (const port of this.#ports.splice(0)) port.close()
@@ -53,23 +53,21 @@ export class Inbox {
     const unpacker = new Unpacker()
     port.onmessage = ({ data: { handle, columns, numRows } }: MessageEvent<Delivery>) => {
       if (this.#failure) return
-      stashAs(this.#stash, handle, unpacker.batch(this.schema, columns, numRows))
+      stashAs(this.#stash, handle, unpacker.batch(this.#schema, columns, numRows))
       this.#arrived.add(handle)
-      this.#wake?.()
+      this.#wakeup.notify()
     }
     port.onmessageerror = () => this.#fail(new ParquetError('LIMIT', 'A batch from another thread could not be read'))
     port.unref?.()
     this.#ports.push(port)
   }
 
-  /** One call at a time. It may have to wait, because a handle comes by another port than its batch. */
+  /** Waits for a handle's batch, which comes by another port than the handle. Calls must not overlap. */
   async take(handle: BatchHandle): Promise<Batch> {
     while (!this.#arrived.delete(handle)) {
       if (this.#failure) throw this.#failure.error
       for (const port of this.#ports) port.ref?.()
-      await new Promise<void>(resolve => {
-        this.#wake = resolve
-      })
+      await this.#wakeup.wait()
       for (const port of this.#ports) port.unref?.()
     }
     return this.#stash.take(handle)
@@ -77,6 +75,6 @@ export class Inbox {
 
   #fail(error: unknown): void {
     this.#failure ??= { error }
-    this.#wake?.()
+    this.#wakeup.notify()
   }
 }

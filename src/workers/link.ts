@@ -2,7 +2,7 @@
 import { type ErrorLocation, locate, ParquetError } from '../common/errors.ts'
 
 /** A reply whose buffers are moved instead of copied. */
-export class Moved<T> {
+export class Transferred<T> {
   constructor(
     readonly value: T,
     readonly transfer: Transferable[],
@@ -16,9 +16,9 @@ interface WireError {
   code: string
   reason: string
   location: ErrorLocation
-  /** `id` stands for the cause itself, which stays on the sender's side. */
+  /** A copy of the cause. `id` identifies the original, which stays on the sender's side. */
   cause?: { id: number; name: string; message: string; code?: string }
-  /** The cause is one of the receiver's own, coming back. */
+  /** The id of a cause that the receiver itself sent earlier. */
   returnedCause?: number
 }
 
@@ -27,9 +27,9 @@ type Message =
   | { id: number; value?: unknown; error?: WireError }
   | { goodbye: string }
 
-const SESSION_ENDED = 'The session with a worker has ended'
+const CONNECTION_ENDED = 'The session with a worker has ended'
 
-/** Only in Node can a port keep the process alive. */
+/** A port, with the methods by which Node lets it keep the process alive. */
 export type Port = MessagePort & { ref?(): void; unref?(): void }
 
 export function workerLost(reason: string, cause?: unknown): ParquetError {
@@ -38,7 +38,7 @@ export function workerLost(reason: string, cause?: unknown): ParquetError {
 
 export class Link {
   /** Whether the port was closed from the other side without a goodbye. */
-  wasCut = false
+  closedAbruptly = false
   readonly #port: Port
   readonly #onClose: (error: unknown) => void
   readonly #pending = new Map<number, { resolve(value: never): void; reject(error: unknown): void }>()
@@ -56,7 +56,7 @@ export class Link {
     port.onmessage = ({ data }) => this.#receive(data)
     port.onmessageerror = () => this.close(new ParquetError('LIMIT', 'A message between threads could not be read'))
     port.addEventListener('close', () => {
-      this.wasCut = !this.#closed
+      this.closedAbruptly = !this.#closed
       this.close(workerLost('its port was closed'))
     })
     port.unref?.()
@@ -66,17 +66,17 @@ export class Link {
     return this.#closed !== undefined
   }
 
-  /** From now on, these answer the other side. */
+  /** Replaces the handlers that answer the other side. */
   serve(handlers: Handlers): void {
     this.#handlers = handlers
   }
 
-  /** Has no answer. If its handler fails, the link is closed. */
+  /** Sends a message that gets no answer. If its handler fails, the link is closed. */
   notify(method: string, value?: unknown, transfer?: Transferable[]): void {
     this.#post({ method, value }, transfer)
   }
 
-  /** Rejects if the link closes first. It does not keep the process alive: see `whileAwaited`. */
+  /** Calls a handler, and rejects if the link closes first. Only `whileAwaited` keeps the process alive meanwhile. */
   call<T>(method: string, value?: unknown, transfer?: Transferable[]): Promise<T> {
     return new Promise<T>((resolve, reject) => {
       if (this.#closed) throw this.#closed.error
@@ -86,7 +86,7 @@ export class Link {
     })
   }
 
-  /** Keeps the process alive until `work` settles. Work that nobody waits for, such as reading ahead, must not. */
+  /** Keeps the process alive until `work` settles. ReadCounts that nobody waits for, such as reading ahead, must not. */
   async whileAwaited<T>(work: Promise<T>): Promise<T> {
     if (this.#waiters++ === 0) this.#port.ref?.()
     try {
@@ -96,10 +96,10 @@ export class Link {
     }
   }
 
-  close(error: unknown = new ParquetError('WORKER', SESSION_ENDED)): void {
+  close(error: unknown = new ParquetError('WORKER', CONNECTION_ENDED)): void {
     if (this.#closed) return
     // Browsers have no event for the closing of a port.
-    this.#post({ goodbye: error instanceof ParquetError ? error.message : SESSION_ENDED })
+    this.#post({ goodbye: error instanceof ParquetError ? error.message : CONNECTION_ENDED })
     this.#closed = { error }
     this.#port.onmessage = null
     this.#port.close()
@@ -127,7 +127,7 @@ export class Link {
     try {
       const result = await (this.#handlers as Record<string, (value: unknown) => unknown>)[method](value)
       if (id === undefined) return
-      if (result instanceof Moved) this.#post({ id, value: result.value }, result.transfer)
+      if (result instanceof Transferred) this.#post({ id, value: result.value }, result.transfer)
       else this.#post({ id, value: result })
     } catch (error) {
       if (id === undefined) this.close(locate(error, {}, 'INTERNAL'))
@@ -140,18 +140,9 @@ export class Link {
     if (cause === undefined) return { code, reason, location }
     const returnedCause = this.#foreignCauses.get(cause as object)
     if (returnedCause !== undefined) return { code, reason, location, returnedCause }
-    const {
-      name,
-      message,
-      code: causeCode,
-    } = (cause instanceof Error ? cause : new Error()) as Error & { code?: unknown }
-    const id = this.#ownCauses.push(cause) - 1
-    return {
-      code,
-      reason,
-      location,
-      cause: { id, name, message, ...(typeof causeCode === 'string' && { code: causeCode }) },
-    }
+    const own: Error & { code?: unknown } = cause instanceof Error ? cause : new Error()
+    const copy = { id: this.#ownCauses.push(cause) - 1, name: own.name, message: own.message }
+    return { code, reason, location, cause: typeof own.code === 'string' ? { ...copy, code: own.code } : copy }
   }
 
   #decode({ code, reason, location, cause, returnedCause }: WireError): ParquetError {

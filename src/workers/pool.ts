@@ -14,7 +14,7 @@ export class PooledThread {
   readonly #links = new Set<Link>()
   #idle: ReturnType<typeof setTimeout> | undefined
 
-  private constructor() {
+  constructor() {
     this.#thread = startThread((reason, cause) => this.#end(reason, cause))
     threads.add(this)
   }
@@ -29,14 +29,14 @@ export class PooledThread {
     }
   }
 
-  /** A session of its own with the worker. Closing the link frees all that the worker holds for it. */
+  /** Opens a new link to the worker. Closing the link frees all that the worker holds for it. */
   connect(handlers: Handlers, onClose?: (error: unknown) => void): Link {
     const { port1, port2 } = newChannel()
     const link = new Link(port1, handlers, error => {
       this.#links.delete(link)
       // In Node a thread's ports close before its exit is reported, and a retry must not pick it in between.
-      if (link.wasCut) this.#end('its port was closed')
-      else if (this.#links.size === 0 && threads.has(this)) this.#rest()
+      if (link.closedAbruptly) this.#end('its port was closed')
+      else if (this.#links.size === 0 && threads.has(this)) this.#startIdleTimer()
       onClose?.(error)
     })
     clearTimeout(this.#idle)
@@ -45,7 +45,7 @@ export class PooledThread {
     return link
   }
 
-  #rest(): void {
+  #startIdleTimer(): void {
     this.#idle = setTimeout(() => this.#end('it was idle'), IDLE_MS)
     this.#idle.unref?.()
   }
@@ -58,8 +58,8 @@ export class PooledThread {
   }
 }
 
-/** Whether that many threads are running or can be started. A page's security policy may forbid them. */
-export async function threadsAnswer(count: number): Promise<boolean> {
+/** Whether `count` threads are running or can be started. A page's security policy may forbid them. */
+export async function threadsRespond(count: number): Promise<boolean> {
   const picked: PooledThread[] = []
   const links: Link[] = []
   try {

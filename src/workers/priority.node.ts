@@ -1,11 +1,11 @@
-// With every core decoding, the caller's thread would wait its turn, so workers step back.
+// Lowers the workers' priority, so that the caller's thread does not wait for a core while all are decoding.
 import { access } from 'node:fs/promises'
 import { getPriority, setPriority } from 'node:os'
 
 /** Only Linux has a priority for each thread. Deno would ask for a permission, and Bun has pools of its own. */
 const APPLIES = process.platform === 'linux' && !process.versions.deno && !process.versions.bun
 
-/** Node's shared thread pool takes the priority of the thread that first uses it, which must not be a worker. */
+/** Starts Node's shared thread pool. It inherits the priority of its first user, which must not be a worker. */
 export function startSharedPool(): void {
   if (APPLIES) access('.').catch(() => {})
 }

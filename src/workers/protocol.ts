@@ -15,7 +15,7 @@ import type { Window } from '../scan/partition-scan.ts'
 import type { ScanPlan } from '../scan/plan.ts'
 import type { ReadOptions } from '../scan/provider.ts'
 
-/** The first message of a session. */
+/** The first message of a connection. */
 export interface DecodeSetup {
   readonly plan: Omit<ScanPlan, 'provider' | 'filter' | 'signal' | 'onProgress'>
   readonly schema: readonly Field[]
@@ -23,12 +23,12 @@ export interface DecodeSetup {
   readonly reading: ReadingOptions
   readonly decryption?: Omit<DecryptionOptions, 'keyRetriever'> & { readonly hasRetriever: boolean }
   readonly transfer: TransferMode
-  /** In 'handle' mode, the way to the consumer. */
+  /** The port that leads to the consumer, in 'handle' mode. */
   readonly outbox?: MessagePort
 }
 
 /** How a worker reads a file itself. */
-export type Access =
+export type FileAccess =
   | { readonly path: string }
   | { readonly blob: Blob }
   | { readonly bytes: Uint8Array }
@@ -44,7 +44,7 @@ export interface FileSetup {
   readonly place: FilePlace
   readonly remote: boolean
   /** Undefined where the coordinator reads for the worker. */
-  readonly access: Access | undefined
+  readonly access: FileAccess | undefined
   /** The footer and the eight bytes after it. */
   readonly tail: Uint8Array
 }
@@ -54,15 +54,15 @@ export interface RowGroupAddress {
   readonly rowGroup: number
 }
 
-/** To scan a row group from a row on, under the session's latest filter. Each step is reported as it is done. */
-export interface Task extends RowGroupAddress {
+/** A request to scan a row group from `firstRow` on, under the latest filter. Each step is reported when done. */
+export interface ScanTask extends RowGroupAddress {
   readonly id: number
   readonly firstRow: number
   readonly window: Window
 }
 
 /** A batch on its way, in the form that the transfer mode gives it. */
-export type Cargo =
+export type BatchPayload =
   { readonly handle: BatchHandle } | { readonly columns: PlainVector[] } | { readonly ipc: Uint8Array }
 
 export interface StepReport {
@@ -71,15 +71,15 @@ export interface StepReport {
   readonly skipped: number
   readonly decoded: number
   readonly numRows: number
-  readonly cargo?: Cargo
-  /** What it takes in memory, which the task may use again once the step is consumed. */
+  readonly payload?: BatchPayload
+  /** The bytes that the batch holds against the task's backpressure until it is consumed. */
   readonly heldBytes: number
-  /** Only where limits.scanBytes asks for it. */
+  /** The batch's expanded size. It is measured only if limits.scanBytes is set. */
   readonly bytes?: number
 }
 
-/** What a worker has counted since it last said. */
-export type Work = Pick<Counters, 'bytesRead' | 'requests' | 'pagesRead'>
+/** What a worker has counted since its last report. */
+export type ReadCounts = Pick<Counters, 'bytesRead' | 'requests' | 'pagesRead'>
 
 /** One run's use of a row group whose columns are divided. */
 export interface SharedRowGroup extends RowGroupAddress {

@@ -1,6 +1,6 @@
 /** A running worker script, as each platform's `startThread` gives it. */
 export interface Thread {
-  /** Has the worker serve one session on this port. */
+  /** Has the worker serve one connection on this port. */
   connect(port: MessagePort): void
   terminate(): void
 }

@@ -16,7 +16,7 @@ export function startThread(onExit: OnExit): Thread {
     event.preventDefault()
     onExit(event.message || REFUSED)
   }
-  // No event tells that a worker has ended, but the lock that it names in its first message is then released.
+  // No event says that a worker has ended. But the lock named in the worker's first message is then released.
   worker.onmessage = ({ data: lock }: MessageEvent<string | null>) => {
     clearTimeout(starting)
     if (lock) navigator.locks.request(lock, () => onExit('it was terminated')).catch(() => {})

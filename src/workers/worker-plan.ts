@@ -1,21 +1,22 @@
 // Decides how many workers a scan gets, how its work is divided and how its batches travel.
 import { availableCores, canStartThreads } from '#platform/workers/cores'
+import type { Field } from '../common/data-type.ts'
+import { type FieldPath, stepsOf } from '../common/field-path.ts'
 import type { WorkerPlan } from '../scan/parallelism.ts'
 import { phasesOf, type ScanPlan } from '../scan/plan.ts'
 import { isPruned, judgeUnder } from '../scan/prune.ts'
 import type { RunScope } from '../scan/run-scope.ts'
-import { columnUnitsOf } from './column-units.ts'
 
 const MAX_WORKERS = 64
 const MAX_AUTO_WORKERS = 8
-/** Fewer decoded bytes than this are done on one thread before a new worker is up to speed. */
+/** The fewest decoded bytes for which 'auto' uses workers. One thread finishes less before a worker has warmed up. */
 const MIN_AUTO_BYTES = 2 ** 25
-/** Dividing by column costs a round trip for each batch, which takes longer than decoding a smaller one than this. */
+/** The smallest batch worth dividing by column. A smaller one decodes faster than its round trip to the workers. */
 const MIN_DIVIDED_BYTES = 2 ** 12
 /** Decoded bytes that a worker may have ready for one row group before the consumer takes them. */
 export const BYTES_AHEAD = 2 ** 26
 
-/** Reads no footer but the first that the scan needs anyway. The other files are taken to be like that one. */
+/** Plans a scan's workers, or none. It reads only the first footer, and assumes that the other files are alike. */
 export async function planWorkers(plan: ScanPlan, scope: RunScope): Promise<WorkerPlan | undefined> {
   const members = plan.provider.members.filter(member => !isPruned(plan, plan.filter, member))
   const { all } = phasesOf(plan, plan.filter)
@@ -32,9 +33,9 @@ export async function planWorkers(plan: ScanPlan, scope: RunScope): Promise<Work
   const hasTinyBatches =
     first && first.numRows > plan.batchRows && (rowGroupBytes / first.numRows) * plan.batchRows < MIN_DIVIDED_BYTES
   const columns = isSerial && !hasTinyBatches && plan.consumer !== 'shuffle' ? columnUnitsOf(all).length : 1
-  const pieces = columns > 1 ? columns : Math.max(rowGroups, members.length)
+  const tasks = columns > 1 ? columns : Math.max(rowGroups, members.length)
 
-  let count = Math.min(pieces, plan.workers === 'auto' ? MAX_AUTO_WORKERS : Math.min(plan.workers, MAX_WORKERS))
+  let count = Math.min(tasks, plan.workers === 'auto' ? MAX_AUTO_WORKERS : Math.min(plan.workers, MAX_WORKERS))
   if (plan.workers === 'auto') {
     count = Math.min(count, availableCores())
     const rows = partitions.reduce((sum, { numRows }) => sum + numRows, 0) * members.length
@@ -59,4 +60,17 @@ function chooseTransfer(
   const fallback =
     consumer === 'caller' ? "the caller's code takes no handles" : "the columns are joined on the caller's thread"
   return { transfer: best, fallback }
+}
+
+/**
+ * The smallest parts of `fields` that can be read apart and merged again with nothing read twice: leaves, except that
+ * a map stays whole, since each of its parts would need the keys.
+ */
+export function columnUnitsOf(fields: readonly Field[]): FieldPath[] {
+  const unitsOf = ({ type }: Field, path: FieldPath): FieldPath[] => {
+    const steps = type.kind === 'map' ? [] : stepsOf(type)
+    const isDivisible = steps.length > 0 && new Map(steps).size === steps.length
+    return isDivisible ? steps.flatMap(([step, child]) => unitsOf(child, [...path, step])) : [path]
+  }
+  return fields.flatMap(field => unitsOf(field, [field.name]))
 }

@@ -1,6 +1,5 @@
 import { readFileSync, writeFileSync } from 'node:fs'
 import { availableParallelism } from 'node:os'
-import { setTimeout } from 'node:timers/promises'
 import fc from 'fast-check'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { BatchCache, open, ParquetError } from '../../src/index.ts'
@@ -224,12 +223,14 @@ describe('sources', () => {
 })
 
 describe('a consumer that stops taking batches', () => {
+  /** Takes one batch, then lets the same threads finish the whole scan for a second consumer. */
   async function metricsAtRest(scan) {
+    await killThreads()
     const run = scan.run()
     const batches = run[Symbol.asyncIterator]()
     onTestFinished(() => batches.return())
     await batches.next()
-    for (let last = -1; last !== run.metrics.pagesRead; await setTimeout(150)) last = run.metrics.pagesRead
+    await scan.toTable()
     return run.metrics
   }
 

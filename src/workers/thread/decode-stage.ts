@@ -1,4 +1,4 @@
-// A worker's side of one run. Its public methods are the messages that the coordinator sends.
+// A worker's side of one run. The public methods of DecodeStage are the messages that the coordinator sends.
 import type { Field } from '../../common/data-type.ts'
 import type { Filter } from '../../filter/filter.ts'
 import { Packer } from '../../handles/pack.ts'
@@ -13,23 +13,41 @@ import { RunScope } from '../../scan/run-scope.ts'
 import { type Batch, columnsOf } from '../../vectors/batch.ts'
 import { byteLengthOf } from '../../vectors/size.ts'
 import { Outbox } from '../inbox.ts'
-import { type Link, Moved } from '../link.ts'
+import { type Handlers, Link, Transferred } from '../link.ts'
 import type {
-  Cargo,
+  BatchPayload,
   DecodeSetup,
   FileSetup,
+  ReadCounts,
   ReaderSetup,
   ReadRequest,
   RefineRequest,
   RowGroupAddress,
+  ScanTask,
   SharedRowGroup,
   StepReport,
-  Task,
-  Work,
 } from '../protocol.ts'
-import { Allowance } from './allowance.ts'
-import { openFile, type WorkerFile } from './files.ts'
-import type { Host } from './host.ts'
+import { Backpressure } from './backpressure.ts'
+import { type OpenPath, openFile, type WorkerFile } from './files.ts'
+
+/** What only Node's worker script can do. A coordinator in a browser never asks for any of it. */
+interface WorkerPlatform {
+  readonly openPath?: OpenPath
+  loadIpcEncoder?(): Promise<(batch: Batch) => Uint8Array>
+  /** Starts a stage that consumes other workers' batches. Only that stage and its coordinator know `setup`. */
+  startConsumer?(setup: never, signal: AbortSignal): Promise<Handlers>
+}
+
+/** Serves one connection. Its first message chooses the stage, whose memory is freed when the link closes. */
+export function serveConnection(port: MessagePort, platform: WorkerPlatform): void {
+  const scope = new AbortController()
+  const stages = {
+    ping() {},
+    decode: (setup: DecodeSetup) => link.serve(new DecodeStage(link, setup, platform, scope.signal)),
+    startConsumer: async (setup: never) => link.serve((await platform.startConsumer?.(setup, scope.signal)) ?? {}),
+  }
+  const link: Link = new Link(port, stages, error => scope.abort(error))
+}
 
 interface OpenAccess {
   readonly opening: Promise<{ partition: Partition; access: PartitionAccess }>
@@ -38,22 +56,23 @@ interface OpenAccess {
   readonly readers: Map<number, { reader: Promise<PartitionReader>; packer: Packer }>
 }
 
-export class DecodeStage {
+class DecodeStage {
+  readonly #link: Link
+  readonly #setup: DecodeSetup
+  readonly #platform: WorkerPlatform
   readonly #plan: ScanPlan
   readonly #unfiltered: Phases
   readonly #context: RunContext
   readonly #outbox: Outbox | undefined
   readonly #files = new Map<number, Promise<WorkerFile>>()
-  readonly #tasks = new Map<number, { scope: RunScope; allowance: Allowance }>()
+  readonly #tasks = new Map<number, { scope: RunScope; backpressure: Backpressure }>()
   readonly #accesses = new Map<number, OpenAccess>()
   #query: Query
 
-  constructor(
-    private readonly link: Link,
-    private readonly setup: DecodeSetup,
-    private readonly host: Host,
-    signal: AbortSignal,
-  ) {
+  constructor(link: Link, setup: DecodeSetup, platform: WorkerPlatform, signal: AbortSignal) {
+    this.#link = link
+    this.#setup = setup
+    this.#platform = platform
     const provider = { schema: setup.schema, limits: setup.limits, members: [] }
     this.#plan = { ...setup.plan, provider, filter: undefined, signal: undefined, onProgress: undefined }
     this.#unfiltered = phasesOf(this.#plan, undefined)
@@ -68,7 +87,10 @@ export class DecodeStage {
   }
 
   addFile(file: FileSetup): void {
-    this.#files.set(file.id, later(openFile(file, this.setup, this.link, this.host, this.#context.signal)))
+    this.#files.set(
+      file.id,
+      awaitedLater(openFile(file, this.#setup, this.#link, this.#platform.openPath, this.#context.signal)),
+    )
   }
 
   dropFile(id: number): void {
@@ -79,14 +101,14 @@ export class DecodeStage {
     this.#query = { filter, phases: phasesOf(this.#plan, filter) }
   }
 
-  async scan(task: Task): Promise<void> {
+  async scan(task: ScanTask): Promise<void> {
     const query = this.#query
     const scope = new RunScope(undefined)
-    const allowance = new Allowance(scope.signal)
+    const backpressure = new Backpressure(scope.signal)
     const packer = new Packer()
     let { window } = task
     let scan: PartitionScan | undefined
-    this.#tasks.set(task.id, { scope, allowance })
+    this.#tasks.set(task.id, { scope, backpressure })
     try {
       scope.begin()
       const { member, partition } = await this.#find(task)
@@ -94,24 +116,24 @@ export class DecodeStage {
       scan.commit({ end: task.firstRow, skipped: 0, decoded: 0 })
       await scan.prepare(query, this.#unfiltered, window)
       while (!scan.isDone && window.skip + window.limit > 0) {
-        await allowance.wait()
+        await backpressure.wait()
         await scope.yieldIfBusy()
         const step = await scan.step(window)
         if (!step) continue
         scan.commit(step)
         window = { skip: window.skip - step.skipped, limit: window.limit - (step.batch?.numRows ?? 0) }
-        await this.#report(task.id, step, packer, allowance)
+        await this.#report(task.id, step, packer, backpressure)
       }
     } finally {
       scan?.close()
       scope.end()
       this.#tasks.delete(task.id)
-      this.#reportWork()
+      this.#reportCounts()
     }
   }
 
   consumed({ task, bytes }: { task: number; bytes: number }): void {
-    this.#tasks.get(task)?.allowance.refund(bytes)
+    this.#tasks.get(task)?.backpressure.release(bytes)
   }
 
   cancel(task: number): void {
@@ -120,38 +142,46 @@ export class DecodeStage {
 
   async refine(request: RefineRequest): Promise<Refinement> {
     const access = await unlocked(this.#access(request), request.fields)
-    return access.refine(request.filter, request.fields).finally(() => this.#reportWork())
+    return access.refine(request.filter, request.fields).finally(() => this.#reportCounts())
   }
 
   openReader(setup: ReaderSetup): void {
     const opened = this.#access(setup)
-    const reader = later(unlocked(opened, setup.fields).then(access => access.reader(setup.fields, setup.options)))
+    const reader = awaitedLater(
+      unlocked(opened, setup.fields).then(access => access.reader(setup.fields, setup.options)),
+    )
     opened.readers.set(setup.reader, { reader, packer: new Packer() })
   }
 
-  async read({ access, reader: id, expected, ranges, maxBytes }: ReadRequest): Promise<Moved<PlainVector[]> | number> {
+  async read({
+    access,
+    reader: id,
+    expected,
+    ranges,
+    maxBytes,
+  }: ReadRequest): Promise<Transferred<PlainVector[]> | number> {
     const opened = this.#accesses.get(access) as OpenAccess
     const { reader: opening, packer } = opened.readers.get(id) as { reader: Promise<PartitionReader>; packer: Packer }
     const reader = await opening
     if (expected) reader.expect(expected)
     const reading = reader.read(ranges, maxBytes)
     opened.busy = reading
-    const vectors = await reading.finally(() => this.#reportWork())
+    const vectors = await reading.finally(() => this.#reportCounts())
     if (typeof vectors === 'number') return vectors
     const { columns, transfer } = packer.pack(vectors)
-    return new Moved(columns, transfer)
+    return new Transferred(columns, transfer)
   }
 
   closeAccess(id: number): void {
     const opened = this.#accesses.get(id)
     this.#accesses.delete(id)
     // Closing frees decoding memory, which a read that is waiting for bytes still uses.
-    if (opened) later(Promise.allSettled([opened.busy]).then(async () => (await opened.opening).access.close()))
+    if (opened) awaitedLater(Promise.allSettled([opened.busy]).then(async () => (await opened.opening).access.close()))
   }
 
   #access(address: SharedRowGroup): OpenAccess {
     const opened = this.#accesses.get(address.access) ?? {
-      opening: later(
+      opening: awaitedLater(
         this.#find(address).then(({ partition }) => ({ partition, access: partition.open(this.#context) })),
       ),
       readers: new Map(),
@@ -165,32 +195,36 @@ export class DecodeStage {
     return { member, partition: rowGroups.get(rowGroup) as Partition }
   }
 
-  async #report(task: number, { batch, ...step }: ScanStep, packer: Packer, allowance: Allowance): Promise<void> {
+  async #report(task: number, { batch, ...step }: ScanStep, packer: Packer, backpressure: Backpressure): Promise<void> {
     let report: StepReport = { ...step, task, numRows: 0, heldBytes: 0 }
     let transfer: Transferable[] = []
     if (batch) {
-      const heldBytes = allowance.spend(columnsOf(batch).reduce((sum, column) => sum + byteLengthOf(column), 0))
-      const bytes = this.setup.limits.scanBytes < Number.POSITIVE_INFINITY ? expandedSizeOf(batch) : undefined
-      const loaded = await this.#load(batch, packer)
-      report = { ...report, numRows: batch.numRows, heldBytes, bytes, cargo: loaded.value }
-      transfer = loaded.transfer
+      const heldBytes = backpressure.hold(columnsOf(batch).reduce((sum, column) => sum + byteLengthOf(column), 0))
+      const bytes = this.#setup.limits.scanBytes < Number.POSITIVE_INFINITY ? expandedSizeOf(batch) : undefined
+      const encoded = await this.#encode(batch, packer)
+      report = { ...report, numRows: batch.numRows, heldBytes, bytes, payload: encoded.value }
+      transfer = encoded.transfer
     }
-    this.#reportWork()
-    this.link.notify('step', report, transfer)
+    this.#reportCounts()
+    this.#link.notify('step', report, transfer)
   }
 
-  async #load(batch: Batch, packer: Packer): Promise<Moved<Cargo>> {
-    if (this.#outbox) return new Moved({ handle: this.#outbox.send(batch) }, [])
-    const ipc = this.setup.transfer === 'ipc' ? (await this.host.loadIpcEncoder?.())?.(batch) : undefined
-    if (ipc) return new Moved({ ipc }, [ipc.buffer as ArrayBuffer])
+  async #encode(batch: Batch, packer: Packer): Promise<Transferred<BatchPayload>> {
+    if (this.#outbox) return new Transferred({ handle: this.#outbox.send(batch) }, [])
+    const ipc = this.#setup.transfer === 'ipc' ? (await this.#platform.loadIpcEncoder?.())?.(batch) : undefined
+    if (ipc) return new Transferred({ ipc }, [ipc.buffer as ArrayBuffer])
     const { columns, transfer } = packer.pack(columnsOf(batch))
-    return new Moved({ columns }, transfer)
+    return new Transferred({ columns }, transfer)
   }
 
-  #reportWork(): void {
+  #reportCounts(): void {
     const { counters } = this.#context
-    const work: Work = { bytesRead: counters.bytesRead, requests: counters.requests, pagesRead: counters.pagesRead }
-    if (work.requests + work.pagesRead > 0) this.link.notify('worked', work)
+    const counts: ReadCounts = {
+      bytesRead: counters.bytesRead,
+      requests: counters.requests,
+      pagesRead: counters.pagesRead,
+    }
+    if (counts.requests + counts.pagesRead > 0) this.#link.notify('counted', counts)
     counters.bytesRead = counters.requests = counters.pagesRead = 0
   }
 }
@@ -201,8 +235,8 @@ async function unlocked({ opening }: OpenAccess, fields: readonly Field[]): Prom
   return access
 }
 
-/** A failure is raised by whoever awaits the promise later, and must not end the thread meanwhile. */
-function later<T>(promise: Promise<T>): Promise<T> {
+/** Keeps a rejection from ending the thread as unhandled. Whoever awaits the promise later still gets it. */
+function awaitedLater<T>(promise: Promise<T>): Promise<T> {
   promise.catch(() => {})
   return promise
 }

@@ -11,7 +11,9 @@ import { createCounters } from '../../scan/metrics.ts'
 import type { Member, Partition } from '../../scan/provider.ts'
 import type { Link } from '../link.ts'
 import type { BytesRequest, DecodeSetup, FileSetup } from '../protocol.ts'
-import type { Host } from './host.ts'
+
+/** Opens a local file. Only Node's worker script has one. */
+export type OpenPath = (path: string) => FileSource
 
 export interface WorkerFile {
   readonly member: Member
@@ -22,10 +24,10 @@ export async function openFile(
   file: FileSetup,
   { schema, limits, reading, decryption }: DecodeSetup,
   link: Link,
-  host: Host,
+  openPath: OpenPath | undefined,
   signal: AbortSignal,
 ): Promise<WorkerFile> {
-  const source = sourceOf(file, await ownSource(file, host), link)
+  const source = sourceOf(file, await ownSource(file, openPath), link)
   const [member] = providerAt(file.place, source, schema, limits, {
     ...reading,
     decryption: decryptionOf(decryption, link),
@@ -42,7 +44,7 @@ function decryptionOf(setup: DecodeSetup['decryption'], link: Link): DecryptionO
   return { ...setup, keyRetriever }
 }
 
-async function ownSource({ access, place }: FileSetup, host: Host): Promise<FileSource | undefined> {
+async function ownSource({ access, place }: FileSetup, openPath?: OpenPath): Promise<FileSource | undefined> {
   if (!access) return undefined
   if ('url' in access) {
     const [{ source }] = listUrl(access.url, undefined, new HttpClient(access)).files
@@ -50,7 +52,7 @@ async function ownSource({ access, place }: FileSetup, host: Host): Promise<File
     return source
   }
   if (!('path' in access)) return objectSource('blob' in access ? access.blob : access.bytes)
-  const source = host.openPath?.(access.path)
+  const source = openPath?.(access.path)
   await source?.open()
   if (source?.version !== place.version) throw fileChanged(place.name)
   return source

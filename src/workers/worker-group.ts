@@ -9,61 +9,65 @@ import type { ScanPlan } from '../scan/plan.ts'
 import type { Partition, RunContext } from '../scan/provider.ts'
 import type { Batch } from '../vectors/batch.ts'
 import { decryptionSetupOf, fileSetupOf, keyService } from './file-access.ts'
-import { type Link, Moved } from './link.ts'
+import { type Link, Transferred } from './link.ts'
 import { PooledThread } from './pool.ts'
-import type { BytesRequest, Cargo, DecodeSetup, RowGroupAddress, StepReport, Work } from './protocol.ts'
+import type { BatchPayload, BytesRequest, DecodeSetup, ReadCounts, RowGroupAddress, StepReport } from './protocol.ts'
 
-/** Files that a worker keeps open for a run. More than can be under way at once on one worker. */
-const FILES_PER_SESSION = 16
+/** How many files a worker keeps open for a run. This is more than it can be reading at once. */
+const FILES_PER_WORKER = 16
 /** How often the same work is started again after the worker that had it has died. */
 export const MAX_RETRIES = 2
 
-/** The consumer's side of a run. */
-export interface Receiver {
-  /** In 'handle' mode: a new port that leads to the consumer. */
+/** Delivers the workers' batches to a run's consumer. */
+export interface BatchReceiver {
+  /** Opens a port on which a worker sends batches straight to the consumer, in 'handle' mode. */
   newPort(): MessagePort
-  /** For the batches of one task, in order. Where they are consumed on another thread, it gives one with no columns. */
-  newStream(): (cargo: Cargo, numRows: number) => Batch | Promise<Batch>
+  /**
+   * Returns a function that takes one task's batches in order. A batch for another thread comes back with no columns.
+   */
+  newStream(): (payload: BatchPayload, numRows: number) => Batch | Promise<Batch>
 }
 
-/** One run's session with one worker. */
-export class Session {
+/** One run's connection with one worker. */
+export class WorkerConnection {
+  readonly #group: WorkerGroup
   readonly link: Link
-  /** Who listens to each task that is running. */
+  /** The listener of each running task, by the task's id. */
   readonly tasks = new Map<number, (report: StepReport) => void>()
-  /** The ids of those that the worker has, least recently used first. */
+  /** The ids of the files that the worker has open, least recently used first. */
   readonly #files = new Map<FileView, number>()
   #filter: Filter | undefined
 
   constructor(
     readonly thread: PooledThread,
-    private readonly crew: Crew,
+    group: WorkerGroup,
   ) {
-    const { counters } = crew.context
+    this.#group = group
+    const { counters } = group.context
     this.link = thread.connect({
       step: (report: StepReport) => this.tasks.get(report.task)?.(report),
-      worked({ bytesRead, requests, pagesRead }: Work) {
+      counted({ bytesRead, requests, pagesRead }: ReadCounts) {
         counters.bytesRead += bytesRead
         counters.requests += requests
         counters.pagesRead += pagesRead
       },
-      bytes: (request: BytesRequest) => crew.readBytes(request),
-      key: crew.key,
+      bytes: (request: BytesRequest) => group.readBytes(request),
+      key: group.key,
     })
   }
 
-  /** Tells the worker of the partition's file, unless it knows it. */
+  /** Returns the address by which the worker finds a row group, first sending it the file if necessary. */
   addressOf(partition: Partition): RowGroupAddress {
     const { view, index } = asRowGroup(partition)
     let file = this.#files.get(view)
     if (file === undefined) {
-      file = this.crew.views.push(view) - 1
-      const setup = fileSetupOf(file, view, openOptionsOf(this.crew.plan))
+      file = this.#group.views.push(view) - 1
+      const setup = fileSetupOf(file, view, openOptionsOf(this.#group.plan))
       this.link.notify('addFile', setup, [setup.tail.buffer as ArrayBuffer])
     }
     this.#files.delete(view)
     this.#files.set(view, file)
-    if (this.#files.size > FILES_PER_SESSION) {
+    if (this.#files.size > FILES_PER_WORKER) {
       const [[oldest, id]] = this.#files
       this.#files.delete(oldest)
       this.link.notify('dropFile', id)
@@ -77,24 +81,26 @@ export class Session {
   }
 }
 
-export class Crew {
-  /** By the id that a worker knows the file by. */
+export class WorkerGroup {
+  /** A thread not to decode on, because it runs another stage of the same pipeline. */
+  readonly #reserved: PooledThread | undefined
+  /** The files sent to workers, indexed by their id. */
   readonly views: FileView[] = []
   readonly key: ReturnType<typeof keyService>
-  readonly #sessions: (Session | undefined)[] = []
+  readonly #connections: (WorkerConnection | undefined)[] = []
   #lastId = 0
 
   constructor(
     readonly plan: ScanPlan,
     readonly context: RunContext,
     readonly workers: WorkerPlan,
-    readonly receiver: Receiver,
-    /** Busy with another stage of the same pipeline. */
-    private readonly reserved?: PooledThread,
+    readonly receiver: BatchReceiver,
+    reserved?: PooledThread,
   ) {
+    this.#reserved = reserved
     this.key = keyService(openOptionsOf(plan).decryption)
     onAbort(context.signal, () => {
-      for (const session of this.#sessions) session?.link.close(context.signal.reason)
+      for (const connection of this.#connections) connection?.link.close(context.signal.reason)
     })
   }
 
@@ -102,28 +108,31 @@ export class Crew {
     return ++this.#lastId
   }
 
-  /** Started on first use, and again after its worker has died. */
-  session(seat: number): Session {
+  /** Returns the connection to a worker. It is opened on first use, and again after the worker has died. */
+  connection(worker: number): WorkerConnection {
     this.context.signal.throwIfAborted()
-    let session = this.#sessions[seat]
-    if (session && !session.link.isClosed) return session
-    session = new Session(PooledThread.pick([this.reserved, ...this.#sessions.map(other => other?.thread)]), this)
-    this.#sessions[seat] = session
+    let connection = this.#connections[worker]
+    if (connection && !connection.link.isClosed) return connection
+    connection = new WorkerConnection(
+      PooledThread.pick([this.#reserved, ...this.#connections.map(other => other?.thread)]),
+      this,
+    )
+    this.#connections[worker] = connection
     const setup = this.#setup()
-    session.link.notify('decode', setup, setup.outbox && [setup.outbox])
-    return session
+    connection.link.notify('decode', setup, setup.outbox && [setup.outbox])
+    return connection
   }
 
   /** Whether the work that ended in `error` can be given to another worker. */
-  isLoss(error: unknown): boolean {
+  isWorkerLoss(error: unknown): boolean {
     return !this.context.signal.aborted && (error as { code?: string } | undefined)?.code === 'WORKER'
   }
 
-  async readBytes({ file, offset, length }: BytesRequest): Promise<Moved<Uint8Array>> {
+  async readBytes({ file, offset, length }: BytesRequest): Promise<Transferred<Uint8Array>> {
     const into = new Uint8Array(length)
     const bytes = await this.views[file].file.source.read(offset, length, this.context.signal, into)
     if (bytes.buffer !== into.buffer) into.set(bytes)
-    return new Moved(into, [into.buffer])
+    return new Transferred(into, [into.buffer])
   }
 
   #setup(): DecodeSetup {
