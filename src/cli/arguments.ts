@@ -2,7 +2,7 @@ import { parseArgs } from 'node:util'
 import { nearestName } from '../schema/resolve.ts'
 import { UsageError } from './failure.ts'
 
-export interface Flag {
+interface Flag {
   readonly help: string
   readonly short?: string
   /** What the help calls the value. A flag with neither this nor `choices` is a switch. */
@@ -13,10 +13,10 @@ export interface Flag {
 export type Flags = Readonly<Record<string, Flag>>
 
 export interface Command {
-  /** What follows the command's name, one entry for each form. */
-  readonly usage: readonly string[]
+  /** What follows the command's name, one entry for each form. Default: `[FILE...] [OPTIONS]`. */
+  readonly usage?: readonly string[]
   readonly description: string
-  /** By the heading under which the help lists them. */
+  /** The flags, grouped by their heading in the help. */
   readonly flags: Readonly<Record<string, Flags>>
   readonly examples: readonly string[]
   run(args: Arguments): Promise<void>
@@ -67,7 +67,7 @@ export function parseArguments(name: string, command: Command, args: string[]): 
       { type: takesValue(flag) ? ('string' as const) : ('boolean' as const), ...(flag.short && { short: flag.short }) },
     ]),
   )
-  // Not strict, because its own messages run to several lines and suggest nothing.
+  // Strict mode is off because parseArgs's own messages run to several lines and suggest nothing.
   const { tokens, positionals } = parseArgs({ args, options, strict: false, tokens: true })
   const given = tokens.filter(token => token.kind === 'option')
   if (given.some(token => token.name === 'help')) return new Arguments([], new Map([['help', []]]))

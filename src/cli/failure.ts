@@ -4,11 +4,7 @@ import { ParquetError } from '../common/errors.ts'
 /** The command line is wrong, whatever the files hold. */
 export class UsageError extends Error {}
 
-export function exitCodeOf(error: unknown): 1 | 2 {
-  return error instanceof UsageError || (error instanceof ParquetError && error.code === 'BAD_QUERY') ? 2 : 1
-}
-
-/** The library's messages name its options; here the user has flags. */
+/** Replacements that turn the option names in the library's messages into flag names. */
 const FLAG_NAMES: readonly (readonly [RegExp, string])[] = [
   [/\bset by limits\.(\w+)/, 'set by --max $1=N'],
   [/\bmergeSchemas(: true)?/, '--merge-schemas'],

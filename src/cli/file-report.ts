@@ -18,13 +18,13 @@ export interface FileReport {
   readonly numRows: number
   readonly isEncrypted: boolean
   readonly keyValues: Readonly<Record<string, string | null>>
-  /** Over all row groups. */
+  /** Each leaf's totals over all row groups. */
   readonly columns: readonly ColumnReport[]
   readonly rowGroups: readonly { readonly numRows: number; readonly columns: readonly ColumnReport[] }[]
 }
 
 export interface ColumnReport {
-  /** As `--columns`, filters and `explain` spell it, without the names of list items. */
+  /** The leaf's name as `--columns`, filters and `explain` spell it, without the names of list items. */
   readonly name: string
   readonly path: readonly string[]
   readonly type: string
@@ -37,7 +37,7 @@ export interface ColumnReport {
   readonly nullCount?: number
   readonly min?: string | number | boolean
   readonly max?: string | number | boolean
-  /** Set with the bounds. False if the reader does not prune by them. */
+  /** Whether the reader prunes by `min` and `max`. Absent when they are. */
   readonly boundsTrusted?: boolean
   readonly hasPageIndex: boolean
   readonly hasBloomFilter: boolean
@@ -64,14 +64,10 @@ export async function reportFile(file: LoadedFile, nodes: readonly ParquetType[]
     }
   })
   const reportColumns = (groups: readonly StoredChunk[][]): ColumnReport[] =>
-    leaves.map((leaf, i) =>
-      reportColumn(
-        footer,
-        leaf,
-        names[i],
-        groups.map(chunks => chunks[i]),
-      ),
-    )
+    leaves.map((leaf, i) => {
+      const stored = groups.map(chunks => chunks[i])
+      return reportColumn(footer, leaf, names[i], stored)
+    })
   return {
     file: source.name,
     bytes: source.byteLength,
@@ -98,7 +94,7 @@ function reportColumn(footer: Footer, node: ParquetType, name: string, stored: r
     ({ chunk }) => chunk.numValues > (chunk.statistics?.nullCount ?? 0) || storedBounds(chunk.statistics).min,
   )
   const [min, max] = (['min', 'max'] as const).map(side => {
-    const bound = hasOrder(footer, node) ? outermost(node, bounded, side) : undefined
+    const bound = hasOrder(footer, node) ? overallBound(node, bounded, side) : undefined
     return bound === undefined ? undefined : boundValue(node.type, bound)
   })
   const isTrusted = ({ chunk, numRows }: StoredChunk): boolean =>
@@ -122,8 +118,8 @@ function reportColumn(footer: Footer, node: ParquetType, name: string, stored: r
   }
 }
 
-/** Undefined unless every chunk has that bound. */
-function outermost(node: ParquetType, stored: readonly StoredChunk[], side: 'min' | 'max'): Scalar | undefined {
+/** The least minimum or the greatest maximum of the chunks; undefined unless every chunk has that bound. */
+function overallBound(node: ParquetType, stored: readonly StoredChunk[], side: 'min' | 'max'): Scalar | undefined {
   let result: Scalar | undefined
   for (const { chunk } of stored) {
     const bytes = storedBounds(chunk.statistics)[side]

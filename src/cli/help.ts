@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs'
 import type { Command, Flags } from './arguments.ts'
 import { COMMANDS } from './commands/index.ts'
-import { PLAIN, styleOf } from './output/terminal.ts'
+import { NO_STYLE, styleOf } from './output/terminal.ts'
 
 const WIDTH = 80
 const LABEL_WIDTH = 26
@@ -12,7 +12,7 @@ export function version(): string {
 }
 
 export function overview(isForStdout: boolean): string {
-  const { bold } = isForStdout ? styleOf(process.stdout) : PLAIN
+  const { bold } = isForStdout ? styleOf(process.stdout) : NO_STYLE
   return [
     'Look into, query, check and convert Parquet files.',
     `${bold('Usage')}\n  intarsia COMMAND [FILE...] [OPTIONS]`,
@@ -32,9 +32,10 @@ export function overview(isForStdout: boolean): string {
 
 export function commandHelp(name: string, command: Command): string {
   const { bold } = styleOf(process.stdout)
+  const { usage = ['[FILE...] [OPTIONS]'] } = command
   return [
     wrap(command.description, 0),
-    [bold('Usage'), ...command.usage.map(form => `  intarsia ${name} ${form}`)].join('\n'),
+    [bold('Usage'), ...usage.map(form => `  intarsia ${name} ${form}`)].join('\n'),
     [bold('Examples'), ...command.examples.map(example => `  ${example}`)].join('\n'),
     ...Object.entries(command.flags).map(([heading, flags]) => [bold(heading), ...flagLines(flags)].join('\n')),
   ].join('\n\n')
@@ -52,7 +53,7 @@ function entry(label: string, text: string, labelWidth: number): string {
   return `  ${start}${wrap(text, labelWidth + 2)}`
 }
 
-/** Lines after the first are indented. */
+/** Wraps text to the help's width, indenting the lines after the first. */
 function wrap(text: string, indent: number): string {
   const lines = text.match(new RegExp(`\\S.{0,${WIDTH - indent - 1}}(?= |$)|\\S+`, 'g')) ?? []
   return lines.join(`\n${' '.repeat(indent)}`)

@@ -18,18 +18,18 @@ export function hasOrder(footer: Footer, node: ParquetType): boolean {
   return order === 'TYPE_ORDER' || order === 'IEEE_754_TOTAL_ORDER'
 }
 
-/** The deprecated pair counts only where there is no other. */
+/** A chunk's `min_value` and `max_value`, or the deprecated `min` and `max` where it has neither. */
 export function storedBounds(statistics: Statistics = {}): { min?: Uint8Array; max?: Uint8Array; isLegacy: boolean } {
   const { min, max, legacyMin, legacyMax } = statistics
   return min || max ? { min, max, isLegacy: false } : { min: legacyMin, max: legacyMax, isLegacy: true }
 }
 
-/** Undefined if the bytes are no value of the leaf's type. A bound that is compared as bytes may have been cut short. */
+/** Decodes a bound; undefined if it is no value of the leaf's type. Fixed-length bytes may be truncated, so any length passes. */
 export function boundOf(node: ParquetType, bytes: Uint8Array): Scalar | undefined {
   return node.type.kind === 'fixedBinary' || node.type.kind === 'uuid' ? bytes : decodeBound(node, bytes)
 }
 
-/** In the form that JSON output gives to values of this type. */
+/** A bound in the form that JSON output gives to values of its type. */
 export function boundValue(type: DataType, bound: Scalar): string | number | boolean {
   if (typeof bound === 'object') {
     if (type.kind === 'string') return Buffer.from(bound).toString()

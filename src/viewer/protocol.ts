@@ -8,16 +8,16 @@ export const BLOCK_ROWS = 64
 /** Children of a value that one `inspect` call returns. */
 export const ENTRIES_AT_A_TIME = 100
 
-export type Reading = Pick<OpenOptions, 'binaryAsString' | 'int96Unit'>
+export type ReadSettings = Pick<OpenOptions, 'binaryAsString' | 'int96Unit'>
 
 /** An entry of files.json. `url` is relative to the page. */
-export interface ListedFile extends Reading {
+export interface ListedFile extends ReadSettings {
   readonly name: string
   readonly url: string
 }
 
 export interface SchemaNode {
-  /** Ready to show, like all text from the worker: nothing in it is invisible. */
+  /** The name with invisible characters escaped, like all text from the worker. */
   readonly name: string
   readonly kind: string
   readonly type: string
@@ -36,7 +36,7 @@ export interface FileSummary {
   readonly example?: string
 }
 
-export interface Cost {
+export interface ReadCost {
   bytes: number
   hits: number
   misses: number
@@ -57,19 +57,19 @@ export interface QueryResult {
   readonly rowGroups: readonly RowGroupOutcome[]
   /** Index of the first leaf that the filter reads. */
   readonly filterLeaf?: number
-  readonly cost: Cost
+  readonly cost: ReadCost
 }
 
-export type TokenKind = 'text' | 'string' | 'number' | 'boolean' | 'temporal' | 'bytes' | 'null' | 'key' | 'mark'
-export type Token = readonly [kind: TokenKind, text: string]
+export type DisplayTokenKind = 'text' | 'string' | 'number' | 'boolean' | 'temporal' | 'bytes' | 'null' | 'key' | 'mark'
+export type DisplayToken = readonly [kind: DisplayTokenKind, text: string]
 
 export interface Cell {
-  readonly tokens: readonly Token[]
+  readonly tokens: readonly DisplayToken[]
   /** Items, fields or entries; for a long string, its pieces. */
   readonly children: number
 }
 
-export interface Entry extends Cell {
+export interface InspectorEntry extends Cell {
   readonly label: string
 }
 
@@ -80,12 +80,12 @@ export interface Failure {
   readonly span?: readonly [start: number, end: number]
 }
 
-export interface Block {
-  /** Positions in the file. */
+interface Block {
+  /** The rows' positions in the file. */
   readonly rowNumbers: readonly number[]
-  /** For each column asked for. One that cannot be read does not fail the others. */
+  /** The cells of each column asked for. A column that cannot be read does not fail the others. */
   readonly columns: readonly (readonly Cell[] | Failure)[]
-  readonly cost: Cost
+  readonly cost: ReadCost
 }
 
 /** A position counts the rows that pass `where`, which is empty for no filter. */
@@ -96,11 +96,11 @@ export interface CellAddress {
 }
 
 export interface Calls {
-  open(input: { source: Blob | string } & Reading): FileSummary
+  open(input: { source: Blob | string } & ReadSettings): FileSummary
   query(input: { where: string }): QueryResult
   block(input: { where: string; block: number; columns: readonly number[] }): Block
   /** The value at `path` within a cell, and its children from `start` on. */
-  inspect(input: CellAddress & { path: readonly number[]; start: number }): { value: Cell; entries: Entry[] }
+  inspect(input: CellAddress & { path: readonly number[]; start: number }): { value: Cell; entries: InspectorEntry[] }
   copy(input: CellAddress): string
   /** The position of the first passing row at or after a row of the file. */
   find(input: { where: string; row: number }): number
@@ -116,5 +116,5 @@ export interface QueryProgress {
   readonly bytes: number
 }
 
-export type Request = { id: number; name: keyof Calls; input: unknown } | { id: number; cancel: true }
-export type Reply = { id: number } & ({ output: unknown } | { failure: Failure } | { progress: QueryProgress })
+export type CallRequest = { id: number; name: keyof Calls; input: unknown } | { id: number; cancel: true }
+export type CallReply = { id: number } & ({ output: unknown } | { failure: Failure } | { progress: QueryProgress })

@@ -8,19 +8,19 @@ import { extname, join } from 'node:path'
 import { locate, ParquetError } from '../common/errors.ts'
 import { LocalFile } from '../io/local/local-file.node.ts'
 import type { FileSource } from '../io/source.ts'
-import type { ListedFile, Reading } from './protocol.ts'
+import type { ListedFile, ReadSettings } from './protocol.ts'
 
-export interface ViewerOptions {
+interface ViewerOptions {
   /** The folder of the built page. */
   assets: string
   files: readonly FileSource[]
-  /** Default: any free one. */
+  /** The port on 127.0.0.1. Default: any free one. */
   port?: number
-  reading?: Reading
+  reading?: ReadSettings
 }
 
-export interface Viewer {
-  /** Whoever knows it can read the files. */
+interface Viewer {
+  /** The page's address. Whoever knows it can read the files. */
   readonly url: string
   close(): Promise<void>
 }
@@ -77,7 +77,7 @@ export async function serveViewer({ assets, files: given, port = 0, reading }: V
     const index = Number(/^files\/(0|[1-9]\d*)$/.exec(name)?.[1])
     if (!files[index]) return refuse(response, 404, 'Not found')
     try {
-      files[index] = renewed(files[index])
+      files[index] = reopenIfChanged(files[index])
       await sendFile(files[index], request, response)
     } catch (error) {
       if (response.headersSent) response.destroy()
@@ -112,7 +112,7 @@ function startsWithSecret(path: string, secret: string): boolean {
 }
 
 /** A local file that has been written again is served as it is now. Its new ETag stops a page that knew the old one. */
-function renewed(source: FileSource): FileSource {
+function reopenIfChanged(source: FileSource): FileSource {
   try {
     if (source instanceof LocalFile) source.checkUnchanged()
     return source

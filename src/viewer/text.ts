@@ -12,7 +12,7 @@ export function quoted(text: string): string {
   return `"${visible(text.replace(/["\\]/g, '\\$&'))}"`
 }
 
-/** In quotes only where it could otherwise be mistaken for something else. */
+/** The text, quoted only where it could otherwise be mistaken for something else. */
 export function shown(text: string): string {
   return /^$|^null$|^["\s]|\s$/.test(text) || visible(text) !== text ? quoted(text) : text
 }

@@ -1,11 +1,11 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { ByteWriter } from '../../src/cli/formats/byte-writer.ts'
 import { shortestFloat16, writeDouble, writeInteger } from '../../src/cli/formats/numbers.ts'
+import { OutputBuffer } from '../../src/cli/formats/output-buffer.ts'
 import { encodeTable } from '../../src/cli/formats/table.ts'
-import { encodeText } from '../../src/cli/formats/text.ts'
+import { encodeRows } from '../../src/cli/formats/text.ts'
 import { splitColumns } from '../../src/cli/input/query.ts'
-import { PLAIN } from '../../src/cli/output/terminal.ts'
+import { NO_STYLE } from '../../src/cli/output/terminal.ts'
 import { open } from '../../src/index.ts'
 import { bytesVector } from '../../src/vectors/create.ts'
 import { float16FromBits, shortestFloat32 } from '../../src/vectors/values/scalars.ts'
@@ -31,12 +31,12 @@ async function collect(chunks) {
 }
 
 const encode = (rows, format, options = {}) =>
-  collect(encodeText(rows, format, { guardFormulas: true, isTerminal: false, ...options }))
+  collect(encodeRows(rows, format, { guardFormulas: true, isTerminal: false, ...options }))
 const table = (columns, width = Number.POSITIVE_INFINITY) =>
-  collect(encodeTable(rowsOf(columns), { width, style: PLAIN }))
+  collect(encodeTable(rowsOf(columns), { width, style: NO_STYLE }))
 
 function written(write, value) {
-  const out = new ByteWriter(1)
+  const out = new OutputBuffer(1)
   write(out, value)
   return out.drain().toString()
 }

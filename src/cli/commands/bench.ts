@@ -1,33 +1,32 @@
+import { formatBytes, formatCount, plural } from '../../common/quantities.ts'
 import type { Scan } from '../../scan/scan.ts'
 import { type Command, JSON_FLAG } from '../arguments.ts'
 import { INPUT_FLAGS, openInput } from '../input/open.ts'
 import { PRUNING_FLAG, SELECTION_FLAGS, scanOptionsOf } from '../input/query.ts'
 import { alignRows } from '../output/align.ts'
 import { PROGRESS_FLAG, withProgress } from '../output/progress.ts'
-import { formatBytes, formatCount, plural } from '../output/quantities.ts'
 import { print, printJson } from '../output/stdout.ts'
 import { styleOf } from '../output/terminal.ts'
 
-const MOST_RUNS = 10
-/** Unless told how many runs to make, an engine gets no new one after this long. */
+const MAX_RUNS = 10
+/** Without --runs, an engine starts no new run after this long. */
 const BUDGET_MS = 3000
 
 interface Timing {
   readonly rows: number
   readonly bytesRead: number
   readonly runs: number
-  /** Of the fastest run. */
+  /** The time of the fastest run. */
   readonly milliseconds: number
 }
 
 export const command: Command = {
-  usage: ['[FILE...] [OPTIONS]'],
   description:
     'Time both readers on your own file, on one thread. Each decodes the rows into vectors; the fastest run counts. ' +
     'On a large file, --limit keeps it short.',
   flags: {
     Output: {
-      runs: { value: 'N', help: `Runs of each reader (default: up to ${MOST_RUNS}, within ${BUDGET_MS / 1000} s)` },
+      runs: { value: 'N', help: `Runs of each reader (default: up to ${MAX_RUNS}, within ${BUDGET_MS / 1000} s)` },
       ...JSON_FLAG,
       ...PROGRESS_FLAG,
     },
@@ -61,7 +60,7 @@ async function time(scan: Scan, wantedRuns: number | undefined): Promise<Timing>
     for await (const _ of run);
     const ended = performance.now()
     milliseconds = Math.min(milliseconds, ended - started)
-    if (runs === (wantedRuns ?? MOST_RUNS) || ended > deadline) {
+    if (runs === (wantedRuns ?? MAX_RUNS) || ended > deadline) {
       return { rows: run.metrics.rowsReturned, bytesRead: run.metrics.bytesRead, runs, milliseconds }
     }
   }

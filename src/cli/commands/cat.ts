@@ -1,14 +1,17 @@
 import { fstatSync } from 'node:fs'
+import { onDemand } from '../../common/on-demand.ts'
 import type { Arguments, Command } from '../arguments.ts'
-import { CSV_FLAGS, encodeText, TEXT_SCAN, type TextFormat } from '../formats/text.ts'
+import { CSV_FLAGS, encodeRows, TEXT_SCAN, type TextFormat } from '../formats/text.ts'
 import { INPUT_FLAGS, openInput } from '../input/open.ts'
 import { EXTRA_COLUMN_FLAGS, QUERY_FLAGS, scanOptionsOf } from '../input/query.ts'
 import { PROGRESS_FLAG, type ReportProgress, withProgress } from '../output/progress.ts'
 import { writeStdout } from '../output/stdout.ts'
 import { styleOf, widthOf } from '../output/terminal.ts'
 
-export const command: Command = {
-  usage: ['[FILE...] [OPTIONS]'],
+/** Measuring text for a terminal needs Unicode tables, which output to a pipe does without. */
+const loadTable = onDemand('aligned tables', () => import('../formats/table.ts'))
+
+export const cat: Command = {
   description: 'Print rows: as an aligned table on a terminal, and as one JSON object a line anywhere else.',
   flags: {
     Output: {
@@ -30,7 +33,18 @@ export const command: Command = {
   run: args => printRows(args),
 }
 
-export async function printRows(args: Arguments, defaultLimit?: number): Promise<void> {
+export const head: Command = {
+  ...cat,
+  description: 'Print the first 10 rows, or as many as --limit says. In all else this is cat.',
+  examples: [
+    'intarsia head orders.parquet',
+    'intarsia head orders.parquet -n 3 --format json',
+    'intarsia head s3://bucket/orders/ --where "any(items.price > 100)"',
+  ],
+  run: args => printRows(args, 10),
+}
+
+async function printRows(args: Arguments, defaultLimit?: number): Promise<void> {
   const { stdout } = process
   const format = args.text('format') ?? (args.has('json') ? 'json' : stdout.isTTY ? 'table' : 'ndjson')
   const options = scanOptionsOf(args)
@@ -39,11 +53,11 @@ export async function printRows(args: Arguments, defaultLimit?: number): Promise
     const scan = dataset.scan({ ...TEXT_SCAN, ...options, limit: options.limit ?? defaultLimit, onProgress })
     const chunks =
       format === 'table'
-        ? (await import('../formats/table.ts')).encodeTable(scan, {
+        ? (await loadTable()).encodeTable(scan, {
             width: args.has('wide') ? Number.POSITIVE_INFINITY : widthOf(stdout),
             style: styleOf(stdout),
           })
-        : encodeText(scan, format as TextFormat, {
+        : encodeRows(scan, format as TextFormat, {
             guardFormulas: !args.has('no-formula-guard'),
             isTerminal: stdout.isTTY,
           })

@@ -1,10 +1,11 @@
 import { closeSync, fstatSync, openSync, readSync, type Stats } from 'node:fs'
 import { createRequire } from 'node:module'
 import { extname } from 'node:path'
+import { onDemand } from '../../common/on-demand.ts'
 import type { Dataset } from '../../dataset/dataset.ts'
 import type { Arguments, Command } from '../arguments.ts'
 import { UsageError } from '../failure.ts'
-import { CSV_FLAGS, encodeText, TEXT_SCAN, type TextFormat } from '../formats/text.ts'
+import { CSV_FLAGS, encodeRows, TEXT_SCAN, type TextFormat } from '../formats/text.ts'
 import { INPUT_FLAGS, isInputPiped, openInput, statOf } from '../input/open.ts'
 import { EXTRA_COLUMN_FLAGS, QUERY_FLAGS, scanOptionsOf, splitColumns } from '../input/query.ts'
 import { withCancellation } from '../output/cleanup.ts'
@@ -25,6 +26,7 @@ const FORMATS_BY_EXTENSION: Readonly<Record<string, Format | undefined>> = {
   '.arrows': 'arrow-stream',
 }
 const STDOUT = '-'
+const loadArrow = onDemand('Arrow output', () => import('../formats/arrow.ts'))
 
 export const command: Command = {
   usage: ['FILE... OUTPUT [OPTIONS]', '[FILE...] [--output OUTPUT] [OPTIONS]'],
@@ -81,7 +83,7 @@ function formatByName(path: string): Format | undefined {
 async function convertRows(args: Arguments, inputs: readonly string[], output: string): Promise<void> {
   const isStdout = output === STDOUT || output === '/dev/stdout'
   const isTerminal = isStdout && process.stdout.isTTY
-  // This is also what keeps `convert *.parquet` from taking the last of its inputs for the output.
+  // This check also keeps `convert *.parquet` from taking the last of its inputs for the output.
   if (!isStdout && (/\.parquet$/i.test(output) || isParquet(output))) {
     throw new UsageError(`The output cannot be a Parquet file, as ${output} is; name another, or - for standard output`)
   }
@@ -95,10 +97,10 @@ async function convertRows(args: Arguments, inputs: readonly string[], output: s
   refuseInputAsOutput(dataset, isStdout ? fstatSync(1) : statOf(output))
   const convert = async (onProgress?: ReportProgress): Promise<void> => {
     const chunks = isArrow
-      ? (await import('../formats/arrow.ts')).toIPC(dataset.scan({ ...options, onProgress }), {
+      ? (await loadArrow()).toIPC(dataset.scan({ ...options, onProgress }), {
           format: format === 'arrow' ? 'file' : 'stream',
         })
-      : encodeText(dataset.scan({ ...TEXT_SCAN, ...options, onProgress }), format, {
+      : encodeRows(dataset.scan({ ...TEXT_SCAN, ...options, onProgress }), format, {
           guardFormulas: !args.has('no-formula-guard'),
           isTerminal: isTerminal || statOf(output)?.isCharacterDevice() === true,
         })
@@ -122,7 +124,7 @@ async function shuffleRows(args: Arguments, inputs: readonly string[], directory
     options.workers = 0
   }
   const dataset = await openInput(args, inputs)
-  const { shuffle } = await import('../formats/arrow.ts')
+  const { shuffle } = await loadArrow()
   await withProgress(args, onProgress =>
     withCancellation(signal =>
       shuffle(dataset.scan({ ...options, onProgress, signal }), {
@@ -143,7 +145,7 @@ function isArrowInstalled(): boolean {
   }
 }
 
-/** By identity, which sees through links and other spellings of a path. */
+/** Compares files by device and inode, so that links and other spellings of a path are caught. */
 function refuseInputAsOutput({ files }: Dataset, output: Stats | undefined): void {
   if (!output?.isFile()) return
   const same = files.find(({ name }) => {
@@ -161,7 +163,7 @@ function isParquet(path: string): boolean {
     readSync(descriptor, magic)
     closeSync(descriptor)
   } catch {
-    // What cannot be read is no input either.
+    // A file that cannot be read is not an input.
   }
   return /^PAR[1E]$/.test(magic.toString('latin1'))
 }

@@ -1,3 +1,4 @@
+import { formatBytes, formatCount, plural } from '../../common/quantities.ts'
 import { withRunScope } from '../../scan/run-scope.ts'
 import { type Command, JSON_FLAG } from '../arguments.ts'
 import { type ColumnReport, type FileReport, reportFile } from '../file-report.ts'
@@ -5,7 +6,6 @@ import { listFiles, selectNodes } from '../input/files.ts'
 import { FILE_FLAGS } from '../input/open.ts'
 import { COLUMNS_FLAG, scanOptionsOf } from '../input/query.ts'
 import { alignRows, truncate } from '../output/align.ts'
-import { formatBytes, formatCount, plural } from '../output/quantities.ts'
 import { print, printJson } from '../output/stdout.ts'
 import { escapeControls, styleOf } from '../output/terminal.ts'
 
@@ -13,7 +13,6 @@ const BOUND_WIDTH = 40
 const VALUE_WIDTH = 48
 
 export const command: Command = {
-  usage: ['[FILE...] [OPTIONS]'],
   description:
     "Show each file's writer and row groups, and the size, codec, encodings and statistics of each leaf column. " +
     'Only footers are read. Long text is cut, except with --json.',
@@ -63,7 +62,7 @@ function describeRowGroups(rows: readonly number[]): string {
   return `${formatCount(rows.length)}, of ${[...range].join(' to ')} rows`
 }
 
-/** Storage and statistics apart, since one line for both would fit few terminals. */
+/** One table for storage and one for statistics, since one line for both would fit few terminals. */
 function tablesOf(columns: readonly ColumnReport[]): string[][] {
   const { bold } = styleOf(process.stdout)
   const name = (column: ColumnReport): string => escapeControls(column.name)

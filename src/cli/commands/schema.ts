@@ -11,21 +11,20 @@ import { print, printJson } from '../output/stdout.ts'
 import { escapeControls, styleOf } from '../output/terminal.ts'
 
 /** Levels and storage are the first file's, and absent for a field that it does not store. */
-interface SchemaNode {
+interface FieldReport {
   readonly name: string
   readonly type: string
-  /** In full; `type` has only its name. */
+  /** The whole coordinate reference system; `type` has only its name. */
   readonly crs?: string
   readonly nullable: boolean
   readonly definitionLevel?: number
   readonly repetitionLevel?: number
   readonly physicalType?: string
   readonly fieldId?: number
-  readonly children?: readonly SchemaNode[]
+  readonly children?: readonly FieldReport[]
 }
 
 export const command: Command = {
-  usage: ['[FILE...] [OPTIONS]'],
   description: 'Show the columns and their types as a tree.',
   flags: {
     Output: {
@@ -45,7 +44,7 @@ export const command: Command = {
   },
 }
 
-function describe({ name, type, nullable }: Field, path: FieldPath, root: ParquetType): SchemaNode {
+function describe({ name, type, nullable }: Field, path: FieldPath, root: ParquetType): FieldReport {
   const stored = nodeAt(root, path)
   const leaf = stored?.leaf
   const children = stepsOf(type).map(([step, child]) => describe(child, [...path, step], root))
@@ -62,10 +61,10 @@ function describe({ name, type, nullable }: Field, path: FieldPath, root: Parque
   }
 }
 
-function tree(fields: readonly SchemaNode[], withLevels: boolean): string {
+function tree(fields: readonly FieldReport[], withLevels: boolean): string {
   const { bold, dim, cyan } = styleOf(process.stdout)
   const rows = withLevels ? [['column', 'type', '', 'definition', 'repetition', 'stored as'].map(bold)] : []
-  const visit = (node: SchemaNode, branch: string, indent: string): void => {
+  const visit = (node: FieldReport, branch: string, indent: string): void => {
     const { name, type, nullable, definitionLevel, repetitionLevel, physicalType, children = [] } = node
     const levels = withLevels ? [definitionLevel, repetitionLevel, physicalType].map(cell => String(cell ?? '')) : []
     rows.push([

@@ -1,17 +1,16 @@
 import { pathKey } from '../../common/field-path.ts'
+import { formatCount, plural } from '../../common/quantities.ts'
 import { type Command, JSON_FLAG } from '../arguments.ts'
 import { withFlagNames } from '../failure.ts'
 import { listFiles } from '../input/files.ts'
 import { FILE_FLAGS } from '../input/open.ts'
 import { COLUMNS_FLAG, ENGINE_FLAG, scanOptionsOf } from '../input/query.ts'
 import { PROGRESS_FLAG, withProgress } from '../output/progress.ts'
-import { formatCount, plural } from '../output/quantities.ts'
 import { print, printJson } from '../output/stdout.ts'
 import { escapeControls, styleOf } from '../output/terminal.ts'
-import { type Problem, type Verdict, verifyFile } from '../verify/file-check.ts'
+import { type Problem, type VerifyReport, verifyFile } from '../verify/file-check.ts'
 
 export const command: Command = {
-  usage: ['[FILE...] [OPTIONS]'],
   description:
     'Decode every value, check page checksums, and compare statistics, page indexes and bloom filters with the data. ' +
     'Exits with 1 if anything is wrong.',
@@ -23,13 +22,13 @@ export const command: Command = {
   examples: ['intarsia verify orders.parquet', "intarsia verify 'logs/**/*.parquet' --json"],
   async run(args) {
     const options = scanOptionsOf(args)
-    const files: Verdict[] = []
+    const files: VerifyReport[] = []
     for (const file of await listFiles(args)) {
-      const verdict = await withProgress(args, onProgress => verifyFile(file, { ...options, onProgress }))
-      files.push(verdict)
-      // Set now, so that it stands even if the output is closed before the end.
-      if (verdict.problems.length > 0) process.exitCode = 1
-      if (!args.has('json')) await print(describeVerdict(verdict))
+      const report = await withProgress(args, onProgress => verifyFile(file, { ...options, onProgress }))
+      files.push(report)
+      // The exit code is set now, so that it stands even if the output is closed before the end.
+      if (report.problems.length > 0) process.exitCode = 1
+      if (!args.has('json')) await print(describeReport(report))
     }
     const failed = files.filter(({ problems }) => problems.length > 0)
     if (args.has('json')) await printJson({ ok: failed.length === 0, files })
@@ -40,7 +39,7 @@ export const command: Command = {
   },
 }
 
-function describeVerdict({ file, numRows, rowGroups, hasChecksums, problems, notes }: Verdict): string {
+function describeReport({ file, numRows, rowGroups, hasChecksums, problems, notes }: VerifyReport): string {
   const { green, red, dim } = styleOf(process.stdout)
   const checksums = hasChecksums ? 'checksums match' : 'no checksums stored'
   const outcome =

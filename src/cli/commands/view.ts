@@ -8,10 +8,10 @@ import type { FileSource, SourceOptions } from '../../io/source.ts'
 import { serveViewer } from '../../viewer/server.node.ts'
 import type { Arguments, Command } from '../arguments.ts'
 import { systemReason, UsageError } from '../failure.ts'
-import { INPUT_FLAGS, openOptionsOf, sourcesOf } from '../input/open.ts'
+import { INPUT_FLAGS, inputOptionsOf, sourcesOf } from '../input/open.ts'
 import { print } from '../output/stdout.ts'
 
-/** As seen from dist/node, where this code is built to. */
+/** The built page's folder, relative to dist/node, where this code is built to. */
 const ASSETS = fileURLToPath(new URL('../viewer/', import.meta.url))
 
 export const command: Command = {
@@ -34,7 +34,7 @@ export const command: Command = {
     if (args.has('export')) return exportSite(args)
     const port = args.wholeNumber('port')
     if (port !== undefined && port > 65_535) throw new UsageError(`--port takes a number up to 65535, not ${port}`)
-    const { headers, binaryAsString, int96Unit } = openOptionsOf(args)
+    const { headers, binaryAsString, int96Unit } = inputOptionsOf(args)
     const files = args.positionals.length > 0 ? await filesOf(args.positionals, { headers }) : []
     const { url } = await serveViewer({ assets: ASSETS, files, port, reading: { binaryAsString, int96Unit } })
     await print(url)

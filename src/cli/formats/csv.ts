@@ -2,8 +2,8 @@
 import type { Field } from '../../common/data-type.ts'
 import type { Vector } from '../../vectors/vector.ts'
 import { escapeControls } from '../output/terminal.ts'
-import { ByteWriter, type ValueWriter } from './byte-writer.ts'
 import { jsonWriter } from './json.ts'
+import { OutputBuffer, type ValueWriter } from './output-buffer.ts'
 import { scalarWriter } from './scalars.ts'
 import { stringWriter, type TextWriter, type WriterFactory, writerFactory } from './vector-writers.ts'
 
@@ -13,12 +13,12 @@ const COMMA = 0x2c
 const byteSet = (characters: string): Uint8Array =>
   Uint8Array.from({ length: 256 }, (_, byte) => Number(characters.includes(String.fromCharCode(byte))))
 
-/** Semicolons and tabs too: a spreadsheet that splits on them would otherwise start a cell, and a formula, there. */
+/** Bytes that make a cell quoted. A spreadsheet that splits on `;` or tab would start a cell, and a formula, there. */
 const NEEDS_QUOTES = byteSet('",\r\n;\t')
-/** First bytes of all that FORMULA matches. */
+/** The bytes that a match of FORMULA can start with. */
 const MAY_START_FORMULA = byteSet('=+-@\t\r\n \xef')
-const FORMULA = /^(?:[\t\r\n]| *[=+\-@＝＋－＠])/
-const NEGATIVE_NUMBER = /^-(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i
+/** Text that a spreadsheet would run. A negative number is not. */
+const FORMULA = /^(?!-(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$)(?:[\t\r\n]| *[=+\-@＝＋－＠])/i
 
 export interface CsvOptions {
   readonly guardFormulas: boolean
@@ -28,7 +28,7 @@ export interface CsvOptions {
 
 export class CsvEncoder {
   readonly #options: CsvOptions
-  readonly #scratch = new ByteWriter()
+  readonly #scratch = new OutputBuffer()
   readonly #cellWriter: WriterFactory
 
   constructor(options: CsvOptions) {
@@ -55,7 +55,7 @@ export class CsvEncoder {
     })
   }
 
-  writeHeader(out: ByteWriter, fields: readonly Field[]): void {
+  writeHeader(out: OutputBuffer, fields: readonly Field[]): void {
     for (const [i, { name }] of fields.entries()) {
       if (i > 0) out.byte(COMMA)
       const bytes = Buffer.from(name)
@@ -85,7 +85,7 @@ export class CsvEncoder {
   readonly #writeText: TextWriter = (out, data, start, end) => {
     const { guardFormulas, isTerminal } = this.#options
     const isGuarded =
-      guardFormulas && start < end && MAY_START_FORMULA[data[start]] === 1 && isFormula(data, start, end)
+      guardFormulas && start < end && MAY_START_FORMULA[data[start]] === 1 && FORMULA.test(textOf(data, start, end))
     if (isTerminal) {
       const escaped = Buffer.from(escapeControls(textOf(data, start, end)))
       writeCell(out, escaped, 0, escaped.length, isGuarded)
@@ -97,12 +97,7 @@ function textOf(data: Uint8Array, start: number, end: number): string {
   return Buffer.from(data.buffer, data.byteOffset + start, end - start).toString()
 }
 
-function isFormula(data: Uint8Array, start: number, end: number): boolean {
-  const text = textOf(data, start, end)
-  return FORMULA.test(text) && !NEGATIVE_NUMBER.test(text)
-}
-
-function writeCell(out: ByteWriter, data: Uint8Array, start: number, end: number, isGuarded: boolean): void {
+function writeCell(out: OutputBuffer, data: Uint8Array, start: number, end: number, isGuarded: boolean): void {
   let plainEnd = start
   while (plainEnd < end && NEEDS_QUOTES[data[plainEnd]] === 0) plainEnd++
   if (plainEnd === end && start < end) {

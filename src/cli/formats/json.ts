@@ -1,11 +1,11 @@
-// JSON straight from vectors. It parses to the values that `toRows({ json: true })` gives.
+// Writes JSON straight from vectors. The text parses to the values that `toRows({ json: true })` gives.
 import type { Field, StructType } from '../../common/data-type.ts'
 import { locate } from '../../common/errors.ts'
 import { float16FromBits } from '../../vectors/values/scalars.ts'
 import type { ListVector, MapVector, Vector } from '../../vectors/vector.ts'
 import { escapeControls } from '../output/terminal.ts'
-import { ByteWriter, type ValueWriter } from './byte-writer.ts'
 import { writeDouble } from './numbers.ts'
+import { OutputBuffer, type ValueWriter } from './output-buffer.ts'
 import { scalarWriter } from './scalars.ts'
 import { stringWriter, writerFactory } from './vector-writers.ts'
 
@@ -55,7 +55,7 @@ export function objectWriter(
   path: readonly string[],
 ): ValueWriter {
   if (fields.length === 0) return out => out.ascii('{}')
-  const keys = new ByteWriter()
+  const keys = new OutputBuffer()
   const keyOffsets = [0]
   for (const [i, { name }] of fields.entries()) {
     keys.text(`${i === 0 ? '{' : ','}${jsonText(name)}:`)
@@ -103,8 +103,8 @@ function variantWriter(vector: Vector, path: readonly string[]): ValueWriter {
   }
 }
 
-/** NaN, the infinities and negative zero are strings. */
-function writeFloat(out: ByteWriter, value: number): void {
+/** Writes a JSON number, or a string for NaN, the infinities and negative zero. */
+function writeFloat(out: OutputBuffer, value: number): void {
   const isString = !Number.isFinite(value) || Object.is(value, -0)
   if (isString) out.byte(QUOTE)
   writeDouble(out, value)
@@ -122,7 +122,7 @@ const MAY_NEED_ESCAPE = Uint8Array.from({ length: 256 }, (_, byte) =>
 /** The JSON form of each such character that has been met, by its UTF-8 bytes read as one number. */
 const characterTexts = new Map<number, Buffer>()
 
-function writeJsonString(out: ByteWriter, data: Uint8Array, start: number, end: number): void {
+function writeJsonString(out: OutputBuffer, data: Uint8Array, start: number, end: number): void {
   out.byte(QUOTE)
   for (let from = start; from < end; ) {
     out.reserve(end - from)
@@ -135,8 +135,8 @@ function writeJsonString(out: ByteWriter, data: Uint8Array, start: number, end: 
   out.byte(QUOTE)
 }
 
-/** Returns the character's length in `data`. */
-function writeCharacter(out: ByteWriter, data: Uint8Array, at: number): number {
+/** Writes the JSON form of the character at `at`, and returns its length in `data`. */
+function writeCharacter(out: OutputBuffer, data: Uint8Array, at: number): number {
   const length = data[at] < 0x80 ? 1 : data[at] < 0xe0 ? 2 : 3
   let key = 0
   for (let i = 0; i < length; i++) key = (key << 8) | data[at + i]

@@ -1,6 +1,6 @@
 // Numbers as decimal text. The common cases make no string and no BigInt.
 import { float16FromBits } from '../../vectors/values/scalars.ts'
-import type { ByteWriter } from './byte-writer.ts'
+import type { OutputBuffer } from './output-buffer.ts'
 
 const ZERO = 0x30
 const MINUS = 0x2d
@@ -12,8 +12,8 @@ const QUADS = Int32Array.from(
   (_, n) => 0x3030_3030 | (n / 1000) | (((n / 100) % 10) << 8) | (((n / 10) % 10) << 16) | ((n % 10) << 24),
 )
 
-/** Exactly `count` digits, at most 9. A fraction is dropped. */
-export function writeDigits(out: ByteWriter, value: number, count: number): void {
+/** Writes the whole part of `value` as exactly `count` digits, at most 9. */
+export function writeDigits(out: OutputBuffer, value: number, count: number): void {
   out.reserve(count)
   const { words, length } = out
   const whole = value | 0
@@ -31,16 +31,16 @@ export function writeDigits(out: ByteWriter, value: number, count: number): void
   out.length = end
 }
 
-/** Below 1e9. */
-function writeSmall(out: ByteWriter, value: number): void {
+/** Writes the whole part of a number from 0 to below 1e9. */
+function writeSmall(out: OutputBuffer, value: number): void {
   const whole = value | 0
   let count = 1
   for (let bound = 10; count < 9 && whole >= bound; bound = (bound * 10) | 0) count++
   writeDigits(out, whole, count)
 }
 
-/** Any safe integer. */
-export function writeInteger(out: ByteWriter, value: number): void {
+/** Writes any safe integer. */
+export function writeInteger(out: OutputBuffer, value: number): void {
   if (value < 0) out.byte(MINUS)
   const size = Math.abs(value)
   if (size < 1e9) {
@@ -52,8 +52,8 @@ export function writeInteger(out: ByteWriter, value: number): void {
   writeDigits(out, size - high * 1e9, 9)
 }
 
-/** As `String(value)` writes it, except that negative zero keeps its sign. */
-export function writeDouble(out: ByteWriter, value: number): void {
+/** Writes a double as `String(value)` does, except that negative zero keeps its sign. */
+export function writeDouble(out: OutputBuffer, value: number): void {
   const size = Math.abs(value)
   const millionths = Math.round(size * 1e6)
   // No two decimals of up to 15 digits are the same double, so one that reads back right is the shortest.

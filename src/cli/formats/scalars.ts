@@ -6,15 +6,15 @@ import { JSON_FORM } from '../../vectors/values/form.ts'
 import { decimalValue, shortestFloat32, unscaledAt, uuidText } from '../../vectors/values/scalars.ts'
 import { dateValue, timestampValue, timeValue, UNITS_PER_MS } from '../../vectors/values/temporal.ts'
 import type { AnyBytesVector, AnyFixedVector, FixedVector } from '../../vectors/vector.ts'
-import type { ByteWriter, ValueWriter } from './byte-writer.ts'
 import { shortestFloat16, writeDigits, writeDouble, writeInteger } from './numbers.ts'
+import type { OutputBuffer, ValueWriter } from './output-buffer.ts'
 
-export type ScalarVector = AnyFixedVector | Exclude<AnyBytesVector, { kind: 'string' }>
+type ScalarVector = AnyFixedVector | Exclude<AnyBytesVector, { kind: 'string' }>
 
 const SECONDS_PER_DAY = 86_400
 const COLON = 0x3a
 
-/** For slots that are not null. */
+/** Returns a writer for the vector's non-null slots. */
 export function scalarWriter(vector: ScalarVector): ValueWriter {
   switch (vector.kind) {
     case 'boolean':
@@ -81,7 +81,7 @@ function int64Writer({ kind, values }: FixedVector<'int64'> | FixedVector<'uint6
   }
 }
 
-/** Remembers the days that it has seen, since a column has few. */
+/** Returns a date formatter that memoizes, since a column has few distinct days. */
 function dateTexts(): (days: number) => string {
   const texts = new Map<number, string>()
   return days => {
@@ -130,7 +130,7 @@ function timestampWriter({ type, values }: FixedVector<'timestamp'>): ValueWrite
 /** A multiple of three bytes, so that the pieces of a value too long for one string join without padding. */
 const BASE64_PIECE = 3 * 2 ** 20
 
-function writeBase64(out: ByteWriter, bytes: Uint8Array, start: number, end: number): void {
+function writeBase64(out: OutputBuffer, bytes: Uint8Array, start: number, end: number): void {
   for (let at = start; at < end; at += BASE64_PIECE) {
     out.ascii(Buffer.from(bytes.buffer, bytes.byteOffset + at, Math.min(end - at, BASE64_PIECE)).toString('base64'))
   }

@@ -1,30 +1,30 @@
-// An aligned table. It is laid out a page at a time, so that it streams; the header is repeated if the layout changes.
+// Writes an aligned table, laid out a page at a time so that it streams. The header is repeated if the layout changes.
 import { type DataType, describeType, type Field } from '../../common/data-type.ts'
+import { plural } from '../../common/quantities.ts'
 import { columnsOf } from '../../vectors/batch.ts'
 import { displayWidth, pad, truncate } from '../output/align.ts'
-import { plural } from '../output/quantities.ts'
 import { escapeControls, type Style } from '../output/terminal.ts'
-import { ByteWriter } from './byte-writer.ts'
 import { jsonWriter } from './json.ts'
+import { OutputBuffer } from './output-buffer.ts'
 import { scalarWriter } from './scalars.ts'
-import type { Rows } from './text.ts'
+import type { BatchStream } from './text.ts'
 import { stringWriter, writerFactory } from './vector-writers.ts'
 
 const PAGE_ROWS = 1000
 const PAGE_CHARACTERS = 2 ** 22
 const GAP = '  '
 /** Text is not cut to less than this; columns are left out instead. */
-const LEAST_TEXT_WIDTH = 12
-/** One long value does not make every row of an uncut table as long as itself. */
-const MOST_PADDING = 200
+const MIN_TEXT_WIDTH = 12
+/** Caps the padding in an uncut table, so that one long value does not lengthen every row. */
+const MAX_PADDING = 200
 
 export interface TableOptions {
-  /** Of a line. With Infinity nothing is cut or left out. */
+  /** The width of a line. With Infinity nothing is cut or left out. */
   readonly width: number
   readonly style: Style
 }
 
-interface Column {
+interface TableColumn {
   readonly name: string
   readonly typeName: string
   readonly isNumber: boolean
@@ -33,7 +33,7 @@ interface Column {
   widest: number
 }
 
-type Cell = string | null
+type CellText = string | null
 
 const cellWriter = writerFactory('', (vector, path) => {
   switch (vector.kind) {
@@ -49,7 +49,7 @@ const cellWriter = writerFactory('', (vector, path) => {
   }
 })
 
-export async function* encodeTable(rows: Rows, { width, style }: TableOptions): AsyncGenerator<string> {
+export async function* encodeTable(rows: BatchStream, { width, style }: TableOptions): AsyncGenerator<string> {
   const columns = rows.schema.map(columnOf)
   let widths: number[] | undefined
   for await (const page of pagesOf(rows, width)) {
@@ -59,7 +59,7 @@ export async function* encodeTable(rows: Rows, { width, style }: TableOptions): 
       }
     }
     const fitted = fitWidths(columns, width)
-    const line = (cells: readonly Cell[]): string =>
+    const line = (cells: readonly CellText[]): string =>
       fitted
         .map((room, i) => {
           const cell = cells[i]
@@ -84,7 +84,7 @@ export async function* encodeTable(rows: Rows, { width, style }: TableOptions): 
   }
 }
 
-function columnOf({ name, type }: Field): Column {
+function columnOf({ name, type }: Field): TableColumn {
   const shown = escapeControls(name)
   const typeName = escapeControls(shortTypeName(type))
   return {
@@ -100,21 +100,21 @@ export function shortTypeName(type: DataType): string {
   return type.kind === 'struct' || type.kind === 'list' || type.kind === 'map' ? type.kind : describeType(type)
 }
 
-/** At least one page, which is empty if there are no rows. */
-async function* pagesOf(rows: Rows, width: number): AsyncGenerator<Cell[][]> {
-  const scratch = new ByteWriter()
+/** Yields the cells in pages: at least one, which is empty if there are no rows. */
+async function* pagesOf(rows: BatchStream, width: number): AsyncGenerator<CellText[][]> {
+  const scratch = new OutputBuffer()
   // More bytes than a line could show, so that a huge value is neither decoded nor measured whole.
-  const mostBytes = 32 * width
-  let page: Cell[][] = []
+  const maxBytes = 32 * width
+  let page: CellText[][] = []
   let characters = 0
   for await (const batch of rows) {
     const cellReaders = columnsOf(batch).map((vector, i) => {
       const write = cellWriter(vector, [rows.schema[i].name])
-      return (row: number): Cell => {
+      return (row: number): CellText => {
         if (vector.isNull(row)) return null
         write(scratch, row)
         const bytes = scratch.drain()
-        const text = escapeControls(bytes.length > mostBytes ? `${bytes.toString('utf8', 0, mostBytes)}…` : `${bytes}`)
+        const text = escapeControls(bytes.length > maxBytes ? `${bytes.toString('utf8', 0, maxBytes)}…` : `${bytes}`)
         characters += text.length
         return text === 'null' && vector.type.kind === 'string' ? '"null"' : text
       }
@@ -132,16 +132,16 @@ async function* pagesOf(rows: Rows, width: number): AsyncGenerator<Cell[][]> {
 }
 
 /** The widths of as many leading columns as fit, and at least one. The widest text is cut first. */
-function fitWidths(columns: readonly Column[], width: number): number[] {
-  if (!Number.isFinite(width)) return columns.map(({ widest }) => Math.min(widest, MOST_PADDING))
-  const widthsUpTo = (shown: readonly Column[], cap: number): number[] =>
+function fitWidths(columns: readonly TableColumn[], width: number): number[] {
+  if (!Number.isFinite(width)) return columns.map(({ widest }) => Math.min(widest, MAX_PADDING))
+  const widthsUpTo = (shown: readonly TableColumn[], cap: number): number[] =>
     shown.map(({ widest, mayBeCut }) => (mayBeCut ? Math.min(widest, cap) : widest))
   const fits = (widths: number[]): boolean =>
     widths.reduce((sum, each) => sum + GAP.length + each, -GAP.length) <= width
   let count = 1
-  while (count < columns.length && fits(widthsUpTo(columns.slice(0, count + 1), LEAST_TEXT_WIDTH))) count++
+  while (count < columns.length && fits(widthsUpTo(columns.slice(0, count + 1), MIN_TEXT_WIDTH))) count++
   const shown = columns.slice(0, count)
   let cap = width
-  while (cap > LEAST_TEXT_WIDTH && !fits(widthsUpTo(shown, cap))) cap--
+  while (cap > MIN_TEXT_WIDTH && !fits(widthsUpTo(shown, cap))) cap--
   return widthsUpTo(shown, cap)
 }

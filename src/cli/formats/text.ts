@@ -2,13 +2,13 @@ import type { Field } from '../../common/data-type.ts'
 import type { ScanOptions } from '../../scan/options.ts'
 import { type Batch, columnsOf } from '../../vectors/batch.ts'
 import type { Flags } from '../arguments.ts'
-import { ByteWriter, type ValueWriter } from './byte-writer.ts'
 import { CsvEncoder, type CsvOptions } from './csv.ts'
 import { objectWriter } from './json.ts'
+import { OutputBuffer, type ValueWriter } from './output-buffer.ts'
 
 export type TextFormat = 'ndjson' | 'json' | 'csv'
 
-export interface Rows extends AsyncIterable<Batch> {
+export interface BatchStream extends AsyncIterable<Batch> {
   readonly schema: readonly Field[]
 }
 
@@ -23,12 +23,16 @@ const CHUNK_BYTES = 2 ** 18
 const NEWLINE = 0x0a
 
 /** The rows as text. Each chunk is overwritten when the next is asked for. */
-export async function* encodeText(rows: Rows, format: TextFormat, options: CsvOptions): AsyncGenerator<Uint8Array> {
-  const out = new ByteWriter(2 * CHUNK_BYTES)
+export async function* encodeRows(
+  rows: BatchStream,
+  format: TextFormat,
+  options: CsvOptions,
+): AsyncGenerator<Uint8Array> {
+  const out = new OutputBuffer(2 * CHUNK_BYTES)
   const csv = format === 'csv' ? new CsvEncoder(options) : undefined
   let count = 0
 
-  /** Apart from the generator, which the engine optimises less well. Returns the next row. */
+  /** Fills one chunk and returns the next row. V8 optimises this loop better outside the generator. */
   const fill = (write: ValueWriter, from: number, end: number): number => {
     let row = from
     for (; row < end && out.length < CHUNK_BYTES; row++, count++) {

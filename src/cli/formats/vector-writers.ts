@@ -2,12 +2,12 @@
 import { isUtf8 } from 'node:buffer'
 import { corrupt } from '../../common/errors.ts'
 import type { BytesVector, DictionaryVector, Vector } from '../../vectors/vector.ts'
-import { ByteWriter, type ValueWriter } from './byte-writer.ts'
+import { OutputBuffer, type ValueWriter } from './output-buffer.ts'
 
-/** `path` names the column in errors. */
+/** Makes the writer for a vector. `path` names the column in errors. */
 export type WriterFactory = (vector: Vector, path: readonly string[]) => ValueWriter
 
-/** Completes `valueWriter`, which then meets neither a null slot nor a dictionary. */
+/** Adds the handling of nulls and dictionaries to `valueWriter`, which then meets neither. */
 export function writerFactory(
   nullText: string,
   valueWriter: (vector: Exclude<Vector, { kind: 'dictionary' | 'null' }>, path: readonly string[]) => ValueWriter,
@@ -16,7 +16,7 @@ export function writerFactory(
   const entryWriters = new WeakMap<Vector, ValueWriter>()
 
   const dictionaryWriter = ({ dictionary, indices }: DictionaryVector, path: readonly string[]): ValueWriter => {
-    const writeEntry = entryWriters.get(dictionary) ?? remembering(factory(dictionary, path), dictionary.length)
+    const writeEntry = entryWriters.get(dictionary) ?? memoized(factory(dictionary, path), dictionary.length)
     entryWriters.set(dictionary, writeEntry)
     return (out, slot) => writeEntry(out, indices[slot])
   }
@@ -31,8 +31,8 @@ export function writerFactory(
   return factory
 }
 
-function remembering(write: ValueWriter, slots: number): ValueWriter {
-  const texts = new ByteWriter()
+function memoized(write: ValueWriter, slots: number): ValueWriter {
+  const texts = new OutputBuffer()
   /** The start and the end of each slot's text. An end of 0 means that it has not been written. */
   const spans = new Uint32Array(2 * slots)
   return (out, slot) => {
@@ -46,7 +46,7 @@ function remembering(write: ValueWriter, slots: number): ValueWriter {
 }
 
 /** Writes UTF-8 text that is known to be valid. */
-export type TextWriter = (out: ByteWriter, data: Uint8Array, start: number, end: number) => void
+export type TextWriter = (out: OutputBuffer, data: Uint8Array, start: number, end: number) => void
 
 export function stringWriter(vector: BytesVector<'string'>, path: readonly string[], write: TextWriter): ValueWriter {
   const { offsets, data, length } = vector

@@ -1,4 +1,4 @@
-// For commands that report on each file as it is stored, rather than on the table that the files make up.
+// Input for commands that report on each file as it is stored, rather than on the table that the files make up.
 import { resolveLimits } from '../../common/limits.ts'
 import { type LoadedFile, ParquetFile } from '../../dataset/file.ts'
 import { resolveSources } from '../../io/resolve.ts'
@@ -7,11 +7,11 @@ import type { ParquetType } from '../../schema/parquet-type.ts'
 import { projectFields, projectType } from '../../schema/project.ts'
 import { type Path, resolvePath } from '../../schema/resolve.ts'
 import type { Arguments } from '../arguments.ts'
-import { openOptionsOf, sourcesOf } from './open.ts'
+import { inputOptionsOf, sourcesOf } from './open.ts'
 
-/** No footer has been read yet. */
+/** The files that the arguments name, with no footer read yet. */
 export async function listFiles(args: Arguments): Promise<ParquetFile[]> {
-  const options = { ...openOptionsOf(args), rebaseLegacyDates: false }
+  const options = { ...inputOptionsOf(args), rebaseLegacyDates: false }
   const limits = resolveLimits(options.limits)
   const resolved = await resolveSources(await sourcesOf(args.positionals), options)
   return resolved.map(({ source }) => new ParquetFile(source, options, limits))

@@ -35,17 +35,14 @@ function parseKeys(text: string): DecryptionOptions {
   }
   const { footerKey, columnKeys = {}, keysByMetadata, aadPrefix } = members
   if (aadPrefix !== undefined && typeof aadPrefix !== 'string') throw new UsageError('aadPrefix must be a string')
+  const byMetadata = keysByMetadata === undefined ? undefined : keysIn(keysByMetadata, 'keysByMetadata')
   return {
     footerKey: footerKey === undefined ? undefined : parseKey(footerKey, 'footerKey'),
     columnKeys: Object.fromEntries(keysIn(columnKeys, 'columnKeys')),
     aadPrefix,
-    keyRetriever: keysByMetadata === undefined ? undefined : retrieverOf(keysIn(keysByMetadata, 'keysByMetadata')),
+    // The library reports a key that the retriever does not have.
+    keyRetriever: byMetadata && (metadata => byMetadata.get(Buffer.from(metadata).toString()) as Uint8Array),
   }
-}
-
-function retrieverOf(keys: ReadonlyMap<string, Uint8Array>): (metadata: Uint8Array) => Uint8Array {
-  // The library reports a key that the retriever does not have.
-  return metadata => keys.get(Buffer.from(metadata).toString()) as Uint8Array
 }
 
 function objectOf(value: unknown, subject: string): Record<string, unknown> {

@@ -1,4 +1,4 @@
-import { fstatSync, type Stats, statSync } from 'node:fs'
+import { createReadStream, fstatSync, type Stats, statSync } from 'node:fs'
 import type { TimeUnit } from '../../common/data-type.ts'
 import { DEFAULT_LIMITS, type Limits, UNTRUSTED_LIMITS } from '../../common/limits.ts'
 import type { Dataset } from '../../dataset/dataset.ts'
@@ -8,8 +8,9 @@ import { open } from '../../open.ts'
 import { type Arguments, type Flags, parseWholeNumber } from '../arguments.ts'
 import { UsageError } from '../failure.ts'
 import { loadKeys } from './keys.ts'
+import { spool, standardInput } from './stream.ts'
 
-/** For commands that take each file by itself, as it is stored. */
+/** The input flags of commands that take each file by itself, as it is stored. */
 export const FILE_FLAGS: Flags = {
   header: { short: 'H', value: "'NAME: VALUE'", help: 'Send an HTTP header; may be repeated' },
   'binary-as-string': { help: 'Read unannotated byte arrays as text' },
@@ -27,11 +28,11 @@ export const INPUT_FLAGS: Flags = {
 }
 
 export async function openInput(args: Arguments, names = args.positionals): Promise<Dataset> {
-  const options = openOptionsOf(args)
+  const options = inputOptionsOf(args)
   return open(await sourcesOf(names), options)
 }
 
-export function openOptionsOf(args: Arguments): OpenOptions {
+export function inputOptionsOf(args: Arguments): OpenOptions {
   return {
     headers: args.has('header') ? args.all('header').map(parseHeader) : undefined,
     mergeSchemas: args.has('merge-schemas'),
@@ -44,10 +45,10 @@ export function openOptionsOf(args: Arguments): OpenOptions {
   }
 }
 
-/** One name stays one source: in a list, the `key=value` folders above a file would become columns. */
+/** Turns names into sources. A single name is not put in a list, where `key=value` folders above it would become columns. */
 export async function sourcesOf(names: readonly string[]): Promise<Source | Source[]> {
   if (names.length === 0) {
-    const source = isInputPiped() ? await (await import('./stream.ts')).standardInput() : undefined
+    const source = isInputPiped() ? await standardInput() : undefined
     if (source?.byteLength) return source
     throw new UsageError('No input: name a file, folder or URL, or pipe a file in')
   }
@@ -60,16 +61,16 @@ export async function sourcesOf(names: readonly string[]): Promise<Source | Sour
 async function sourceOf(name: string): Promise<Source> {
   if (name === '-' || name === '/dev/stdin') {
     if (process.stdin.isTTY) throw new UsageError('Standard input is a terminal; pipe a Parquet file in')
-    return (await import('./stream.ts')).standardInput()
+    return standardInput()
   }
-  return statOf(name)?.isFIFO() ? (await import('./stream.ts')).namedPipe(name) : name
+  return statOf(name)?.isFIFO() ? spool(createReadStream(name), name) : name
 }
 
 export function isInputPiped(): boolean {
   return !fstatSync(0).isCharacterDevice()
 }
 
-/** Undefined for a URL, a glob, or a path that cannot be reached. Whoever opens it reports why. */
+/** The status of a local path; undefined for a URL, a glob or an unreachable path, whose error comes when it is opened. */
 export function statOf(name: string): Stats | undefined {
   try {
     return statSync(name)

@@ -1,5 +1,5 @@
 // Parquet is read from its end, so what arrives through a pipe is first copied to a file.
-import { createReadStream, fstatSync, openSync, readSync, unlinkSync, writeFileSync } from 'node:fs'
+import { fstatSync, openSync, readSync, unlinkSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import type { ByteSource } from '../../io/source.ts'
@@ -10,15 +10,12 @@ export function standardInput(): Promise<ByteSource> | ByteSource {
   return fstatSync(0).isFile() ? descriptorSource(0, name) : spool(process.stdin, name)
 }
 
-export function namedPipe(path: string): Promise<ByteSource> {
-  return spool(createReadStream(path), path)
-}
-
-async function spool(stream: AsyncIterable<Uint8Array>, name: string): Promise<ByteSource> {
+/** Copies a stream to a temporary file. */
+export async function spool(stream: AsyncIterable<Uint8Array>, name: string): Promise<ByteSource> {
   try {
     const path = join(tmpdir(), `intarsia-${crypto.randomUUID()}`)
     const descriptor = openSync(path, 'wx+', 0o600)
-    // Without a name the file lasts exactly as long as the process, even one that is killed.
+    // Once unlinked, the file lasts exactly as long as the process, even one that is killed.
     unlinkSync(path)
     for await (const chunk of stream) writeFileSync(descriptor, chunk)
     return descriptorSource(descriptor, name)

@@ -10,7 +10,7 @@ function undoAll(): void {
   pending.clear()
 }
 
-/** Dying of the same signal tells a calling shell script that it should stop too. */
+/** Cleans up and raises the signal again, which tells a calling shell script to stop too. */
 function onSignal(signal: NodeJS.Signals): void {
   if (cancellation && !cancellation.signal.aborted) {
     cancellation.abort(signal)

@@ -1,7 +1,7 @@
+import { formatBytes, plural } from '../../common/quantities.ts'
 import type { Progress } from '../../scan/options.ts'
 import type { Arguments, Flags } from '../arguments.ts'
 import { withCleanup } from './cleanup.ts'
-import { formatBytes, plural } from './quantities.ts'
 import { widthOf } from './terminal.ts'
 
 export const PROGRESS_FLAG: Flags = { quiet: { short: 'q', help: 'Show no progress bar' } }
@@ -19,7 +19,7 @@ export async function withProgress<T>(args: Arguments, work: (report?: ReportPro
   const { stderr } = process
   if (!stderr.isTTY || process.env.TERM === 'dumb' || args.has('quiet')) return work()
   const started = performance.now()
-  let progress: Progress = { rows: 0, bytes: 0 }
+  const progress: Progress = { rows: 0, bytes: 0 }
   let isShown = false
   const timer = setInterval(() => {
     const elapsed = performance.now() - started
@@ -31,11 +31,7 @@ export async function withProgress<T>(args: Arguments, work: (report?: ReportPro
     clearInterval(timer)
     if (isShown) stderr.write(CLEAR_LINE)
   }
-  return withCleanup(clear, () =>
-    work(latest => {
-      progress = latest
-    }),
-  )
+  return withCleanup(clear, () => work(latest => Object.assign(progress, latest)))
 }
 
 function progressLine({ rows, bytes, totalBytes }: Progress, seconds: number): string {

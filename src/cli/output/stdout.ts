@@ -1,7 +1,7 @@
 import { systemReason } from '../failure.ts'
 import { escapeControls } from './terminal.ts'
 
-/** Whoever read the output has stopped, as `head` does. That ends the command and is no failure. */
+/** The reader of the output has stopped, as `head` does. The command ends without a failure. */
 export class OutputClosed extends Error {}
 
 export function writeFailure(target: string, error: unknown): Error {

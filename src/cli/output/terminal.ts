@@ -2,7 +2,7 @@
 const CONTROLS = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu
 const SHORT_ESCAPES: Readonly<Record<string, string>> = { '\n': '\\n', '\r': '\\r', '\t': '\\t' }
 
-/** The escapes are those of JSON, so JSON text on one line keeps its meaning. */
+/** Replaces control characters by JSON's escapes, so JSON text on one line keeps its meaning. */
 export function escapeControls(text: string): string {
   return text.replace(
     CONTROLS,
@@ -15,7 +15,7 @@ export type Style = Readonly<Record<'bold' | 'dim' | 'red' | 'green' | 'cyan', (
 const plain = (text: string): string => text
 const paint = (on: number, off: number) => (text: string) => text && `\x1b[${on}m${text}\x1b[${off}m`
 
-export const PLAIN: Style = { bold: plain, dim: plain, red: plain, green: plain, cyan: plain }
+export const NO_STYLE: Style = { bold: plain, dim: plain, red: plain, green: plain, cyan: plain }
 const COLOURED: Style = {
   bold: paint(1, 22),
   dim: paint(2, 22),
@@ -26,8 +26,8 @@ const COLOURED: Style = {
 
 export function styleOf(stream: NodeJS.WriteStream): Style {
   const { NO_COLOR, FORCE_COLOR, TERM } = process.env
-  if (NO_COLOR || FORCE_COLOR === '0') return PLAIN
-  return FORCE_COLOR || (stream.isTTY && TERM !== 'dumb') ? COLOURED : PLAIN
+  if (NO_COLOR || FORCE_COLOR === '0') return NO_STYLE
+  return FORCE_COLOR || (stream.isTTY && TERM !== 'dumb') ? COLOURED : NO_STYLE
 }
 
 /** Columns that a line may take. A pipe, or a terminal that does not know its size, has no limit. */

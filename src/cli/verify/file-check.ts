@@ -14,7 +14,7 @@ import type { LeafColumn, ParquetType } from '../../schema/parquet-type.ts'
 import { finishVariants } from '../../variant/finish.ts'
 import type { Vector } from '../../vectors/vector.ts'
 import { selectNodes } from '../input/files.ts'
-import { ChunkCheck, type Finding } from './chunk-check.ts'
+import { ChunkCheck, type ChunkProblem } from './chunk-check.ts'
 import { readIndexes } from './indexes.ts'
 
 const BATCH_ROWS = 16_384
@@ -22,7 +22,7 @@ const BATCH_BYTES = 2 ** 25
 
 export interface Problem {
   /** 'error' is a part that cannot be read; it has the error's `code`. */
-  readonly kind: Finding['kind'] | 'error'
+  readonly kind: ChunkProblem['kind'] | 'error'
   readonly code?: string
   readonly rowGroup?: number
   readonly path?: readonly string[]
@@ -31,7 +31,7 @@ export interface Problem {
   readonly message: string
 }
 
-export interface Verdict {
+export interface VerifyReport {
   readonly file: string
   numRows: number
   rowGroups: number
@@ -41,30 +41,30 @@ export interface Verdict {
   readonly notes: Problem[]
 }
 
-export async function verifyFile(file: ParquetFile, options: ScanOptions): Promise<Verdict> {
+export async function verifyFile(file: ParquetFile, options: ScanOptions): Promise<VerifyReport> {
   const check = new FileCheck(file.source.name, options)
-  await withRunScope(undefined, scope => check.recording({}, async () => check.run(await file.load(scope), scope)))
-  return check.verdict
+  await withRunScope(undefined, scope => check.recordFailure({}, async () => check.run(await file.load(scope), scope)))
+  return check.report
 }
 
 class FileCheck {
-  readonly verdict: Verdict
+  readonly report: VerifyReport
   readonly #options: ScanOptions
 
   constructor(file: string, options: ScanOptions) {
-    this.verdict = { file, numRows: 0, rowGroups: 0, hasChecksums: false, problems: [], notes: [] }
+    this.report = { file, numRows: 0, rowGroups: 0, hasChecksums: false, problems: [], notes: [] }
     this.#options = options
   }
 
-  /** A failure becomes a problem, so that the rest is still checked. */
-  async recording(where: Pick<Problem, 'rowGroup' | 'path'>, work: () => Promise<void>): Promise<void> {
+  /** Runs `work` and records its failure as a problem, so that the rest is still checked. */
+  async recordFailure(where: Pick<Problem, 'rowGroup' | 'path'>, work: () => Promise<void>): Promise<void> {
     try {
       await work()
     } catch (caught) {
       const error = locate(caught, where)
       if (error.code === 'BAD_QUERY') throw error
       const { rowGroup, path, offset } = error.location
-      this.verdict.problems.push({ kind: 'error', code: error.code, rowGroup, path, offset, message: error.reason })
+      this.report.problems.push({ kind: 'error', code: error.code, rowGroup, path, offset, message: error.reason })
     }
   }
 
@@ -72,7 +72,7 @@ class FileCheck {
     const { source, footer, quirks, limits } = file
     const { counters } = scope
     const nodes = selectNodes(file, this.#options.columns)
-    Object.assign(this.verdict, { numRows: footer.numRows, rowGroups: footer.rowGroups.length })
+    Object.assign(this.report, { numRows: footer.numRows, rowGroups: footer.rowGroups.length })
     const shared = {
       source,
       quirks,
@@ -90,14 +90,16 @@ class FileCheck {
     for (const [rowGroup, { numRows }] of footer.rowGroups.entries()) {
       const context: RowGroupContext = { ...shared, numRows, location: { file: source.name, rowGroup } }
       for (const node of numRows > 0 ? nodes : []) {
-        await this.recording({ rowGroup, path: node.path }, () => this.#checkColumn(file, context, node, yieldIfBusy))
+        await this.recordFailure({ rowGroup, path: node.path }, () =>
+          this.#checkColumn(file, context, node, yieldIfBusy),
+        )
       }
       progress.rows += numRows
     }
   }
 
   readonly #verifyChecksum: typeof verifyChecksum = (header, stored) => {
-    this.verdict.hasChecksums ||= header.crc !== undefined
+    this.report.hasChecksums ||= header.crc !== undefined
     verifyChecksum(header, stored)
   }
 
@@ -151,14 +153,14 @@ class FileCheck {
       engine.close()
     }
     for (const [i, check] of checks.entries()) {
-      for (const { harmless, ...finding } of check.findings()) {
-        this.verdict[harmless ? 'notes' : 'problems'].push({ ...finding, rowGroup, path: leaves[i].path })
+      for (const { harmless, ...problem } of check.problems()) {
+        this.report[harmless ? 'notes' : 'problems'].push({ ...problem, rowGroup, path: leaves[i].path })
       }
     }
   }
 }
 
-/** In the order of the node's leaves, each with the offsets of the lists and maps above it. */
+/** The leaf vectors in schema order, each with the offsets of the lists and maps above it. */
 function leafVectors(
   node: ParquetType,
   vector: Vector,

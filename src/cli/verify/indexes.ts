@@ -1,4 +1,4 @@
-// A chunk's optional structures. A scan ignores one that is damaged; here that is a finding.
+// Reads a chunk's page indexes and bloom filter. A scan ignores a damaged one; here it is reported.
 import { ParquetError } from '../../common/errors.ts'
 import type { Scalar } from '../../common/statistics.ts'
 import { readBloomFilter } from '../../dataset/probes.ts'
@@ -12,7 +12,7 @@ const HEADER_BYTES = 256
 
 export interface Indexes {
   readonly pages?: readonly PageLocation[]
-  /** Only with `pages`, and with an entry for each. */
+  /** Present only with `pages`, and has an entry for each page. */
   readonly columnIndex?: ColumnIndex
   readonly mayContain?: (value: Scalar) => boolean
   /** Why a page index that the footer points to is left out. */

@@ -1,19 +1,19 @@
-import type { Calls, Failure, Input, Output, QueryProgress, Reply, Request } from '../protocol.ts'
+import type { CallReply, CallRequest, Calls, Failure, Input, Output, QueryProgress } from '../protocol.ts'
 
-interface Pending {
+interface PendingCall {
   resolve(output: unknown): void
   reject(failure: Failure): void
   onProgress?(progress: QueryProgress): void
 }
 
 /** The page's end of one worker. A call rejects with a Failure; one that is cancelled never settles. */
-export class Client {
+export class WorkerClient {
   readonly #worker = new Worker('worker.js', { type: 'module' })
-  readonly #pending = new Map<number, Pending>()
+  readonly #pending = new Map<number, PendingCall>()
   #lastId = 0
 
   constructor() {
-    this.#worker.onmessage = ({ data: reply }: MessageEvent<Reply>) => {
+    this.#worker.onmessage = ({ data: reply }: MessageEvent<CallReply>) => {
       const pending = this.#pending.get(reply.id)
       if ('progress' in reply) pending?.onProgress?.(reply.progress)
       else if ('failure' in reply) pending?.reject(reply.failure)
@@ -29,18 +29,18 @@ export class Client {
     name: Name,
     input: Input<Name>,
     signal?: AbortSignal,
-    onProgress?: Pending['onProgress'],
+    onProgress?: PendingCall['onProgress'],
   ): Promise<Output<Name>> {
     const id = ++this.#lastId
     const cancel = (): void => {
       this.#pending.delete(id)
-      this.#send({ id, cancel: true })
+      this.#worker.postMessage({ id, cancel: true } satisfies CallRequest)
     }
     const answer = new Promise((resolve, reject) => {
       if (signal?.aborted) return
       signal?.addEventListener('abort', cancel)
       this.#pending.set(id, { resolve, reject, onProgress })
-      this.#send({ id, name, input })
+      this.#worker.postMessage({ id, name, input } satisfies CallRequest)
     })
     return answer.finally(() => {
       signal?.removeEventListener('abort', cancel)
@@ -52,14 +52,10 @@ export class Client {
     this.#pending.clear()
     this.#worker.terminate()
   }
-
-  #send(request: Request): void {
-    this.#worker.postMessage(request)
-  }
 }
 
 /** One task of a kind at a time: starting the next cancels the one before. */
-export class Latest {
+export class LatestTask {
   #controller: AbortController | undefined
 
   next(): AbortSignal {

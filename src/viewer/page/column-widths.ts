@@ -2,11 +2,11 @@ import type { Cell, SchemaNode } from '../protocol.ts'
 import { clamp } from './dom.ts'
 
 const PADDING = 26
-/** In characters. A column that wants more gets it only if the window has room to spare. */
-const MOST = 44
-const LEAST = 6
-/** Such a column gives way down to this, if the whole table then fits. */
-const SQUEEZED = 28
+/** A column grows past this many characters only if the window has room to spare. */
+const MAX_CHARACTERS = 44
+const MIN_CHARACTERS = 6
+/** A wide column narrows down to this many characters if that makes the whole table fit. */
+const NARROW_CHARACTERS = 28
 
 /** Columns grow to fit the cells that have been seen and never shrink, so that scrolling does not make them jitter. */
 export class ColumnWidths {
@@ -14,12 +14,13 @@ export class ColumnWidths {
   edges: number[] = [0]
   readonly #wanted: number[]
   #available = 0
+  readonly #characterWidth: number
 
-  constructor(
-    columns: readonly SchemaNode[],
-    private readonly characterWidth: number,
-  ) {
-    this.#wanted = columns.map(({ name, type }) => clamp(Math.max(name.length + 1, type.length), LEAST, MOST))
+  constructor(columns: readonly SchemaNode[], characterWidth: number) {
+    this.#characterWidth = characterWidth
+    this.#wanted = columns.map(({ name, type }) =>
+      clamp(Math.max(name.length + 1, type.length), MIN_CHARACTERS, MAX_CHARACTERS),
+    )
   }
 
   fit(column: number, cells: readonly Cell[]): void {
@@ -32,11 +33,11 @@ export class ColumnWidths {
   }
 
   layOut(available: number): void {
-    const pixels = (characters: number): number => Math.ceil(characters * this.characterWidth) + PADDING
+    const pixels = (characters: number): number => Math.ceil(characters * this.#characterWidth) + PADDING
     const widthsAt = (most: number): number[] => this.#wanted.map(wanted => pixels(Math.min(wanted, most)))
     const spareAt = (most: number): number => widthsAt(most).reduce((spare, width) => spare - width, available)
-    let most = MOST
-    if (spareAt(SQUEEZED) >= 0) while (spareAt(most) < 0) most--
+    let most = MAX_CHARACTERS
+    if (spareAt(NARROW_CHARACTERS) >= 0) while (spareAt(most) < 0) most--
     const long = this.#wanted.filter(wanted => wanted > most).length
     const share = Math.floor(Math.max(0, spareAt(most)) / (long || 1))
     this.#available = available
@@ -46,13 +47,13 @@ export class ColumnWidths {
     }
   }
 
-  /** With room after the last column for `scrollToShow` to reach it. */
+  /** The width to scroll through, with room after the last column for `scrollToShow` to reach it. */
   get scrollWidth(): number {
     const last = this.edges.length - 2
     return last < 0 ? 0 : Math.max(this.edges[last + 1], this.scrollToShow(last, 0) + this.#available)
   }
 
-  /** Moves only to a column's edge: a number without its first digits would pass for another number. */
+  /** The scroll position that shows a column. It is a column's edge, since a number without its first digits misleads. */
   scrollToShow(column: number, scrolled: number): number {
     const [left = 0, right = left] = this.edges.slice(column, column + 2)
     if (left < scrolled) return left

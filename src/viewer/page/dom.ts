@@ -1,9 +1,9 @@
-import type { Token } from '../protocol.ts'
+import type { DisplayToken } from '../protocol.ts'
 
 type Child = Node | string | false | undefined
 type Attributes = Record<string, string | number | boolean | undefined>
 
-/** `h('span.name', ...)`. Strings become text nodes: nothing in the viewer is ever parsed as HTML. */
+/** Makes an element, as in `h('span.name', ...)`. Strings become text nodes: nothing in the viewer is ever parsed as HTML. */
 export function h(selector: string, attributes: Attributes = {}, ...children: Child[]): HTMLElement {
   const [tag, ...classes] = selector.split('.')
   const element = document.createElement(tag)
@@ -20,7 +20,7 @@ export function setAttributes(element: Element, attributes: Attributes): void {
   }
 }
 
-/** The content security policy forbids style attributes, but not this. */
+/** Sets styles through the CSSOM, since the content security policy forbids style attributes. */
 export function styled(element: HTMLElement, style: Partial<CSSStyleDeclaration>): HTMLElement {
   Object.assign(element.style, style)
   return element
@@ -30,21 +30,10 @@ export function byId<Found extends HTMLElement = HTMLElement>(id: string): Found
   return document.getElementById(id) as Found
 }
 
-export function spansOf(tokens: readonly Token[]): HTMLElement[] {
+export function spansOf(tokens: readonly DisplayToken[]): HTMLElement[] {
   return tokens.map(([kind, text]) => h(`span.t-${kind}`, {}, text))
 }
 
 export function clamp(value: number, least: number, most: number): number {
   return Math.max(least, Math.min(most, value))
-}
-
-export function formatCount(count: number, noun?: string): string {
-  return count.toLocaleString('en-US') + (noun ? ` ${noun}${count === 1 ? '' : 's'}` : '')
-}
-
-export function formatBytes(bytes: number): string {
-  const units = ['B', 'kB', 'MB', 'GB', 'TB']
-  const power = clamp(Math.floor(Math.log10(bytes) / 3), 0, units.length - 1)
-  const scaled = bytes / 1000 ** power
-  return `${scaled.toFixed(power > 0 && scaled < 100 ? 1 : 0)} ${units[power]}`
 }

@@ -36,7 +36,7 @@ export class FilterBox {
     this.#submit()
   }
 
-  /** `where` is the text that failed. It may have been edited since. */
+  /** Shows why `where` failed, and marks the place unless the text has been edited since. */
   showError(where: string, { message, span }: Failure): void {
     this.#message.textContent = message
     this.input.setAttribute('aria-invalid', 'true')

@@ -1,8 +1,9 @@
+import { formatCount } from '../../common/quantities.ts'
 import type { Cell, SchemaNode } from '../protocol.ts'
 import { ColumnWidths } from './column-widths.ts'
-import { clamp, formatCount, h, setAttributes, spansOf, styled } from './dom.ts'
-import type { Rows } from './rows.ts'
-import { TallScroll } from './tall-scroll.ts'
+import { clamp, h, setAttributes, spansOf, styled } from './dom.ts'
+import type { RowBlocks } from './row-blocks.ts'
+import { VirtualScroll } from './virtual-scroll.ts'
 
 // The style sheet has the same two heights.
 const ROW = 28
@@ -10,7 +11,7 @@ const HEADER = 46
 const ROWS_AHEAD = 16
 const PIXELS_AHEAD = 200
 
-export interface GridListener {
+interface GridListener {
   onMove(): void
   onExpand(): void
   onCopy(): void
@@ -19,7 +20,7 @@ export interface GridListener {
 /** The table. Only the cells in view exist as elements; focus stays on the grid, which names its active cell. */
 export class Grid {
   readonly element = h('div.grid', { role: 'grid', tabindex: 0, 'aria-label': 'Rows', 'aria-readonly': true })
-  rows: Rows | undefined
+  rows: RowBlocks | undefined
   position = 0
   column = 0
   /** Whether the active cell's value is open in the inspector. */
@@ -28,19 +29,18 @@ export class Grid {
   readonly #body = h('div', { role: 'rowgroup' })
   readonly #viewport = h('div.viewport', { role: 'presentation' }, this.#header, this.#body)
   readonly #spacer = h('div.spacer', { role: 'presentation' }, this.#viewport)
-  readonly #scroll = new TallScroll(this.element, this.#spacer, () => this.invalidate())
+  readonly #scroll = new VirtualScroll(this.element, this.#spacer, () => this.invalidate())
   readonly #widths: ColumnWidths
   readonly #gutter: number
-  /** A row's element is kept for as long as its `state` is the same. */
+  /** The drawn rows by position. An element is reused while its `state` stays the same. */
   #drawn = new Map<number, { element: HTMLElement; state: string }>()
   #frame = 0
+  readonly #columns: readonly SchemaNode[]
+  readonly #listener: GridListener
 
-  constructor(
-    parent: HTMLElement,
-    private readonly columns: readonly SchemaNode[],
-    numRows: number,
-    private readonly listener: GridListener,
-  ) {
+  constructor(parent: HTMLElement, columns: readonly SchemaNode[], numRows: number, listener: GridListener) {
+    this.#columns = columns
+    this.#listener = listener
     const probe = h('span', {}, '0'.repeat(100))
     parent.replaceChildren(this.element)
     this.element.append(probe)
@@ -53,7 +53,7 @@ export class Grid {
     this.element.addEventListener('click', event => this.#onClick(event))
   }
 
-  show(rows: Rows): void {
+  show(rows: RowBlocks): void {
     this.rows?.close()
     this.rows = rows
     this.position = this.#scroll.offset = 0
@@ -64,7 +64,7 @@ export class Grid {
   /** Call when the number of rows has changed. */
   resize(): void {
     const count = this.rows?.count ?? 0
-    setAttributes(this.element, { 'aria-rowcount': count + 1, 'aria-colcount': this.columns.length + 1 })
+    setAttributes(this.element, { 'aria-rowcount': count + 1, 'aria-colcount': this.#columns.length + 1 })
     this.#scroll.resize(HEADER + count * ROW)
     this.draw()
   }
@@ -76,9 +76,9 @@ export class Grid {
   /** Makes a cell the active one and brings it into view. */
   moveTo(position: number, column = this.column, centre = false): void {
     this.position = clamp(position, 0, (this.rows?.count ?? 0) - 1)
-    this.column = clamp(column, 0, this.columns.length - 1)
+    this.column = clamp(column, 0, this.#columns.length - 1)
     this.reveal(centre)
-    this.listener.onMove()
+    this.#listener.onMove()
   }
 
   /** Brings the active cell into view. */
@@ -152,7 +152,7 @@ export class Grid {
   #placed(element: HTMLElement, column: number): HTMLElement {
     const { edges } = this.#widths
     element.setAttribute('aria-colindex', String(column + 2))
-    element.classList.toggle('numeric', /^(u?int\d|float|decimal)/.test(this.columns[column].kind))
+    element.classList.toggle('numeric', /^(u?int\d|float|decimal)/.test(this.#columns[column].kind))
     element.classList.toggle('current', column === this.column)
     return styled(element, {
       left: `${this.#gutter + edges[column]}px`,
@@ -161,12 +161,12 @@ export class Grid {
   }
 
   #columnHeader(column: number): HTMLElement {
-    const { name, type } = this.columns[column]
+    const { name, type } = this.#columns[column]
     const parts = [h('div.name', {}, name), h('div.type', {}, type)]
     return this.#placed(h('div.cell', { role: 'columnheader', title: name }, ...parts), column)
   }
 
-  #row(rows: Rows, position: number, columns: readonly number[]): HTMLElement {
+  #row(rows: RowBlocks, position: number, columns: readonly number[]): HTMLElement {
     const rowNumber = rows.rowNumberAt(position)
     return h(
       position === this.position ? 'div.row.active' : 'div.row',
@@ -176,7 +176,7 @@ export class Grid {
     )
   }
 
-  #cell(rows: Rows, position: number, column: number): HTMLElement {
+  #cell(rows: RowBlocks, position: number, column: number): HTMLElement {
     const cell = rows.cellAt(position, column)
     const isActive = position === this.position && column === this.column
     const element = h(isActive ? 'div.cell.active' : 'div.cell', { role: 'gridcell', id: `cell-${position}-${column}` })
@@ -195,7 +195,7 @@ export class Grid {
     if (!cell) return
     const [, position, column] = cell.id.split('-').map(Number)
     this.moveTo(position, column)
-    if (detail > 1 || cell.hasAttribute('aria-expanded')) this.listener.onExpand()
+    if (detail > 1 || cell.hasAttribute('aria-expanded')) this.#listener.onExpand()
   }
 
   #onKey(event: KeyboardEvent): void {
@@ -211,12 +211,12 @@ export class Grid {
       PageUp: [position - page, column],
       PageDown: [position + page, column],
       Home: isFar ? [0, column] : [position, 0],
-      End: isFar ? [step, column] : [position, this.columns.length],
+      End: isFar ? [step, column] : [position, this.#columns.length],
     }
     const move = event.altKey ? undefined : moves[event.key]
     if (move) this.moveTo(...move)
-    else if (event.key === 'Enter' || event.key === ' ') this.listener.onExpand()
-    else if (event.key === 'c' && isFar) this.listener.onCopy()
+    else if (event.key === 'Enter' || event.key === ' ') this.#listener.onExpand()
+    else if (event.key === 'c' && isFar) this.#listener.onCopy()
     else return
     event.preventDefault()
   }

@@ -1,15 +1,17 @@
 // The page's entry point: chooses a file, and handles what does not depend on which one it is.
-import type { Failure, ListedFile, Reading } from '../protocol.ts'
+
+import { formatBytes, plural } from '../../common/quantities.ts'
+import type { Failure, ListedFile, ReadSettings } from '../protocol.ts'
 import { shown } from '../text.ts'
-import { Client } from './client.ts'
-import { byId, formatBytes, formatCount, h } from './dom.ts'
-import { FileView, type Panels } from './file-view.ts'
+import { WorkerClient } from './client.ts'
+import { byId, h } from './dom.ts'
 import { FilterBox } from './filter-box.ts'
 import { Inspector } from './inspector.ts'
 import { PruningMap } from './pruning-map.ts'
 import { SchemaPanel } from './schema-panel.ts'
+import { type Panels, TableController } from './table-controller.ts'
 
-interface Choice extends Reading {
+interface FileChoice extends ReadSettings {
   readonly name: string
   readonly source: Blob | string
 }
@@ -23,9 +25,9 @@ const panels: Panels = {
 const chooser = byId<HTMLSelectElement>('files')
 const picker = byId<HTMLInputElement>('picker')
 const jump = byId<HTMLInputElement>('jump')
-const choices: Choice[] = []
-let client: Client | undefined
-let view: FileView | undefined
+const choices: FileChoice[] = []
+let client: WorkerClient | undefined
+let view: TableController | undefined
 
 function setState(state: 'empty' | 'loading' | 'failed' | 'ready'): void {
   document.body.dataset.state = state
@@ -37,7 +39,7 @@ function fail(title: string, message: string): void {
   setState('failed')
 }
 
-async function show({ name, source, binaryAsString, int96Unit }: Choice): Promise<void> {
+async function show({ name, source, binaryAsString, int96Unit }: FileChoice): Promise<void> {
   const shortName = shown(name.split(/[/\\]/).at(-1) || name)
   client?.close()
   view = undefined
@@ -49,25 +51,20 @@ async function show({ name, source, binaryAsString, int96Unit }: Choice): Promis
   byId('loading-text').textContent = `Opening ${shortName}…`
   setState('loading')
   try {
-    client = new Client()
+    client = new WorkerClient()
     const summary = await client.call('open', { source, binaryAsString, int96Unit })
     const { numRows, columns, byteLength, createdBy } = summary
-    const facts = [
-      formatCount(numRows, 'row'),
-      formatCount(columns.length, 'column'),
-      formatBytes(byteLength),
-      createdBy,
-    ]
+    const facts = [plural(numRows, 'row'), plural(columns.length, 'column'), formatBytes(byteLength), createdBy]
     byId('facts').replaceChildren(...facts.filter(Boolean).map(fact => h('li', {}, fact)))
     setState('ready')
-    view = new FileView(client, summary, panels)
+    view = new TableController(client, summary, panels)
     if (document.activeElement !== chooser) view.grid.element.focus()
   } catch (failure) {
     fail(`${shortName} could not be opened`, (failure as Failure).message)
   }
 }
 
-function add(added: readonly Choice[]): void {
+function add(added: readonly FileChoice[]): void {
   if (added.length === 0) return
   const first = choices.length
   for (const choice of added) {

@@ -1,6 +1,7 @@
+import { formatCount, plural } from '../../common/quantities.ts'
 import { clipRanges, countRows } from '../../common/row-ranges.ts'
 import type { RowGroupOutcome } from '../protocol.ts'
-import { byId, clamp, formatCount, h, styled } from './dom.ts'
+import { byId, clamp, h, styled } from './dom.ts'
 
 const STAGES: Record<string, string | undefined> = {
   statistics: 'statistics',
@@ -10,11 +11,11 @@ const STAGES: Record<string, string | undefined> = {
 }
 const MAX_TILES = 4096
 /** With more row groups than this, tiles are too small for labels. */
-const ROOMY_TILES = 128
+const MAX_LABELLED_TILES = 128
 /** Pages that would be narrower than this are drawn without gaps between them. */
 const PAGE_PIXELS = 4
 
-interface Stretch {
+interface RowRun {
   readonly rows: number
   readonly isLeft: boolean
 }
@@ -54,8 +55,8 @@ export class PruningMap {
   /** The row groups whose pages are worth fetching. */
   get wantsPagesOf(): number[] {
     const groups = this.#groups
-    const wanted = groups.length <= ROOMY_TILES ? groups : groups.filter(({ left }) => left.length > 0)
-    return wanted.slice(0, ROOMY_TILES).map(({ index }) => index)
+    const wanted = groups.length <= MAX_LABELLED_TILES ? groups : groups.filter(({ left }) => left.length > 0)
+    return wanted.slice(0, MAX_LABELLED_TILES).map(({ index }) => index)
   }
 
   show(groups: readonly RowGroupOutcome[], isFiltered: boolean): void {
@@ -71,11 +72,11 @@ export class PruningMap {
     }
     const legend = [...rows].map(([stage, count]) => {
       const what = stage === 'left' ? 'left to test' : `pruned by ${STAGES[stage]}`
-      return h('li', {}, h(`span.swatch.${stage}`), `${formatCount(count, 'row')} ${what}`)
+      return h('li', {}, h(`span.swatch.${stage}`), `${plural(count, 'row')} ${what}`)
     })
     byId('legend').replaceChildren(...(isFiltered ? legend : []))
     const kept = groups.filter(({ left }) => left.length > 0).length
-    let summary = formatCount(groups.length, 'row group')
+    let summary = plural(groups.length, 'row group')
     if (isFiltered) summary = `${formatCount(kept)} of ${summary} left`
     if (groups.length > MAX_TILES) summary += `; the first ${formatCount(MAX_TILES)} are drawn`
     byId('map-caption').textContent = summary
@@ -85,14 +86,14 @@ export class PruningMap {
   showPages(pages: Map<number, number[]>, leaf?: string): void {
     this.#pages = pages
     this.#leaf = leaf
-    this.#element.classList.toggle('dense', this.#groups.length > ROOMY_TILES)
+    this.#element.classList.toggle('dense', this.#groups.length > MAX_LABELLED_TILES)
     this.#element.replaceChildren(...this.#groups.slice(0, MAX_TILES).map((group, i) => this.#tile(group, i)))
     this.#element.removeAttribute('aria-activedescendant')
     this.#describe(-1)
   }
 
   /** The rows of each page, and whether any of them is left. */
-  #pagesOf({ index, numRows, left }: RowGroupOutcome): Stretch[] | undefined {
+  #pagesOf({ index, numRows, left }: RowGroupOutcome): RowRun[] | undefined {
     return this.#pages.get(index)?.map((start, i, starts) => {
       const end = starts[i + 1] ?? numRows
       return { rows: end - start, isLeft: clipRanges(left, start, end).length > 0 }
@@ -106,7 +107,7 @@ export class PruningMap {
       'aria-label': this.#text(group),
       'aria-selected': at === this.#current,
     }
-    const bar = h('div.stretches', {}, ...barsOf(group, stretchesOf(group)))
+    const bar = h('div.stretches', {}, ...barsOf(group, runsOf(group)))
     return styled(h('div.tile', attributes, bar, h('span', {}, String(group.index))), {
       flexGrow: String(group.numRows),
     })
@@ -115,24 +116,24 @@ export class PruningMap {
   #drawPages(group: RowGroupOutcome | undefined): void {
     const pages = group && this.#pagesOf(group)
     let note = group ? `Row group ${group.index}` : ''
-    if (pages) note += `: ${formatCount(pages.length, 'page')} of ${this.#leaf}`
+    if (pages) note += `: ${plural(pages.length, 'page')} of ${this.#leaf}`
     else if (group && this.#leaf !== undefined && this.wantsPagesOf.includes(group.index)) {
       note += `: no page index for ${this.#leaf}`
     }
     byId('map-note').textContent = byId('map-note').title = note
     const haveRoom = pages && pages.length * PAGE_PIXELS <= this.#strip.clientWidth
-    this.#strip.replaceChildren(...(group ? barsOf(group, haveRoom ? pages : stretchesOf(group)) : []))
+    this.#strip.replaceChildren(...(group ? barsOf(group, haveRoom ? pages : runsOf(group)) : []))
   }
 
   #text(group: RowGroupOutcome): string {
     const { index, firstRow, numRows, left, prunedBy } = group
     const pages = this.#pagesOf(group)
     const parts = [`Row group ${index}: rows ${formatCount(firstRow)} to ${formatCount(firstRow + numRows - 1)}`]
-    if (pages) parts.push(formatCount(pages.length, 'page'))
+    if (pages) parts.push(plural(pages.length, 'page'))
     if (prunedBy) {
       const pruned = pages
         ? formatCount(pages.filter(({ isLeft }) => !isLeft).length)
-        : formatCount(numRows - countRows(left), 'row')
+        : plural(numRows - countRows(left), 'row')
       parts.push(`${left.length > 0 ? pruned : 'all'} pruned by ${STAGES[prunedBy]}`)
     }
     return parts.join(', ')
@@ -157,12 +158,12 @@ export class PruningMap {
 }
 
 /** The rows of a row group, as runs that were pruned and runs that were left. */
-function stretchesOf({ left, numRows }: RowGroupOutcome): Stretch[] {
+function runsOf({ left, numRows }: RowGroupOutcome): RowRun[] {
   const edges = [0, ...left, numRows]
   return edges.slice(1).map((end, i) => ({ rows: end - edges[i], isLeft: i % 2 === 1 }))
 }
 
-function barsOf({ prunedBy }: RowGroupOutcome, stretches: readonly Stretch[]): HTMLElement[] {
+function barsOf({ prunedBy }: RowGroupOutcome, stretches: readonly RowRun[]): HTMLElement[] {
   return stretches
     .filter(({ rows }) => rows > 0)
     .map(({ rows, isLeft }) => styled(h(`div.${isLeft ? 'left' : prunedBy}`), { flexGrow: String(rows) }))

@@ -1,26 +1,28 @@
-import type { Cost } from '../protocol.ts'
-import { byId, formatBytes, formatCount } from './dom.ts'
+import { formatBytes, formatCount } from '../../common/quantities.ts'
+import type { ReadCost } from '../protocol.ts'
+import { byId } from './dom.ts'
 
 /** What one query has cost so far. Its time runs until both its count and its first rows are known. */
 export class QueryReport {
   readonly #started = performance.now()
-  readonly #table: Cost = { bytes: 0, hits: 0, misses: 0 }
-  #filter: Cost | undefined
+  readonly #table: ReadCost = { bytes: 0, hits: 0, misses: 0 }
+  #filter: ReadCost | undefined
   #hasRows = false
   #milliseconds: number | undefined
+  readonly #isFiltered: boolean
 
-  constructor(private readonly isFiltered: boolean) {}
+  constructor(isFiltered: boolean) {
+    this.#isFiltered = isFiltered
+  }
 
-  setFilterCost(cost: Cost, needsRows: boolean): void {
+  setFilterCost(cost: ReadCost, needsRows: boolean): void {
     this.#filter = cost
     this.#hasRows ||= !needsRows
     this.#draw()
   }
 
-  addTableCost({ bytes, hits, misses }: Cost): void {
-    this.#table.bytes += bytes
-    this.#table.hits += hits
-    this.#table.misses += misses
+  addTableCost(cost: ReadCost): void {
+    for (const key of ['bytes', 'hits', 'misses'] as const) this.#table[key] += cost[key]
     this.#hasRows = true
     this.#draw()
   }
@@ -31,7 +33,7 @@ export class QueryReport {
     if (this.#hasRows) this.#milliseconds ??= performance.now() - this.#started
     const time = this.#milliseconds
     const hits = filter.hits + this.#table.hits
-    byId('cost-filter').textContent = this.isFiltered ? formatBytes(filter.bytes) : '–'
+    byId('cost-filter').textContent = this.#isFiltered ? formatBytes(filter.bytes) : '–'
     byId('cost-table').textContent = formatBytes(this.#table.bytes)
     byId('cost-time').textContent = time === undefined ? '…' : `${formatCount(Math.ceil(time))} ms`
     byId('cost-cache').textContent = `${formatCount(hits)} of ${formatCount(hits + filter.misses + this.#table.misses)}`

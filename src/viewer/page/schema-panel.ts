@@ -1,13 +1,14 @@
+import { formatBytes } from '../../common/quantities.ts'
 import type { SchemaNode } from '../protocol.ts'
-import { byId, formatBytes, h, styled } from './dom.ts'
+import { byId, h, styled } from './dom.ts'
 import { type Branch, Tree, type TreeItem } from './tree.ts'
 
 const ITEMS_AT_A_TIME = 200
 /** A schema with more leaves than this starts folded. */
 const OPEN_LEAVES = 100
 
-export function leavesOf(nodes: readonly SchemaNode[]): SchemaNode[] {
-  return nodes.flatMap(node => (node.leaf ? [node] : leavesOf(node.children)))
+export function leafNodesOf(nodes: readonly SchemaNode[]): SchemaNode[] {
+  return nodes.flatMap(node => (node.leaf ? [node] : leafNodesOf(node.children)))
 }
 
 /** The schema as a tree, with each leaf's stored size as a bar. */
@@ -31,7 +32,7 @@ export class SchemaPanel {
   }
 
   #draw(): void {
-    const leaves = leavesOf(this.#columns)
+    const leaves = leafNodesOf(this.#columns)
     const largest = leaves.reduce((most, { bytes }) => Math.max(most, bytes), 1)
     const total = leaves.reduce((sum, { bytes }) => sum + bytes, 0) || 1
     const wanted = this.#search.value.trim().toLowerCase()

@@ -1,17 +1,18 @@
-import { formatCount, h, setAttributes } from './dom.ts'
+import { formatCount } from '../../common/quantities.ts'
+import { h, setAttributes } from './dom.ts'
 
 export interface TreeItem {
   readonly content: readonly Node[]
   readonly title?: string
   readonly children?: Branch
-  /** Whether it starts open. */
+  /** Whether the item starts open. */
   readonly isOpen?: boolean
   activate?(): void
 }
 
 export interface Branch {
   readonly count: number
-  /** As many children from `start` on as should be added at a time. */
+  /** Loads the next run of children, from `start` on. */
   load(start: number): Promise<readonly TreeItem[]> | readonly TreeItem[]
 }
 
@@ -21,8 +22,10 @@ const levelOf = (row: Element): number => Number(row.getAttribute('aria-level'))
 export class Tree {
   readonly #items = new WeakMap<Element, TreeItem>()
   #current: HTMLElement | undefined
+  readonly #element: HTMLElement
 
-  constructor(private readonly element: HTMLElement) {
+  constructor(element: HTMLElement) {
+    this.#element = element
     element.addEventListener('keydown', event => this.#onKey(event))
     element.addEventListener('click', ({ target }) => {
       const row = (target as Element).closest<HTMLElement>('[role=treeitem]')
@@ -34,7 +37,7 @@ export class Tree {
 
   async show(root: Branch): Promise<void> {
     const place = h('div')
-    this.element.replaceChildren(place)
+    this.#element.replaceChildren(place)
     await this.#fill(place, root, 0, 1)
   }
 
@@ -101,7 +104,7 @@ export class Tree {
   }
 
   #onKey(event: KeyboardEvent): void {
-    const rows = [...this.element.querySelectorAll<HTMLElement>('[role=treeitem]')]
+    const rows = [...this.#element.querySelectorAll<HTMLElement>('[role=treeitem]')]
     const at = rows.indexOf(event.target as HTMLElement)
     if (at < 0 || event.altKey || event.ctrlKey || event.metaKey) return
     const row = rows[at]

@@ -3,7 +3,7 @@ import { readToken } from '../../filter/tokens.ts'
 import type { Failure } from '../protocol.ts'
 import { visible } from '../text.ts'
 
-/** `where` is the filter that the error may be about. */
+/** Turns an error into what the page shows. `where` is the filter that the error may be about. */
 export function failureOf(error: unknown, where = ''): Failure {
   const { code, reason, location } = locate(error, {}, 'INTERNAL')
   const { position, rowGroup, path } = location

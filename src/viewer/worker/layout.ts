@@ -6,11 +6,11 @@ import { withRunScope } from '../../scan/run-scope.ts'
 import { internalsOf, type Scan } from '../../scan/scan.ts'
 import { leafTypesOf, nodeAt } from '../../schema/build.ts'
 import type { Input, Output, QueryResult } from '../protocol.ts'
-import type { OpenFile } from './open-file.ts'
+import type { ViewedFile } from './open-file.ts'
 
 export type Pruning = Pick<QueryResult, 'rowGroups' | 'filterLeaf'>
 
-export async function pruningOf({ loaded }: OpenFile, scan: Scan): Promise<Pruning> {
+export async function pruningOf({ loaded }: ViewedFile, scan: Scan): Promise<Pruning> {
   const indexes = loaded.footer.rowGroups.flatMap(({ numRows }, index) => (numRows > 0 ? [index] : []))
   const rowGroups = (await scan.explain()).rowGroups.map(({ index, firstRow, numRows, ranges, prunedBy }) => ({
     index: indexes[index],
@@ -26,7 +26,7 @@ export async function pruningOf({ loaded }: OpenFile, scan: Scan): Promise<Pruni
 }
 
 export function pagesOf(
-  { loaded: { footer, source, limits } }: OpenFile,
+  { loaded: { footer, source, limits } }: ViewedFile,
   { leaf, rowGroups }: Input<'pages'>,
   signal: AbortSignal,
 ): Promise<Output<'pages'>> {

@@ -1,10 +1,10 @@
 // The worker's entry point. A worker serves one file: the page starts a new one for the next.
 import { ParquetError } from '../../common/errors.ts'
-import type { Calls, Input, Output, QueryProgress, Reply, Request } from '../protocol.ts'
+import type { CallReply, CallRequest, Calls, Input, Output, QueryProgress } from '../protocol.ts'
+import { ViewerBackend } from './backend.ts'
 import { failureOf } from './failure.ts'
 import { pagesOf } from './layout.ts'
-import { openFile } from './open-file.ts'
-import { Session } from './session.ts'
+import { openViewedFile } from './open-file.ts'
 import { summaryOf } from './summary.ts'
 
 type Handler<Name extends keyof Calls> = (
@@ -13,12 +13,12 @@ type Handler<Name extends keyof Calls> = (
   report: (progress: QueryProgress) => void,
 ) => Promise<Output<Name>>
 
-let session: Session
+let backend: ViewerBackend
 const running = new Map<number, AbortController>()
-const reply = (message: Reply): void => postMessage(message)
+const reply = (message: CallReply): void => postMessage(message)
 
 /** The viewer's server has its own retries and time limit for a remote file. */
-const PATIENT = { retries: 1, timeoutMs: 120_000 }
+const HTTP_OPTIONS = { retries: 1, timeoutMs: 120_000 }
 
 /** The viewer's server answers 424, with the reason as text, when it cannot read a file itself. */
 const fetchWithReason: typeof fetch = async (url, init) => {
@@ -29,19 +29,19 @@ const fetchWithReason: typeof fetch = async (url, init) => {
 
 const handlers: { [Name in keyof Calls]: Handler<Name> } = {
   async open({ source, ...reading }, signal) {
-    const file = await openFile(source, { ...reading, signal, fetch: fetchWithReason, http: PATIENT })
-    session = new Session(file)
+    const file = await openViewedFile(source, { ...reading, signal, fetch: fetchWithReason, http: HTTP_OPTIONS })
+    backend = new ViewerBackend(file)
     return summaryOf(file.loaded, file.dataset.schema)
   },
-  query: (input, signal, report) => session.query(input, signal, report),
-  block: (input, signal) => session.block(input, signal),
-  inspect: (input, signal) => session.inspect(input, signal),
-  copy: (input, signal) => session.copy(input, signal),
-  find: (input, signal) => session.find(input, signal),
-  pages: (input, signal) => pagesOf(session.file, input, signal),
+  query: (input, signal, report) => backend.query(input, signal, report),
+  block: (input, signal) => backend.block(input, signal),
+  inspect: (input, signal) => backend.inspect(input, signal),
+  copy: (input, signal) => backend.copy(input, signal),
+  find: (input, signal) => backend.find(input, signal),
+  pages: (input, signal) => pagesOf(backend.file, input, signal),
 }
 
-addEventListener('message', async ({ data: request }: MessageEvent<Request>) => {
+addEventListener('message', async ({ data: request }: MessageEvent<CallRequest>) => {
   const { id } = request
   if ('cancel' in request) return running.get(id)?.abort()
   const controller = new AbortController()

@@ -9,14 +9,14 @@ import { withRunScope } from '../../scan/run-scope.ts'
 import { internalsOf, type ScanInternals } from '../../scan/scan.ts'
 
 /** One file, both as users of the library see it and as its scans do. */
-export interface OpenFile {
+export interface ViewedFile {
   readonly dataset: Dataset
   readonly loaded: LoadedFile
   /** The row groups that have rows. */
   readonly partitions: readonly Partition[]
 }
 
-export async function openFile(source: Source, options: OpenOptions = {}): Promise<OpenFile> {
+export async function openViewedFile(source: Source, options: OpenOptions = {}): Promise<ViewedFile> {
   const dataset = await open(source, options)
   const { files, members } = (internalsOf(dataset.scan()) as ScanInternals).provider as FileProvider
   return withRunScope(options.signal, async scope => ({

@@ -10,7 +10,7 @@ const OPTIONS: ReadOptions = { dictionaries: 'expand', structLayout: 'aligned', 
 const BATCH_BYTES = 2 ** 24
 
 /**
- * One column for given rows of the file. A scan could reach the same rows only by testing the filter again on all
+ * Reads one column for given rows of the file. A scan could reach the same rows only by testing the filter again on all
  * that come before them.
  */
 export async function readRows(

@@ -35,7 +35,7 @@ export function summaryOf({ source, footer, root }: LoadedFile, schema: readonly
   }
 }
 
-/** A test on the first number that structs and lists lead to. */
+/** An example filter, on the first number that structs and lists lead to. */
 function exampleOf(schema: readonly Field[]): string | undefined {
   const search = (type: DataType, path: FieldPath, isInList: boolean): string | undefined => {
     if (type.kind === 'list') return search(type.item.type, [...path, ITEM], true)

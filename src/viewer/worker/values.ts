@@ -3,51 +3,50 @@
 import { bytesAt } from '../../variant/binary.ts'
 import { shortestFloat32 } from '../../vectors/values/scalars.ts'
 import type { Vector } from '../../vectors/vector.ts'
-import type { Cell, Token, TokenKind } from '../protocol.ts'
+import type { Cell, DisplayToken, DisplayTokenKind } from '../protocol.ts'
 import { quoted, shown } from '../text.ts'
 
-export type Value = Scalar | Group
+export type DisplayValue = LeafValue | NestedValue
 
-interface Scalar {
-  readonly kind: TokenKind
-  /** For a string, not yet escaped. */
-  readonly text: Text
+interface LeafValue {
+  readonly kind: DisplayTokenKind
+  /** The value's text. A string's is not yet escaped. */
+  readonly text: LazyText
 }
 
-/** What is needed of a string. Bytes stand in for their hex digits, which are made only where they are shown. */
-interface Text {
+/** A string, or bytes whose hex digits are made only for the part that is shown. */
+interface LazyText {
   readonly length: number
   slice(start: number, end: number): string
 }
 
-interface Group {
+interface NestedValue {
   readonly kind: 'list' | 'struct' | 'map'
   readonly count: number
-  childAt(index: number): Value
-  keyAt(index: number): Value
+  childAt(index: number): DisplayValue
+  keyAt(index: number): DisplayValue
 }
 
 /** Longer strings and bytes open into pieces of this many characters. */
 const PIECE = 2000
-const NULL: Scalar = { kind: 'null', text: 'null' }
+const NULL: LeafValue = { kind: 'null', text: 'null' }
 const utf8 = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true })
 const HEX = Array.from({ length: 256 }, (_, byte) => byte.toString(16).padStart(2, '0'))
 
-const indexKey = (index: number): Scalar => ({ kind: 'number', text: String(index) })
-const nameKey = (name: string): Scalar => ({ kind: 'key', text: shown(name) })
+const indexKey = (index: number): LeafValue => ({ kind: 'number', text: String(index) })
+const nameKey = (name: string): LeafValue => ({ kind: 'key', text: shown(name) })
 
-function bytesValue(bytes: Uint8Array): Scalar {
+function bytesValue(bytes: Uint8Array): LeafValue {
   const slice = (start: number, end: number): string => {
     // Pairs of characters, of which the first is the prefix.
-    const pairs = Array.from({ length: Math.min(bytes.length + 1, Math.ceil(end / 2)) - (start >> 1) }, (_, i) => {
-      return HEX[bytes[(start >> 1) + i - 1]] ?? '0x'
-    })
+    const length = Math.min(bytes.length + 1, Math.ceil(end / 2)) - (start >> 1)
+    const pairs = Array.from({ length }, (_, i) => HEX[bytes[(start >> 1) + i - 1]] ?? '0x')
     return pairs.join('').slice(start % 2, (start % 2) + end - start)
   }
   return { kind: 'bytes', text: { length: 2 + 2 * bytes.length, slice } }
 }
 
-export function valueAt(vector: Vector, row: number): Value {
+export function valueAt(vector: Vector, row: number): DisplayValue {
   if (vector.isNull(row)) return NULL
   switch (vector.kind) {
     case 'dictionary':
@@ -94,7 +93,7 @@ export function valueAt(vector: Vector, row: number): Value {
 }
 
 /** Numbers, booleans, bytes, and whatever a variant holds. */
-function plainValue(value: unknown): Value {
+function plainValue(value: unknown): DisplayValue {
   if (value === null) return NULL
   if (value instanceof Uint8Array) return bytesValue(value)
   if (typeof value === 'string') return { kind: 'string', text: value }
@@ -113,16 +112,16 @@ function plainValue(value: unknown): Value {
 }
 
 /** A cut that would part a surrogate pair is made before it. */
-function cutAt(text: Text, at: number): number {
+function cutAt(text: LazyText, at: number): number {
   return (text.slice(at, at + 1).charCodeAt(0) & 0xfc00) === 0xdc00 ? at - 1 : at
 }
 
-export function countChildren(value: Value): number {
+export function countChildren(value: DisplayValue): number {
   if ('count' in value) return value.count
   return value.text.length > PIECE + 1 ? Math.ceil(value.text.length / PIECE) : 0
 }
 
-export function childOf(value: Value, index: number): { label: string; value: Value } {
+export function childOf(value: DisplayValue, index: number): { label: string; value: DisplayValue } {
   if ('count' in value) return { label: textOf(value.keyAt(index), PIECE), value: value.childAt(index) }
   const { kind, text } = value
   const piece = text.slice(cutAt(text, index * PIECE), cutAt(text, (index + 1) * PIECE))
@@ -130,13 +129,13 @@ export function childOf(value: Value, index: number): { label: string; value: Va
 }
 
 /** One line of about `room` characters at most. An ellipsis stands for what is left out. */
-function tokensOf(root: Value, room: number): Token[] {
-  const tokens: Token[] = []
-  const add = (kind: TokenKind, text: string): void => {
+function tokensOf(root: DisplayValue, room: number): DisplayToken[] {
+  const tokens: DisplayToken[] = []
+  const add = (kind: DisplayTokenKind, text: string): void => {
     tokens.push([kind, text])
     room -= text.length
   }
-  const write = (value: Value): void => {
+  const write = (value: DisplayValue): void => {
     if (!('count' in value)) {
       const text = value.text.slice(0, cutAt(value.text, Math.min(Math.max(room, 80), value.text.length)))
       if (value.kind !== 'string') add(value.kind, text)
@@ -162,22 +161,22 @@ function tokensOf(root: Value, room: number): Token[] {
   return tokens
 }
 
-/** All of it. A string is given as it is, without quotes or escapes. */
-export function wholeText(value: Value): string {
+/** The whole value as text. A string is given as it is, without quotes or escapes. */
+export function wholeText(value: DisplayValue): string {
   return 'count' in value ? textOf(value, Number.POSITIVE_INFINITY) : value.text.slice(0, value.text.length)
 }
 
-function textOf(value: Value, room: number): string {
+function textOf(value: DisplayValue, room: number): string {
   return tokensOf(value, room)
     .map(([, text]) => text)
     .join('')
 }
 
-export function cellOf(value: Value, room: number): Cell {
+export function cellOf(value: DisplayValue, room: number): Cell {
   return { tokens: tokensOf(value, room), children: countChildren(value) }
 }
 
-/** Whole, unless it has children to show the rest. */
-export function detailOf(value: Value): Cell {
+/** The value for the inspector: whole, unless it has children to show the rest. */
+export function detailOf(value: DisplayValue): Cell {
   return cellOf(value, countChildren(value) > 0 ? 80 : PIECE + 1)
 }

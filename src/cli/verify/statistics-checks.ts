@@ -1,13 +1,13 @@
-// Compares what a file says of a page or a chunk with what it holds. Each function gives its objections, in words.
+// Compares what a file says of a page or a chunk with what it holds. Each check returns its problems as messages.
 import { compareScalars, type Scalar } from '../../common/statistics.ts'
 import type { ColumnIndex } from '../../format/column-index.ts'
 import type { ParquetType } from '../../schema/parquet-type.ts'
 import { boundOf, boundValue } from '../stated-bounds.ts'
-import { asSigned, type Extremes, type Tally } from './tally.ts'
+import { asSigned, type MinMax, type ValueCounts } from './value-counts.ts'
 
 const SHOWN_LENGTH = 60
 
-export interface StatedBounds {
+interface StatedBounds {
   readonly min?: Uint8Array
   readonly max?: Uint8Array
   readonly minExact?: boolean
@@ -21,7 +21,7 @@ export function showValue({ type }: ParquetType, value: Scalar): string {
 }
 
 /** A bound may lie outside the values unless it is marked exact, and one that is NaN says nothing. */
-export function checkBounds(node: ParquetType, stated: StatedBounds, actual: Extremes): string[] {
+export function checkBounds(node: ParquetType, stated: StatedBounds, actual: MinMax): string[] {
   return (['min', 'max'] as const).flatMap(side => {
     const bytes = stated[side]
     const value = actual[side]
@@ -38,25 +38,29 @@ export function checkBounds(node: ParquetType, stated: StatedBounds, actual: Ext
 }
 
 /** The deprecated bounds are defined by signed comparison, whatever the type. */
-export function holdsAsSigned(node: ParquetType, stated: StatedBounds, signed: Extremes): boolean {
+export function holdsAsSigned(node: ParquetType, stated: StatedBounds, signed: MinMax): boolean {
   const [min, max] = [stated.min, stated.max].map(bytes => bytes && boundOf(node, bytes))
   if (min === undefined || max === undefined || signed.min === undefined || signed.max === undefined) return false
   return compareScalars(asSigned(min), signed.min) <= 0 && compareScalars(asSigned(max), signed.max) >= 0
 }
 
 /** Writers disagree on whether null and empty lists count as nulls, so both readings pass. Negative means unknown. */
-export function checkNullCount(stated: number | undefined, { nulls, emptyLists }: Tally): string[] {
+export function checkNullCount(stated: number | undefined, { nulls, emptyLists }: ValueCounts): string[] {
   if (stated === undefined || stated < 0 || stated === nulls || stated === nulls + emptyLists) return []
   const actual = emptyLists > 0 ? `${nulls}, or ${nulls + emptyLists} with null and empty lists` : nulls
   return [`the null count is given as ${stated}, but is ${actual}`]
 }
 
-/** Under a list the format does not say what is counted. A reader can act only on "no nulls" and "nothing else". */
-export function isNullCountHarmless(node: ParquetType, stated: number, { values, nulls, emptyLists }: Tally): boolean {
+/** Under a list the format does not say what is counted. Only "no nulls" and "all nulls" can mislead a reader. */
+export function isNullCountHarmless(
+  node: ParquetType,
+  stated: number,
+  { values, nulls, emptyLists }: ValueCounts,
+): boolean {
   return node.repetitionLevel > 0 && stated > 0 && stated < values + nulls + emptyLists
 }
 
-export function checkNanCount(stated: number | undefined, { nans }: Tally): string[] {
+export function checkNanCount(stated: number | undefined, { nans }: ValueCounts): string[] {
   if (stated === undefined || stated < 0 || stated === nans) return []
   return [`the NaN count is given as ${stated}, but is ${nans}`]
 }

@@ -1,4 +1,4 @@
-/** With thousands separated. Intl is not used, since starting it takes longer than most commands. */
+/** Formats a count with commas. Intl is not used, since starting it takes longer than most commands. */
 export function formatCount(count: number): string {
   return String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ',')
 }

@@ -5,7 +5,7 @@ import { getBit } from '../../vectors/bitmap.ts'
 import { float16FromBits, unscaledAt } from '../../vectors/values/scalars.ts'
 import { isBytesVector, type Vector } from '../../vectors/vector.ts'
 
-export class Extremes {
+export class MinMax {
   min: Scalar | undefined
   max: Scalar | undefined
 
@@ -22,8 +22,8 @@ export class Extremes {
   }
 }
 
-export class Tally extends Extremes {
-  /** Those that are not null, NaN included. */
+export class ValueCounts extends MinMax {
+  /** Values that are not null, NaN included. */
   values = 0
   nans = 0
   /** Slots without a value, whether the leaf or a struct above it is null. */
@@ -31,7 +31,7 @@ export class Tally extends Extremes {
   /** Null and empty lists above the leaf, each of which is a level entry but no slot. */
   emptyLists = 0
 
-  merge(other: Tally): void {
+  merge(other: ValueCounts): void {
     this.add(other.min)
     this.add(other.max)
     this.values += other.values
@@ -41,7 +41,7 @@ export class Tally extends Extremes {
   }
 }
 
-/** For a leaf vector that is no dictionary. */
+/** Returns a reader of comparable values, for a leaf vector that is not a dictionary. */
 export function scalarReader(vector: Vector): (slot: number) => Scalar {
   if (isBytesVector(vector)) return slot => vector.data.subarray(vector.offsets[slot], vector.offsets[slot + 1])
   const width = byteWidthOf(vector.type)

@@ -3,33 +3,33 @@ const SHORT_COPY = 48
 /** Room past the capacity, so that the last bytes of a text can be read and written as a whole word. */
 const SLACK = 4
 
-/** A buffer that grows. Whoever writes to `bytes` or `words` directly first calls `reserve`, which may replace them. */
-export class ByteWriter {
+/** A growing buffer of output. Call `reserve` before writing to `bytes` or `words` directly; it may replace them. */
+export class OutputBuffer {
   bytes: Buffer
   words: DataView
   length = 0
-  private capacity: number
+  #capacity: number
 
   constructor(capacity = 256) {
-    this.capacity = capacity
+    this.#capacity = capacity
     this.bytes = Buffer.allocUnsafeSlow(capacity + SLACK)
     this.words = new DataView(this.bytes.buffer)
   }
 
   reserve(count: number): void {
-    if (this.length + count > this.capacity) this.grow(count)
+    if (this.length + count > this.#capacity) this.#grow(count)
   }
 
-  private grow(count: number): void {
-    const larger = new ByteWriter(Math.max(this.length + count, Math.min(2 * this.capacity, 2 ** 32 - SLACK)))
+  #grow(count: number): void {
+    const larger = new OutputBuffer(Math.max(this.length + count, Math.min(2 * this.#capacity, 2 ** 32 - SLACK)))
     this.bytes.copy(larger.bytes, 0, 0, this.length)
     this.bytes = larger.bytes
     this.words = larger.words
-    this.capacity = larger.capacity
+    this.#capacity = larger.#capacity
   }
 
-  /** Part of what another writer holds. Faster than `copy`, since it goes a word at a time. */
-  append(source: ByteWriter, start: number, end: number): void {
+  /** Appends part of another buffer, a word at a time, which is faster than `copy`. */
+  append(source: OutputBuffer, start: number, end: number): void {
     if (end - start > 4 * SHORT_COPY) {
       this.copy(source.bytes, start, end)
       return
@@ -67,7 +67,7 @@ export class ByteWriter {
     this.length += this.bytes.write(text, this.length)
   }
 
-  /** Empties the writer. The result is valid until the next write. */
+  /** Returns the contents and empties the buffer. The result is valid until the next write. */
   drain(): Buffer {
     const written = this.bytes.subarray(0, this.length)
     this.length = 0
@@ -76,4 +76,4 @@ export class ByteWriter {
 }
 
 /** Writes the value in one slot of the vector that it was made for. */
-export type ValueWriter = (out: ByteWriter, slot: number) => void
+export type ValueWriter = (out: OutputBuffer, slot: number) => void

@@ -1,29 +1,32 @@
-import { BLOCK_ROWS, type Cell, type Cost, type Failure } from '../protocol.ts'
-import type { Client } from './client.ts'
+import { BLOCK_ROWS, type Cell, type Failure, type ReadCost } from '../protocol.ts'
+import type { WorkerClient } from './client.ts'
 
 const BLOCKS_KEPT = 32
 
-interface HeldBlock {
+interface LoadedBlock {
   rowNumbers?: readonly number[]
   readonly columns: Map<number, readonly Cell[] | Failure>
 }
 
-export interface RowsListener {
+interface BlockListener {
   onCells(column: number, cells: readonly Cell[]): void
-  onLoad(cost: Cost): void
+  onLoad(cost: ReadCost): void
 }
 
 /** The rows that pass one filter, fetched block by block as they come into view. */
-export class Rows {
-  readonly #blocks = new Map<number, HeldBlock>()
+export class RowBlocks {
+  readonly where: string
+  count = 0
+  readonly #blocks = new Map<number, LoadedBlock>()
   readonly #requests = new Map<number, AbortController>()
+  readonly #client: WorkerClient
+  readonly #listener: BlockListener
 
-  constructor(
-    private readonly client: Client,
-    readonly where: string,
-    public count: number,
-    private readonly listener: RowsListener,
-  ) {}
+  constructor(client: WorkerClient, where: string, listener: BlockListener) {
+    this.#client = client
+    this.where = where
+    this.#listener = listener
+  }
 
   get isLoading(): boolean {
     return this.#requests.size > 0
@@ -34,7 +37,7 @@ export class Rows {
     return this.#blocks.get(Math.floor(position / BLOCK_ROWS))?.rowNumbers?.[position % BLOCK_ROWS]
   }
 
-  /** Undefined until it has been fetched. */
+  /** The cell, or its column's failure; undefined until its block has been fetched. */
   cellAt(position: number, column: number): Cell | Failure | undefined {
     const cells = this.#blocks.get(Math.floor(position / BLOCK_ROWS))?.columns.get(column)
     return cells && ('code' in cells ? cells : cells[position % BLOCK_ROWS])
@@ -64,7 +67,7 @@ export class Rows {
   async #fetch(block: number, columns: readonly number[]): Promise<void> {
     const request = new AbortController()
     this.#requests.set(block, request)
-    const answer = await this.client
+    const answer = await this.#client
       .call('block', { where: this.where, block, columns }, request.signal)
       .catch((failure: Failure) => ({
         rowNumbers: undefined,
@@ -72,15 +75,15 @@ export class Rows {
         cost: { bytes: 0, hits: 0, misses: 0 },
       }))
     this.#requests.delete(block)
-    const held: HeldBlock = this.#blocks.get(block) ?? { columns: new Map() }
+    const held: LoadedBlock = this.#blocks.get(block) ?? { columns: new Map() }
     held.rowNumbers ??= answer.rowNumbers
     for (const [i, cells] of answer.columns.entries()) {
       held.columns.set(columns[i], cells)
-      if (!('code' in cells)) this.listener.onCells(columns[i], cells)
+      if (!('code' in cells)) this.#listener.onCells(columns[i], cells)
     }
     this.#blocks.delete(block)
     this.#blocks.set(block, held)
     if (this.#blocks.size > BLOCKS_KEPT) this.#blocks.delete(this.#blocks.keys().next().value as number)
-    this.listener.onLoad(answer.cost)
+    this.#listener.onLoad(answer.cost)
   }
 }

@@ -9,18 +9,18 @@ import { type Batch, columnsOf } from '../../vectors/batch.ts'
 import {
   BLOCK_ROWS,
   type CellAddress,
-  type Cost,
   ENTRIES_AT_A_TIME,
   type Input,
   type Output,
   type QueryProgress,
+  type ReadCost,
 } from '../protocol.ts'
 import { failureOf } from './failure.ts'
 import { type Pruning, pruningOf } from './layout.ts'
-import type { OpenFile } from './open-file.ts'
+import type { ViewedFile } from './open-file.ts'
 import { readRows } from './read-rows.ts'
 import { RecentTables } from './recent-tables.ts'
-import { cellOf, childOf, countChildren, detailOf, type Value, valueAt, wholeText } from './values.ts'
+import { cellOf, childOf, countChildren, type DisplayValue, detailOf, valueAt, wholeText } from './values.ts'
 
 const CACHE_BYTES = 2 ** 28
 const FILTERS_KEPT = 16
@@ -28,26 +28,25 @@ const FILTERS_KEPT = 16
 const WINDOW_ROWS = 4096
 const WINDOW_BYTES = 2 ** 21
 /** The most rows of the file that a window should reach over, which bounds the pages that a sparse filter touches. */
-const WINDOW_REACH = 2 ** 16
+const WINDOW_SPAN_ROWS = 2 ** 16
 const CELL_CHARACTERS = 160
 
-const noCost = (): Cost => ({ bytes: 0, hits: 0, misses: 0 })
+const noCost = (): ReadCost => ({ bytes: 0, hits: 0, misses: 0 })
 
 /**
  * Answers the page's questions about one file. A filter is run once, for the numbers of the rows that pass; with
- * those in the cache, any part of its result is as near as any part of the file.
+ * those in the cache, any part of its result is as quick to reach as any part of the file.
  */
-export class Session {
+export class ViewerBackend {
+  readonly file: ViewedFile
   readonly #cache: BatchCache
   readonly #filters = new RecentTables<{ table: CachedTable; pruning: Pruning }>(FILTERS_KEPT, () => 1)
   readonly #windows: RecentTables<{ table: CachedTable }>
   readonly #maxWindowBytes: number
   readonly #rowNumber: string
 
-  constructor(
-    readonly file: OpenFile,
-    cacheBytes = CACHE_BYTES,
-  ) {
+  constructor(file: ViewedFile, cacheBytes = CACHE_BYTES) {
+    this.file = file
     // The cache can evict row numbers, which it finds again by their scan, but not windows.
     this.#cache = new BatchCache({ maxBytes: cacheBytes })
     this.#windows = new RecentTables(cacheBytes / 2, table => table.byteLength)
@@ -119,7 +118,13 @@ export class Session {
   }
 
   /** While a filter is still running, its first rows come from a short scan of their own. */
-  async #rowNumbers(where: string, offset: number, limit: number, cost: Cost, signal: AbortSignal): Promise<number[]> {
+  async #rowNumbers(
+    where: string,
+    offset: number,
+    limit: number,
+    cost: ReadCost,
+    signal: AbortSignal,
+  ): Promise<number[]> {
     if (!where) {
       return Array.from({ length: Math.min(limit, this.file.loaded.footer.numRows - offset) }, (_, i) => offset + i)
     }
@@ -134,10 +139,10 @@ export class Session {
   async #values(
     address: CellAddress,
     count: number,
-    cost: Cost,
+    cost: ReadCost,
     signal: AbortSignal,
     blockRows?: number[],
-  ): Promise<Value[]> {
+  ): Promise<DisplayValue[]> {
     const { where, position, column } = address
     const size = this.#windowRows(address)
     const start = position - (position % size)
@@ -160,7 +165,7 @@ export class Session {
       const table = await this.#cache.import(batches, { statistics: false }).catch(() => undefined)
       if (table) this.#windows.add(key, { table })
     }
-    const values: Value[] = []
+    const values: DisplayValue[] = []
     let row = position - start
     for (const batch of batches) {
       while (row < batch.numRows && values.length < count) values.push(valueAt(columnsOf(batch)[0], row++))
@@ -176,7 +181,7 @@ export class Session {
     const { numRows } = loaded.footer
     const passing = where ? (this.#filters.get(where)?.table.numRows ?? 0) : numRows
     const bytesPerRow = partitions[0].size([dataset.schema[column]]).decoded / partitions[0].numRows
-    const rows = Math.min(WINDOW_ROWS, WINDOW_BYTES / bytesPerRow, (WINDOW_REACH * passing) / numRows)
+    const rows = Math.min(WINDOW_ROWS, WINDOW_BYTES / bytesPerRow, (WINDOW_SPAN_ROWS * passing) / numRows)
     return BLOCK_ROWS * Math.max(1, Math.floor(rows / BLOCK_ROWS))
   }
 }

@@ -1,41 +1,41 @@
 import { describe, expect, test } from 'vitest'
+import { ViewerBackend } from '../../src/viewer/worker/backend.ts'
 import { failureOf } from '../../src/viewer/worker/failure.ts'
 import { pagesOf } from '../../src/viewer/worker/layout.ts'
-import { openFile } from '../../src/viewer/worker/open-file.ts'
-import { Session } from '../../src/viewer/worker/session.ts'
+import { openViewedFile } from '../../src/viewer/worker/open-file.ts'
 import { summaryOf } from '../../src/viewer/worker/summary.ts'
 import { orders, ordersFile } from '../io/support/orders.ts'
 import { column, draftFile, finishFile, list, writeParquet } from '../support/writer.ts'
 
 const { signal } = new AbortController()
 const ORDERS = ordersFile(orders(6000), { rowGroupRows: 2000, pageRows: 500, pageIndex: true })
-const sessionOf = async (bytes, cacheBytes?) => new Session(await openFile(bytes), cacheBytes)
+const backendOf = async (bytes, cacheBytes?) => new ViewerBackend(await openViewedFile(bytes), cacheBytes)
 const textOf = ({ tokens }) => tokens.map(([, text]) => text).join('')
 const range = (length, first, step = 1) => Array.from({ length }, (_, i) => first + i * step)
 
-describe('a session', () => {
+describe('the backend', () => {
   test('sums up the schema, with a filter that runs', async () => {
-    const session = await sessionOf(ORDERS)
-    const { numRows, columns, example } = summaryOf(session.file.loaded, session.file.dataset.schema)
+    const backend = await backendOf(ORDERS)
+    const { numRows, columns, example } = summaryOf(backend.file.loaded, backend.file.dataset.schema)
     expect([numRows, ...columns.map(({ name }) => name)]).toEqual([6000, 'id', 'shop', 'items', 'counts'])
-    const chunks = session.file.loaded.footer.rowGroups.flatMap(group => [group.column(4), group.column(5)])
+    const chunks = backend.file.loaded.footer.rowGroups.flatMap(group => [group.column(4), group.column(5)])
     expect(columns[3].bytes).toBe(chunks.reduce((sum, chunk) => sum + chunk.totalCompressedSize, 0))
-    expect((await session.query({ where: example }, signal)).numRows).toBe(5899)
+    expect((await backend.query({ where: example }, signal)).numRows).toBe(5899)
   })
 
   test.each([
     ['across row groups', 31, range(64, 1984)],
     ['at the end', 93, range(48, 5952)],
   ])('reads a block %s', async (_, block, ids) => {
-    const { rowNumbers, columns } = await (await sessionOf(ORDERS)).block({ where: '', block, columns: [0, 3] }, signal)
+    const { rowNumbers, columns } = await (await backendOf(ORDERS)).block({ where: '', block, columns: [0, 3] }, signal)
     expect(rowNumbers).toEqual(ids)
     expect(columns[0].map(textOf)).toEqual(ids.map(String))
     expect(columns[1].map(textOf)).toEqual(ids.map(id => (id % 3 ? `{"a": ${id}}` : '{}')))
   })
 
   test('tells what a filter pruned, and where the pages lie', async () => {
-    const session = await sessionOf(ORDERS)
-    expect(await session.query({ where: 'id >= 2700 AND id < 3100' }, signal)).toMatchObject({
+    const backend = await backendOf(ORDERS)
+    expect(await backend.query({ where: 'id >= 2700 AND id < 3100' }, signal)).toMatchObject({
       numRows: 400,
       filterLeaf: 0,
       rowGroups: [
@@ -44,27 +44,27 @@ describe('a session', () => {
         { index: 2, left: [], prunedBy: 'statistics' },
       ],
     })
-    expect(await pagesOf(session.file, { leaf: 0, rowGroups: [1] }, signal)).toEqual(new Map([[1, range(4, 0, 500)]]))
+    expect(await pagesOf(backend.file, { leaf: 0, rowGroups: [1] }, signal)).toEqual(new Map([[1, range(4, 0, 500)]]))
   })
 
   test.each([undefined, 40_000])('reaches every row that passes a filter, with a cache of %s bytes', async bytes => {
-    const session = await sessionOf(ORDERS, bytes)
+    const backend = await backendOf(ORDERS, bytes)
     const where = 'shop IS NULL'
-    expect((await session.query({ where }, signal)).numRows).toBe(1200)
+    expect((await backend.query({ where }, signal)).numRows).toBe(1200)
     const ids = []
     for (const block of range(19, 0)) {
-      ids.push(...(await session.block({ where, block, columns: [0, 2] }, signal)).columns[0].map(textOf))
+      ids.push(...(await backend.block({ where, block, columns: [0, 2] }, signal)).columns[0].map(textOf))
     }
     expect(ids).toEqual(range(1200, 0, 5).map(String))
-    expect(await session.find({ where, row: 4001 }, signal)).toBe(801)
+    expect(await backend.find({ where, row: 4001 }, signal)).toBe(801)
   })
 
   test('answers a repeated query from the cache', async () => {
-    const session = await sessionOf(ORDERS)
+    const backend = await backendOf(ORDERS)
     const where = 'any(items.price > 60)'
     const ask = async () => [
-      await session.query({ where }, signal),
-      await session.block({ where, block: 2, columns: [0, 2] }, signal),
+      await backend.query({ where }, signal),
+      await backend.block({ where, block: 2, columns: [0, 2] }, signal),
     ]
     const [first, second] = [await ask(), await ask()]
     expect(first.map(({ cost }) => cost.misses)).toEqual([1, 2])
@@ -74,14 +74,14 @@ describe('a session', () => {
   test('shows the other columns when one is damaged', async () => {
     const draft = draftFile([column('row', 'int32'), column('bad', 'int32')], [{ row: 7, bad: 2 }])
     draft.rowGroups[0].chunks[1].pages[0].values = new Uint8Array(1)
-    const session = await sessionOf(finishFile(draft))
-    const { columns } = await session.block({ where: 'row = 7', block: 0, columns: [0, 1] }, signal)
+    const backend = await backendOf(finishFile(draft))
+    const { columns } = await backend.block({ where: 'row = 7', block: 0, columns: [0, 1] }, signal)
     expect(columns[0].map(textOf)).toEqual(['7'])
     expect(columns[1]).toMatchObject({ code: 'CORRUPT', message: expect.stringContaining('column bad') })
   })
 
   test('says that it takes no keys', async () => {
-    const error = await openFile('fixtures/encrypted/gcm-128.parquet.encrypted').catch(error => error)
+    const error = await openViewedFile('fixtures/encrypted/gcm-128.parquet.encrypted').catch(error => error)
     expect(failureOf(error).message).toMatch(/footer key is missing\. The viewer takes no keys/)
   })
 
@@ -93,14 +93,14 @@ describe('a session', () => {
     ['shop.name = 5', 'shop.name', 0],
     ['id = 1 AND items.price > 3', 'items.price', 11],
   ])('places the error of %s', async (where, text, start) => {
-    const error = await (await sessionOf(ORDERS)).query({ where }, signal).catch(error => error)
+    const error = await (await backendOf(ORDERS)).query({ where }, signal).catch(error => error)
     expect(failureOf(error, where)).toMatchObject({ code: 'BAD_QUERY', span: [start, start + text.length] })
   })
 })
 
 describe('a value', () => {
   const address = { where: '', position: 0, column: 0 }
-  const holding = (field, value) => sessionOf(writeParquet([field], [{ v: value }]))
+  const holding = (field, value) => backendOf(writeParquet([field], [{ v: value }]))
 
   test.each([
     ['int64', 2n ** 63n - 1n, '9223372036854775807'],
@@ -115,23 +115,23 @@ describe('a value', () => {
     ['string', 'a\n\u202eb', '"a\\n\\u{202e}b"'],
     ['string', '👩‍👧 <b>', '👩‍👧 <b>'],
   ])('of type %s loses nothing (%#)', async (type, value, expected) => {
-    const session = await holding(column('v', type), value)
-    const { columns } = await session.block({ where: '', block: 0, columns: [0] }, signal)
+    const backend = await holding(column('v', type), value)
+    const { columns } = await backend.block({ where: '', block: 0, columns: [0] }, signal)
     expect(textOf(columns[0][0])).toEqual(expected)
   })
 
   test('that is a long list opens a part at a time, and is copied whole', async () => {
-    const session = await holding(list('v', column('element', 'int32')), range(250, 1000))
-    const { value, entries } = await session.inspect({ ...address, path: [], start: 200 }, signal)
+    const backend = await holding(list('v', column('element', 'int32')), range(250, 1000))
+    const { value, entries } = await backend.inspect({ ...address, path: [], start: 200 }, signal)
     expect([value.children, textOf(value).slice(-4)]).toEqual([250, ', …]'])
     expect(entries.map(entry => `${entry.label}=${textOf(entry)}`)).toEqual(range(50, 200).map(i => `${i}=${1000 + i}`))
-    expect(JSON.parse(await session.copy(address, signal))).toEqual(range(250, 1000))
+    expect(JSON.parse(await backend.copy(address, signal))).toEqual(range(250, 1000))
   })
 
   test('that is a long string is cut between characters', async () => {
     const text = `a${'😀'.repeat(2500)}`
-    const session = await holding(column('v', 'string'), text)
-    const pieces = (await session.inspect({ ...address, path: [], start: 0 }, signal)).entries.map(textOf)
+    const backend = await holding(column('v', 'string'), text)
+    const pieces = (await backend.inspect({ ...address, path: [], start: 0 }, signal)).entries.map(textOf)
     expect(pieces.map(piece => piece.length)).toEqual([1999, 2000, 1002])
     expect(pieces.join('')).toBe(text)
   })
