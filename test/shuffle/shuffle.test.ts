@@ -80,7 +80,7 @@ describe.each([
     )
 
     const passedOn = messages().flatMap(message =>
-      message?.method === 'consume' ? Object.keys(message.value.cargo) : [],
+      message?.method === 'consume' ? Object.keys(message.value.payload) : [],
     )
     expect([...new Set(passedOn)]).toEqual({ handle: ['handle'], transfer: ['columns'], ipc: ['ipc'] }[mode] ?? [])
   })
