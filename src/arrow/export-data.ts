@@ -2,8 +2,8 @@ import * as arrow from 'apache-arrow'
 import { expand, withStructLayout } from '../compute/layout.ts'
 import { trimLevel } from '../compute/trim.ts'
 import { type Batch, columnsOf } from '../vectors/batch.ts'
-import { childrenOf } from '../vectors/children.ts'
 import { bytesVector } from '../vectors/create.ts'
+import { childrenOf } from '../vectors/parts.ts'
 import { type AnyFixedVector, isBytesVector, type Vector } from '../vectors/vector.ts'
 
 /** makeData's overloads want a type that is known at compile time. */

@@ -10,7 +10,6 @@ import { take } from '../compute/take.ts'
 import { validateLevel } from '../compute/validate.ts'
 import { variantVector } from '../variant/vector.ts'
 import { fullBitmap, getBit, nullsFrom, rankBits, setBitIndices, sliceBitmap } from '../vectors/bitmap.ts'
-import { childrenOf } from '../vectors/children.ts'
 import {
   bytesVector,
   dictionaryVector,
@@ -20,8 +19,9 @@ import {
   mapVector,
   structVector,
 } from '../vectors/create.ts'
-import { derive, viewAs } from '../vectors/parts.ts'
+import { childrenOf, derive } from '../vectors/parts.ts'
 import { spread } from '../vectors/spread.ts'
+import { viewAs } from '../vectors/typed-arrays.ts'
 import type { AnyFixedVector, DictionaryVector, Vector } from '../vectors/vector.ts'
 import { fixedValues, offsetsOf, viewContents } from './import-leaves.ts'
 
@@ -62,7 +62,7 @@ function importData(data: arrow.Data, type: DataType, path: readonly string[], m
     const vector = withoutNulls(data, type, path, validity)
     validateLevel(vector)
     if (!validity) return vector
-    if (nullSlotsAreClean(vector, validity)) return derive(vector, { nulls })
+    if (nullSlotsAreClean(vector, validity)) return derive(vector, { ...nulls })
     return spread(take(vector, setBitIndices(validity, length)), validity, length)
   } catch (error) {
     throw locate(error, { path })

@@ -5,7 +5,7 @@ import { byteWidthOf, type DataType, describeType } from '../common/data-type.ts
 import { corrupt, ParquetError } from '../common/errors.ts'
 import { checkOffset } from '../compute/gather.ts'
 import { getBit } from '../vectors/bitmap.ts'
-import { viewAs } from '../vectors/parts.ts'
+import { viewAs } from '../vectors/typed-arrays.ts'
 
 type Validity = Uint8Array | undefined
 

@@ -1,7 +1,7 @@
 import { byteWidthOf, type DataType, describeType } from '../common/data-type.ts'
 import { nullsOf } from '../vectors/bitmap.ts'
 import { fixedVector } from '../vectors/create.ts'
-import { arrayClassOf, viewAs } from '../vectors/parts.ts'
+import { arrayClassOf, viewAs } from '../vectors/typed-arrays.ts'
 import { float16FromBits, unscaledAt } from '../vectors/values/scalars.ts'
 import { UNITS_PER_MS } from '../vectors/values/temporal.ts'
 import type { AnyFixedVector, Vector } from '../vectors/vector.ts'

@@ -1,10 +1,8 @@
-import { ownArraysOf, type VectorArray } from '../vectors/buffers.ts'
-import { childrenOf, mapChildren } from '../vectors/children.ts'
-import { derive } from '../vectors/parts.ts'
+import { childrenOf } from '../vectors/parts.ts'
 import type { Vector } from '../vectors/vector.ts'
 import { gather } from './gather.ts'
 import { structLayoutOf, withLayout } from './layout.ts'
-import { trim, trimLevel } from './trim.ts'
+import { trim } from './trim.ts'
 
 /**
  * One or more vectors of one type, end to end. Dictionaries stay if every vector has the same ones. Where struct
@@ -35,24 +33,4 @@ function dictionaryOf(vector: Vector): Vector | undefined {
 
 function structLayoutsDiffer(a: Vector, b: Vector): boolean {
   return a.kind === 'struct' && b.kind === 'struct' && structLayoutOf(a) !== structLayoutOf(b)
-}
-
-/** Unused bytes in a buffer that are not worth a copy: this many, plus a sixteenth of those in use. */
-const SLACK_BYTES = 64
-
-/**
- * The same rows with offsets from 0, no unused child slots, and no array that keeps a much larger buffer alive.
- * Dictionaries are left as they are. It is the same object when nothing has to change.
- */
-export function compact(vector: Vector): Vector {
-  const level = mapChildren(trimLevel(vector), compact)
-  const loose = ownArraysOf(level).filter(
-    ([, { buffer, byteLength }]) => buffer.byteLength - byteLength > SLACK_BYTES + byteLength / 16,
-  )
-  if (loose.length === 0) return level
-  // The constructor copies even a Node Buffer, whose own slice() would not.
-  const copy = (array: VectorArray) => (array instanceof Uint8Array ? new Uint8Array(array) : array.slice())
-  const { validity, ...copies } = Object.fromEntries(loose.map(([name, array]) => [name, copy(array)]))
-  const nulls = validity && { nulls: { validity: validity as Uint8Array, nullCount: level.nullCount } }
-  return derive(level, { ...copies, ...nulls })
 }

@@ -1,9 +1,9 @@
-import { type DataType, describeType, type Field, type StructType, type VariantType } from '../common/data-type.ts'
+import { type DataType, describeType, type Field } from '../common/data-type.ts'
 import { coversVariant } from '../common/variant-paths.ts'
+import type { VariantArray } from '../vectors/classes.ts'
 import { emptyOrNullVector, type StructLayout } from '../vectors/create.ts'
 import { derive } from '../vectors/parts.ts'
 import { childSlotOf } from '../vectors/slice.ts'
-import { variantCode } from '../vectors/variant-code.ts'
 import type { AnyFixedVector, StructVector, Vector } from '../vectors/vector.ts'
 import { cast, needsCast } from './cast.ts'
 import { canConvert, schemaMismatch } from './compatibility.ts'
@@ -12,7 +12,7 @@ import { trimLevel } from './trim.ts'
 
 /**
  * The same rows as a vector of `type`, sharing all it can. Struct fields are matched by name at any depth and missing
- * ones are null; numbers and decimals widen; times change their unit and zone flag; variants are cut down to
+ * ones are null; numbers and decimals widen; times change their unit and zone flag; variants keep only
  * the paths of `type`. `path` is for errors.
  */
 export function conform(
@@ -33,15 +33,15 @@ export function conform(
   }
   if (vector.kind === 'list' && type.kind === 'list') {
     const list = trimLevel(vector)
-    return derive(list, { type, child: conform(list.child, type.item.type, path, layout) })
+    return derive(list, { type, children: [conform(list.child, type.item.type, path, layout)] })
   }
   if (vector.kind === 'map' && type.kind === 'map') {
     const map = trimLevel(vector)
     const keys = conform(map.keys, type.key.type, path, layout)
-    return derive(map, { type, keys, values: conform(map.values, type.value.type, path, layout) })
+    return derive(map, { type, children: [keys, conform(map.values, type.value.type, path, layout)] })
   }
-  if (vector.kind === 'variant' && type.kind === 'variant' && !coversVariant(type, vector.type as VariantType)) {
-    return variantCode.cut?.(vector, type) ?? emptyOrNullVector(type, vector.length)
+  if (vector.kind === 'variant' && type.kind === 'variant' && !coversVariant(type, vector.type)) {
+    return (vector as Vector as VariantArray).project(type)
   }
   const isNested = type.kind === 'struct' || type.kind === 'list' || type.kind === 'map'
   if (!isNested && !needsCast(vector.type, type)) return derive(vector, { type })
@@ -52,7 +52,7 @@ export function conform(
 
 /** Looks up a struct's children by name. The likely position is tried first, which also tells equal names apart. */
 export function childFinder({ type, children }: StructVector): (name: string, likely: number) => Vector | undefined {
-  const { fields } = type as StructType
+  const { fields } = type
   let byName: Map<string, Vector> | undefined
   return (name, likely) => {
     if (fields[likely]?.name === name) return children[likely]

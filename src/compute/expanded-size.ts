@@ -1,5 +1,5 @@
 import { byteWidthOf } from '../common/data-type.ts'
-import { childrenOf } from '../vectors/children.ts'
+import { childrenOf } from '../vectors/parts.ts'
 import { byteLengthOf } from '../vectors/size.ts'
 import type { Vector } from '../vectors/vector.ts'
 import { trim } from './trim.ts'

@@ -1,23 +1,15 @@
 // Copies runs of rows from one or more vectors into a new one.
-
 import { byteWidthOf } from '../common/data-type.ts'
 import { ParquetError } from '../common/errors.ts'
 import { countRows } from '../common/row-ranges.ts'
-import { copyBits, fullBitmap, newBitmap, nullsFrom, rankBits } from '../vectors/bitmap.ts'
-import { childParts, childrenOf } from '../vectors/children.ts'
-import { derive, viewAs } from '../vectors/parts.ts'
+import { copyBits, fullBitmap, newBitmap, rankBits } from '../vectors/bitmap.ts'
+import { childrenOf, derive, partsOf, validityParts } from '../vectors/parts.ts'
 import { childSlotOf } from '../vectors/slice.ts'
-import {
-  type AnyBytesVector,
-  type AnyFixedVector,
-  type DictionaryVector,
-  isBytesVector,
-  type StructVector,
-  type Vector,
-} from '../vectors/vector.ts'
+import { viewAs } from '../vectors/typed-arrays.ts'
+import { isBytesVector, type StructVector, type Vector } from '../vectors/vector.ts'
 
 /** Rows of a vector as `[start, end, start, end, ...]`. Unlike RowRanges, these may be empty, repeat or go backwards. */
-export interface Piece<V = Vector> {
+interface VectorRanges<V = Vector> {
   readonly vector: V
   readonly ranges: readonly number[]
 }
@@ -29,66 +21,64 @@ export function checkOffset(total: number): void {
   throw new ParquetError('LIMIT', `One vector cannot hold ${total} bytes or items; use smaller batches`)
 }
 
-/** The pieces, one after another. They must agree in type, in struct layout and in their dictionaries. */
-export function gather(pieces: readonly Piece[]): Vector {
-  const first = pieces[0].vector
-  const length = totalLength(pieces)
-  const hasNulls = pieces.some(piece => piece.vector.validity)
-  const validity = hasNulls ? gatherBits(pieces, length, v => v.validity ?? fullBitmap(v.length)) : undefined
-  const base = { length, nulls: nullsFrom(validity, length) }
-  const children = (inner: readonly Piece[]) => {
-    const nth = (n: number) => gather(inner.map(({ vector, ranges }) => ({ vector: childrenOf(vector)[n], ranges })))
-    return childParts(
-      first,
-      childrenOf(first).map((_, n) => nth(n)),
-    )
-  }
+/** Copies the rows of the sources, one after another. Their vectors must agree in type, struct layout and dictionaries. */
+export function gather(sources: readonly VectorRanges[]): Vector {
+  const first = sources[0].vector
+  const length = totalLength(sources)
+  const hasNulls = sources.some(source => source.vector.validity)
+  const validity = hasNulls ? gatherBits(sources, length, v => v.validity ?? fullBitmap(v.length)) : undefined
+  const base = validityParts(validity, length)
   if ('offsets' in first) {
-    const spans = mapBounds(pieces, (vector, row) => (vector as typeof first).offsets[row])
+    const spans = mapBounds(sources, (vector, row) => (vector as typeof first).offsets[row])
     checkOffset(totalLength(spans))
-    const offsets = gatherOffsets(pieces as readonly Piece<typeof first>[], length)
-    if (!isBytesVector(first)) return derive(first, { ...base, offsets, ...children(spans) })
-    return derive(first, { ...base, offsets, data: gatherBytes(spans, 1, v => (v as AnyBytesVector).data) })
+    const offsets = gatherOffsets(sources as readonly VectorRanges<typeof first>[], length)
+    if (isBytesVector(first)) return derive(first, { ...base, offsets, values: gatherValues(spans, 1) })
+    return derive(first, { ...base, offsets, children: gatherChildren(spans) })
   }
   switch (first.kind) {
     case 'null':
       return derive(first, base)
     case 'boolean':
-      return derive(first, { ...base, values: gatherBits(pieces, length, v => (v as typeof first).values) })
-    case 'dictionary': {
-      const bytes = gatherBytes(pieces, 4, v => (v as DictionaryVector).indices)
-      return derive(first, { ...base, indices: viewAs(Int32Array, bytes) })
-    }
+      return derive(first, { ...base, values: gatherBits(sources, length, v => (v as typeof first).values) })
+    case 'dictionary':
+      return derive(first, { ...base, values: viewAs(Int32Array, gatherValues(sources, 4)) })
     case 'struct': {
-      const slots = mapBounds(pieces, (vector, row) => childSlotOf(vector as StructVector, row))
-      return derive(first, {
-        ...base,
-        ...children(slots),
-        structOffsets: first.structOffsets && rankBits(validity, length),
-      })
+      const children = gatherChildren(mapBounds(sources, (vector, row) => childSlotOf(vector as StructVector, row)))
+      return derive(first, { ...base, children, offsets: first.structOffsets && rankBits(validity, length) })
     }
-    case 'variant':
-      return derive(first, { ...base, ...children(pieces) })
+    case 'variant': {
+      // The class of an all-null variant vector may be unable to decode values, so the result takes another's.
+      const { vector } = sources.find(({ vector }) => vector.nullCount < vector.length) ?? sources[0]
+      return derive(vector, { ...base, type: first.type, children: gatherChildren(sources) })
+    }
     default:
-      return derive(first, {
-        ...base,
-        values: gatherBytes(pieces, byteWidthOf(first.type), v => (v as AnyFixedVector).values),
-      })
+      return derive(first, { ...base, values: gatherValues(sources, byteWidthOf(first.type)) })
   }
 }
 
-function totalLength(pieces: readonly Piece[]): number {
-  return pieces.reduce((total, piece) => total + countRows(piece.ranges), 0)
+/** Gathers each child in turn. The ranges are slots of the children. */
+function gatherChildren(sources: readonly VectorRanges[]): Vector[] {
+  return childrenOf(sources[0].vector).map((_, i) =>
+    gather(sources.map(({ vector, ranges }) => ({ vector: childrenOf(vector)[i], ranges }))),
+  )
 }
 
-function mapBounds(pieces: readonly Piece[], map: (vector: Vector, bound: number) => number): Piece[] {
-  return pieces.map(({ vector, ranges }) => ({ vector, ranges: ranges.map(bound => map(vector, bound)) }))
+function totalLength(sources: readonly VectorRanges[]): number {
+  return sources.reduce((total, { ranges }) => total + countRows(ranges), 0)
 }
 
-function gatherBits(pieces: readonly Piece[], length: number, bitsOf: (vector: Vector) => Uint8Array): Uint8Array {
+function mapBounds(sources: readonly VectorRanges[], map: (vector: Vector, bound: number) => number): VectorRanges[] {
+  return sources.map(({ vector, ranges }) => ({ vector, ranges: ranges.map(bound => map(vector, bound)) }))
+}
+
+function gatherBits(
+  sources: readonly VectorRanges[],
+  length: number,
+  bitsOf: (vector: Vector) => Uint8Array,
+): Uint8Array {
   const target = newBitmap(length)
   let at = 0
-  for (const { vector, ranges } of pieces) {
+  for (const { vector, ranges } of sources) {
     const source = bitsOf(vector)
     for (let r = 0; r < ranges.length; r += 2) {
       copyBits(source, ranges[r], ranges[r + 1], target, at)
@@ -98,11 +88,11 @@ function gatherBits(pieces: readonly Piece[], length: number, bitsOf: (vector: V
   return target
 }
 
-function gatherBytes(pieces: readonly Piece[], width: number, bufferOf: (vector: Vector) => ArrayBufferView) {
-  const target = new Uint8Array(totalLength(pieces) * width)
+function gatherValues(sources: readonly VectorRanges[], width: number): Uint8Array {
+  const target = new Uint8Array(totalLength(sources) * width)
   let at = 0
-  for (const { vector, ranges } of pieces) {
-    const source = viewAs(Uint8Array, bufferOf(vector))
+  for (const { vector, ranges } of sources) {
+    const source = viewAs(Uint8Array, partsOf(vector).values as ArrayBufferView)
     for (let r = 0; r < ranges.length; r += 2) {
       target.set(source.subarray(ranges[r] * width, ranges[r + 1] * width), at)
       at += (ranges[r + 1] - ranges[r]) * width
@@ -111,10 +101,10 @@ function gatherBytes(pieces: readonly Piece[], width: number, bufferOf: (vector:
   return target
 }
 
-function gatherOffsets(pieces: readonly Piece<{ offsets: Int32Array }>[], length: number): Int32Array {
+function gatherOffsets(sources: readonly VectorRanges<{ offsets: Int32Array }>[], length: number): Int32Array {
   const target = new Int32Array(length + 1)
   let at = 0
-  for (const { vector, ranges } of pieces) {
+  for (const { vector, ranges } of sources) {
     const { offsets } = vector
     for (let r = 0; r < ranges.length; r += 2) {
       const shift = target[at] - offsets[ranges[r]]

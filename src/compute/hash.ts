@@ -3,7 +3,7 @@
 import { byteWidthOf } from '../common/data-type.ts'
 import { ParquetError } from '../common/errors.ts'
 import { getBit } from '../vectors/bitmap.ts'
-import { childrenOf } from '../vectors/children.ts'
+import { childrenOf } from '../vectors/parts.ts'
 import { float16FromBits } from '../vectors/values/scalars.ts'
 import { type AnyFixedVector, isBytesVector, type Vector } from '../vectors/vector.ts'
 import { withStructLayout } from './layout.ts'

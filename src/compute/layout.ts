@@ -1,7 +1,6 @@
 import { rankBits, setBitIndices } from '../vectors/bitmap.ts'
-import { childrenOf, mapChildren } from '../vectors/children.ts'
 import type { StructLayout } from '../vectors/create.ts'
-import { derive } from '../vectors/parts.ts'
+import { childrenOf, derive, mapChildren } from '../vectors/parts.ts'
 import { spread } from '../vectors/spread.ts'
 import type { DictionaryVector, StructVector, Vector } from '../vectors/vector.ts'
 import { take } from './take.ts'
@@ -38,11 +37,11 @@ export function structLayoutOf(struct: StructVector): StructLayout {
 export function withStructLayout(struct: StructVector, layout: StructLayout | 'any'): StructVector {
   if (layout === 'any' || layout === structLayoutOf(struct)) return struct
   const { validity, length } = struct
-  const structOffsets = layout === 'compact' ? rankBits(validity, length) : undefined
-  if (!validity) return derive(struct, { structOffsets })
-  const validRows = structOffsets && setBitIndices(validity, length)
+  const offsets = layout === 'compact' ? rankBits(validity, length) : undefined
+  if (!validity) return derive(struct, { offsets })
+  const validRows = offsets && setBitIndices(validity, length)
   const children = struct.children.map(child => (validRows ? take(child, validRows) : spread(child, validity, length)))
-  return derive(struct, { children, structOffsets })
+  return derive(struct, { children, offsets })
 }
 
 export function expand({ dictionary, indices, validity, length, type }: DictionaryVector): Vector {

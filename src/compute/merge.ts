@@ -28,12 +28,12 @@ export function mergeVectors(type: DataType, a: Vector, b: Vector, path: readonl
   }
   if (type.kind === 'list' && a.kind === 'list' && b.kind === 'list') {
     const [left, right] = withEqualOffsets(a, b, path)
-    return derive(left, { type, child: mergeVectors(type.item.type, left.child, right.child, path) })
+    return derive(left, { type, children: [mergeVectors(type.item.type, left.child, right.child, path)] })
   }
   if (type.kind === 'map' && a.kind === 'map' && b.kind === 'map') {
     const [left, right] = withEqualOffsets(a, b, path)
     const keys = mergeVectors(type.key.type, left.keys, right.keys, path)
-    return derive(left, { type, keys, values: mergeVectors(type.value.type, left.values, right.values, path) })
+    return derive(left, { type, children: [keys, mergeVectors(type.value.type, left.values, right.values, path)] })
   }
   // Of two variants, one must have all that is wanted.
   if (type.kind === 'variant' && a.type.kind === 'variant' && !coversVariant(a.type, type))

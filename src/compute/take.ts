@@ -1,9 +1,9 @@
 // Results have offsets from 0 and no unused child slots, and keep their dictionaries and struct layout.
 import { countRows, type RowRanges } from '../common/row-ranges.ts'
-import { getBit, newBitmap, nullsFrom, rankBits } from '../vectors/bitmap.ts'
-import { childParts, childrenOf } from '../vectors/children.ts'
-import { derive, newWords, type Words, wordsOf } from '../vectors/parts.ts'
+import { getBit, newBitmap, rankBits } from '../vectors/bitmap.ts'
+import { childrenOf, derive, validityParts } from '../vectors/parts.ts'
 import { sliceVector } from '../vectors/slice.ts'
+import { newWords, type Words, wordsOf } from '../vectors/typed-arrays.ts'
 import { isBytesVector, type StructVector, type Vector } from '../vectors/vector.ts'
 import { checkOffset, gather } from './gather.ts'
 import { trim } from './trim.ts'
@@ -17,14 +17,14 @@ const LONG_VALUE = 128
 export function take(vector: Vector, indices: Int32Array): Vector {
   const { length } = indices
   const validity = vector.validity && takeBits(vector.validity, indices)
-  const base = { length, nulls: nullsFrom(validity, length) }
-  const children = (pick: (child: Vector) => Vector) => childParts(vector, childrenOf(vector).map(pick))
+  const base = validityParts(validity, length)
   if ('offsets' in vector) {
     const offsets = takeOffsets(vector.offsets, indices)
     if (isBytesVector(vector)) {
-      return derive(vector, { ...base, offsets, data: takeBytes(vector.data, vector.offsets, indices, offsets) })
+      return derive(vector, { ...base, offsets, values: takeBytes(vector.data, vector.offsets, indices, offsets) })
     }
-    return derive(vector, { ...base, offsets, ...children(itemPicker(vector.offsets, indices, offsets[length])) })
+    const children = childrenOf(vector).map(itemTaker(vector.offsets, indices, offsets[length]))
+    return derive(vector, { ...base, offsets, children })
   }
   switch (vector.kind) {
     case 'null':
@@ -32,14 +32,14 @@ export function take(vector: Vector, indices: Int32Array): Vector {
     case 'boolean':
       return derive(vector, { ...base, values: takeBits(vector.values, indices) })
     case 'dictionary':
-      return derive(vector, { ...base, indices: takeWords(vector.indices, 1, indices) as Int32Array })
+      return derive(vector, { ...base, values: takeWords(vector.indices, 1, indices) })
     case 'struct': {
-      const slots = structSlots(vector, indices, length - (base.nulls?.nullCount ?? 0))
-      const structOffsets = vector.structOffsets && rankBits(validity, length)
-      return derive(vector, { ...base, ...children(child => take(child, slots)), structOffsets })
+      const slots = structSlots(vector, indices, length - base.nullCount)
+      const offsets = vector.structOffsets && rankBits(validity, length)
+      return derive(vector, { ...base, offsets, children: vector.children.map(child => take(child, slots)) })
     }
     case 'variant':
-      return derive(vector, { ...base, ...children(child => take(child, indices)) })
+      return derive(vector, { ...base, children: childrenOf(vector).map(child => take(child, indices)) })
     default: {
       const { words, wordsPerValue } = wordsOf(vector)
       return derive(vector, { ...base, values: takeWords(words, wordsPerValue, indices) })
@@ -59,8 +59,8 @@ export function takeRanges(vector: Vector, ranges: RowRanges): Vector {
   return take(vector, indices)
 }
 
-/** Picks from a child the `count` items of the lists at `indices`. */
-function itemPicker(offsets: Int32Array, indices: Int32Array, count: number): (child: Vector) => Vector {
+/** Returns a function that takes from a child the `count` items of the lists at `indices`. */
+function itemTaker(offsets: Int32Array, indices: Int32Array, count: number): (child: Vector) => Vector {
   if (count >= indices.length * LONG_RUN) {
     const ranges: number[] = []
     for (let i = 0; i < indices.length; i++) ranges.push(offsets[indices[i]], offsets[indices[i] + 1])

@@ -1,5 +1,4 @@
-import { childParts, childrenOf, mapChildren } from '../vectors/children.ts'
-import { derive } from '../vectors/parts.ts'
+import { childrenOf, derive, mapChildren } from '../vectors/parts.ts'
 import { sliceVector } from '../vectors/slice.ts'
 import { isBytesVector, type Vector } from '../vectors/vector.ts'
 
@@ -16,9 +15,8 @@ export function trimLevel(vector: Vector): Vector {
     offsets = offsets.slice()
     for (let i = 0; i < offsets.length; i++) offsets[i] -= start
   }
-  if (isBytesVector(vector)) return derive(vector, { offsets, data: vector.data.subarray(start, end) })
-  const spanned = children.map(child => sliceVector(child, start, end))
-  return derive(vector, { offsets, ...childParts(vector, spanned) })
+  if (isBytesVector(vector)) return derive(vector, { offsets, values: vector.data.subarray(start, end) })
+  return derive(vector, { offsets, children: children.map(child => sliceVector(child, start, end)) })
 }
 
 /** `trimLevel` at every depth. */

@@ -1,17 +1,10 @@
 import { corrupt } from '../common/errors.ts'
 import { countBits, getBit } from '../vectors/bitmap.ts'
-import { childrenOf } from '../vectors/children.ts'
-import { valuesByteLength } from '../vectors/parts.ts'
+import { childrenOf } from '../vectors/parts.ts'
+import { valuesByteLength } from '../vectors/typed-arrays.ts'
 import { type DictionaryVector, isBytesVector, type StructVector, type Vector } from '../vectors/vector.ts'
 
-/** Throws CORRUPT unless every length, offset and index, at every depth, stays within what it points at. */
-export function validateVector(vector: Vector): void {
-  validateLevel(vector)
-  if (vector.kind === 'dictionary') validateVector(vector.dictionary)
-  for (const child of childrenOf(vector)) validateVector(child)
-}
-
-/** Checks this vector against its children's lengths, but not the children themselves. */
+/** Throws CORRUPT unless this vector's lengths, offsets and indices are in range. Its children are not entered. */
 export function validateLevel(vector: Vector): void {
   const fault = faultOf(vector)
   if (fault) throw corrupt(`A ${vector.kind} vector is damaged: ${fault}`)

@@ -3,31 +3,16 @@ import type { TimeUnit } from '../common/data-type.ts'
 import { ParquetError } from '../common/errors.ts'
 import { withLayout } from '../compute/layout.ts'
 import type { ParquetType } from '../schema/parquet-type.ts'
-import { derive } from '../vectors/parts.ts'
+import { derive, mapChildren } from '../vectors/parts.ts'
 import type { Vector } from '../vectors/vector.ts'
 import { dayOf, FIRST_GREGORIAN_DAY, FIRST_STANDARD_TIME_DAY, rebaseDay, TICKS_PER_DAY } from './julian-days.ts'
 
 /** `vector` was read for `node`. It is never changed, and is itself the result when none of its values is old. */
 export function rebaseVector(vector: Vector, node: ParquetType): Vector {
   if (node.leaf) return node.leaf.legacyCalendar ? rebaseLeaf(vector, node) : vector
-  const [first, second] = node.children
-  switch (vector.kind) {
-    case 'list': {
-      const child = rebaseVector(vector.child, first)
-      return child === vector.child ? vector : derive(vector, { child })
-    }
-    case 'map': {
-      const keys = rebaseVector(vector.keys, first)
-      const values = second ? rebaseVector(vector.values, second) : vector.values
-      return keys === vector.keys && values === vector.values ? vector : derive(vector, { keys, values })
-    }
-    case 'struct': {
-      const children = vector.children.map((child, i) => rebaseVector(child, node.children[i]))
-      return children.every((child, i) => child === vector.children[i]) ? vector : derive(vector, { children })
-    }
-    default:
-      return vector
-  }
+  if (vector.kind === 'variant') return vector
+  // A map without values has one stored child, but two vectors.
+  return mapChildren(vector, (child, i) => (i < node.children.length ? rebaseVector(child, node.children[i]) : child))
 }
 
 function rebaseLeaf(vector: Vector, node: ParquetType): Vector {

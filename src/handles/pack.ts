@@ -28,7 +28,9 @@ export class Packer {
     const dictionaries: PlainVector[] = []
     for (const [position, node] of nodes.entries()) {
       if (!node.dictionary) continue
-      const identity = node.dictionary.offsets ?? node.dictionary.values ?? {}
+      // Only a dictionary of leaf values is known by one of its arrays; any other is sent each time.
+      const { offsets, values, children, dictionary } = node.dictionary
+      const identity = children || dictionary ? {} : (offsets ?? values ?? {})
       if (this.#sent.get(position) === identity) node.dictionary = UNCHANGED
       else dictionaries.push(node.dictionary)
       this.#sent.set(position, identity)

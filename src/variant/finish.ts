@@ -3,8 +3,7 @@ import { locate } from '../common/errors.ts'
 import type { Limits } from '../common/limits.ts'
 import type { ParquetType } from '../schema/parquet-type.ts'
 import { withChildren } from '../schema/project.ts'
-import { childParts, childrenOf } from '../vectors/children.ts'
-import { derive } from '../vectors/parts.ts'
+import { childrenOf, derive } from '../vectors/parts.ts'
 import type { StructVector, Vector } from '../vectors/vector.ts'
 import { rebuildVariants } from './rebuild.ts'
 
@@ -16,7 +15,7 @@ export function finishVariants(vector: Vector, node: ParquetType, limits: Limits
     const children = childrenOf(vector).map((child, i) =>
       i < node.children.length ? finishVariants(child, node.children[i], limits) : child,
     )
-    return derive(vector, { type: node.type, ...childParts(vector, children) })
+    return derive(vector, { type: node.type, children })
   }
   try {
     return rebuildVariants(vector as StructVector, node.type, limits)

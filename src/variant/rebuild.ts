@@ -10,7 +10,7 @@ import { getBit, nullsOf } from '../vectors/bitmap.ts'
 import type { ListVector, StructVector, VariantVector, Vector } from '../vectors/vector.ts'
 import { bytesAt, keysByRow, objectAt, type VariantKeys, WorkBudget } from './binary.ts'
 import { checkVariants } from './check.ts'
-import { copyValue } from './cut.ts'
+import { copyValue } from './project.ts'
 import { typedWriter } from './typed-value.ts'
 import { variantVector } from './vector.ts'
 import { type VariantWriter, writeVariants } from './writer.ts'
@@ -24,7 +24,7 @@ type ShreddedWriter = (writer: VariantWriter, at: number, keys: VariantKeys, res
 /** `storage` needs only the columns that the paths of `type` lead to. */
 export function rebuildVariants(storage: StructVector, type: VariantType, limits: Limits): Vector {
   const metadata = storage.field('metadata')
-  const { value, typed } = partsOf(storage)
+  const { value, typed } = columnsOfSlot(storage)
   const wanted = keyTreeOf(type)
   let vector: Vector
   if (value && !typed && !wanted && value.nullCount === storage.nullCount) {
@@ -42,13 +42,13 @@ export function rebuildVariants(storage: StructVector, type: VariantType, limits
 /** Whether every value comes from typed columns at most `depth` levels down, so that we wrote all of its bytes. */
 function isTypedThroughout(slot: Vector, depth: number): boolean {
   if (slot.kind !== 'struct') return false
-  const { value, typed } = partsOf(slot)
+  const { value, typed } = columnsOfSlot(slot)
   if (value && value.nullCount < value.length) return false
   const inner = typed?.kind === 'struct' ? typed.children : typed?.kind === 'list' ? [typed.child] : []
   return inner.every(child => depth >= 1 && isTypedThroughout(child, depth - 1))
 }
 
-function partsOf(slot: Vector): { value?: Vector; typed?: Vector } {
+function columnsOfSlot(slot: Vector): { value?: Vector; typed?: Vector } {
   if (slot.kind !== 'struct')
     throw corrupt('A shredded variant has a column where a group of value and typed_value belongs')
   const part = (name: string): Vector | undefined =>
@@ -61,7 +61,7 @@ function partsOf(slot: Vector): { value?: Vector; typed?: Vector } {
 const isSet = (vector: Vector, at: number): boolean => !vector.validity || getBit(vector.validity, at) === 1
 
 function slotWriter(slot: Vector, wanted: KeyTree | undefined, limits: Limits): SlotWriter {
-  const { value, typed } = partsOf(slot)
+  const { value, typed } = columnsOfSlot(slot)
   const writeShredded = typed && shreddedWriter(typed, wanted, limits)
   const budget = new WorkBudget()
   return (writer, at, keys) => {

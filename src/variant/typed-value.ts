@@ -2,7 +2,7 @@
 import { byteWidthOf, describeType } from '../common/data-type.ts'
 import { corrupt } from '../common/errors.ts'
 import { getBit } from '../vectors/bitmap.ts'
-import { viewAs } from '../vectors/parts.ts'
+import { viewAs } from '../vectors/typed-arrays.ts'
 import { type AnyFixedVector, isBytesVector, type Vector } from '../vectors/vector.ts'
 import { PRIMITIVES, SHORT_STRING } from './binary.ts'
 import type { VariantWriter } from './writer.ts'

@@ -84,21 +84,6 @@ export function setBitIndices(bitmap: Uint8Array, length: number): Int32Array {
   return indices
 }
 
-/** The runs of set bits as row ranges, with `base` added to each bound. */
-export function setBitRanges(bitmap: Uint8Array, length: number, base = 0): number[] {
-  const ranges: number[] = []
-  let previous = 0
-  for (let index = 0; index < length; index += 32) {
-    const word = wordAt(bitmap, index, length)
-    for (let edges = word ^ ((word << 1) | previous); edges !== 0; edges &= edges - 1) {
-      ranges.push(base + index + 31 - Math.clz32(edges & -edges))
-    }
-    previous = word >>> 31
-  }
-  if (ranges.length & 1) ranges.push(base + length)
-  return ranges
-}
-
 /** For each position, the number of set bits before it. No bitmap means all set. */
 export function rankBits(bitmap: Uint8Array | undefined, length: number): Int32Array {
   const ranks = new Int32Array(length)

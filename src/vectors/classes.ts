@@ -1,24 +1,28 @@
-import { type DataType, describeType, type StructType } from '../common/data-type.ts'
+import { type DataType, describeType, type StructType, type VariantType } from '../common/data-type.ts'
 import { badQuery, ParquetError } from '../common/errors.ts'
 import { getBit } from './bitmap.ts'
 import { indexOfField, labelled, labelOf } from './names.ts'
-import { arrayClassOf, type Parts, valuesByteLength, viewAs } from './parts.ts'
+import { derive, type Parts } from './parts.ts'
 import { checkIndex, INSPECT, type Inspect, inspectValues } from './sequence.ts'
 import { sliceVector } from './slice.ts'
 import { spread } from './spread.ts'
-import { valuesOf } from './values/convert.ts'
+import { arrayClassOf, valuesByteLength, viewAs } from './typed-arrays.ts'
+import { type VariantDecoder, valuesOf } from './values/convert.ts'
+import type { ValueForm } from './values/form.ts'
 import type { ValueOptions, Vector } from './vector.ts'
 
 const ITERATION_STEP = 1024
 
-/** A bound as Array.prototype.slice reads it. */
+/** Resolves a bound of a slice as Array.prototype.slice does. */
 function clampBound(bound: number, length: number): number {
   if (typeof bound !== 'number') throw badQuery(`The bounds of a slice must be numbers, not ${typeof bound}`)
   const whole = Math.trunc(bound) || 0
   return whole < 0 ? Math.max(0, length + whole) : Math.min(whole, length)
 }
 
-/** All that vectors share. On its own it is the vector of the null type. */
+const childAt = ({ children }: Parts, index: number): Vector => (children as readonly Vector[])[index]
+
+/** The members of every vector, and the whole of a vector of the null type. */
 export class BaseArray {
   readonly kind: Vector['kind']
   readonly type: DataType
@@ -26,12 +30,12 @@ export class BaseArray {
   readonly nullCount: number
   declare readonly validity?: Uint8Array
 
-  constructor({ type, length, nulls }: Parts, kind: Vector['kind'] = type.kind) {
+  constructor(type: DataType, { length, nullCount, validity }: Parts, kind: Vector['kind'] = type.kind) {
     this.kind = kind
     this.type = type
     this.length = length
-    this.nullCount = nulls?.nullCount ?? 0
-    if (nulls?.nullCount) this.validity = nulls.validity
+    this.nullCount = nullCount
+    if (nullCount) this.validity = validity
   }
 
   isNull(index: number): boolean {
@@ -76,11 +80,10 @@ export class BaseArray {
 export class FixedArray extends BaseArray {
   readonly values: ArrayBufferView
 
-  constructor(parts: Parts) {
-    super(parts)
+  constructor(type: DataType, parts: Parts) {
+    super(type, parts)
     const values = parts.values as ArrayBufferView
-    const byteLength = Math.min(values.byteLength, valuesByteLength(parts.type, parts.length))
-    this.values = viewAs(arrayClassOf(parts.type), values, byteLength)
+    this.values = viewAs(arrayClassOf(type), values, Math.min(values.byteLength, valuesByteLength(type, parts.length)))
   }
 }
 
@@ -88,10 +91,10 @@ export class BytesArray extends BaseArray {
   readonly offsets: Int32Array
   readonly data: Uint8Array
 
-  constructor(parts: Parts) {
-    super(parts)
+  constructor(type: DataType, parts: Parts) {
+    super(type, parts)
     this.offsets = parts.offsets as Int32Array
-    this.data = parts.data as Uint8Array
+    this.data = parts.values as Uint8Array
   }
 }
 
@@ -99,9 +102,9 @@ export class DictionaryArray extends BaseArray {
   readonly indices: Int32Array
   readonly dictionary: Vector
 
-  constructor(parts: Parts) {
-    super(parts, 'dictionary')
-    this.indices = parts.indices as Int32Array
+  constructor(type: DataType, parts: Parts) {
+    super(type, parts, 'dictionary')
+    this.indices = parts.values as Int32Array
     this.dictionary = parts.dictionary as Vector
   }
 }
@@ -110,10 +113,10 @@ export class ListArray extends BaseArray {
   readonly offsets: Int32Array
   readonly child: Vector
 
-  constructor(parts: Parts) {
-    super(parts)
+  constructor(type: DataType, parts: Parts) {
+    super(type, parts)
     this.offsets = parts.offsets as Int32Array
-    this.child = parts.child as Vector
+    this.child = childAt(parts, 0)
   }
 }
 
@@ -122,24 +125,24 @@ export class MapArray extends BaseArray {
   readonly keys: Vector
   readonly values: Vector
 
-  constructor(parts: Parts) {
-    super(parts)
+  constructor(type: DataType, parts: Parts) {
+    super(type, parts)
     this.offsets = parts.offsets as Int32Array
-    this.keys = parts.keys as Vector
-    this.values = parts.values as Vector
+    this.keys = childAt(parts, 0)
+    this.values = childAt(parts, 1)
   }
 }
 
 export class StructArray extends BaseArray {
   readonly children: readonly Vector[]
   declare readonly structOffsets?: Int32Array
-  /** Children of a compact struct that `field` has lined up so far. */
+  /** The children of a compact struct that `field` has aligned with its rows so far. */
   #aligned?: Vector[]
 
-  constructor(parts: Parts) {
-    super(parts)
+  constructor(type: DataType, parts: Parts) {
+    super(type, parts)
     this.children = parts.children as readonly Vector[]
-    if (parts.structOffsets) this.structOffsets = parts.structOffsets
+    if (parts.offsets) this.structOffsets = parts.offsets
   }
 
   field(name: string): Vector {
@@ -152,13 +155,26 @@ export class StructArray extends BaseArray {
   }
 }
 
-export class VariantArray extends BaseArray {
+/**
+ * A variant vector whose rows are all null, which needs none of the code in src/variant. Every other variant vector is
+ * of the subclass there, which overrides both methods, so a vector always brings the code that can read it.
+ */
+export class VariantArray extends BaseArray implements VariantDecoder {
   readonly metadata: Vector
   readonly value: Vector
 
-  constructor(parts: Parts) {
-    super(parts)
-    this.metadata = parts.metadata as Vector
-    this.value = parts.value as Vector
+  constructor(type: DataType, parts: Parts) {
+    super(type, parts)
+    this.metadata = childAt(parts, 0)
+    this.value = childAt(parts, 1)
+  }
+
+  decode(start: number, end: number, _form: ValueForm): unknown[] {
+    return new Array(end - start).fill(null)
+  }
+
+  /** The same rows with only the paths of `type`. */
+  project(type: VariantType): Vector {
+    return derive(this as Vector, { type })
   }
 }

@@ -1,89 +1,76 @@
-import { byteWidthOf, type DataType } from '../common/data-type.ts'
-import type { AnyFixedVector, Layouts, Nulls, Vector } from './vector.ts'
+// The one way to take a vector apart: operations, the cache and messages between threads all work on these parts.
+import type { DataType } from '../common/data-type.ts'
+import { countBits } from './bitmap.ts'
+import { isBytesVector, type Vector } from './vector.ts'
 
-/** What a vector is made from. Each class reads the members of its own layout. */
-export interface Parts {
-  type: DataType
+/** A vector's contents without its type and methods, under the same names for every kind. */
+export interface Parts<Nested = Vector> {
   length: number
-  nulls?: Nulls
-  values?: ArrayBufferView | Vector
+  nullCount: number
+  validity?: Uint8Array
+  /** The `offsets` of a list, a map or variable-width values, or the `structOffsets` of a compact struct. */
   offsets?: Int32Array
-  data?: Uint8Array
-  indices?: Int32Array
-  dictionary?: Vector
-  child?: Vector
-  keys?: Vector
-  children?: readonly Vector[]
-  structOffsets?: Int32Array
-  metadata?: Vector
-  value?: Vector
+  /** Fixed-width values, the `data` of variable-width ones, or dictionary indices. */
+  values?: ArrayBufferView
+  dictionary?: Nested
+  /** A list's items, a map's keys and values, a struct's fields, or a variant's metadata and value. */
+  children?: readonly Nested[]
 }
 
-/** A vector of the same class with some parts replaced. It lets the classes use operations that make vectors. */
-export function derive<V extends Vector>(vector: V, changes: Partial<Parts>): V {
-  const { validity, nullCount } = vector
-  const Class = vector.constructor as new (parts: Parts) => V
-  return new Class({ ...vector, nulls: validity && { validity, nullCount }, ...changes })
-}
-
-interface ArrayClass<T> {
-  new (buffer: ArrayBufferLike, byteOffset: number, length: number): T
-  readonly BYTES_PER_ELEMENT: number
-}
-
-/** The same bytes as another typed array. They are copied only if they are not aligned for it. */
-export function viewAs<T>(Class: ArrayClass<T>, view: ArrayBufferView, byteLength = view.byteLength): T {
-  const width = Class.BYTES_PER_ELEMENT
-  if (view.byteOffset % width === 0) return new Class(view.buffer, view.byteOffset, byteLength / width)
-  return new Class(new Uint8Array(view.buffer, view.byteOffset, byteLength).slice().buffer, 0, byteLength / width)
-}
-
-export function arrayClassOf(type: DataType): ArrayClass<Layouts[keyof Layouts]> {
-  switch (type.kind) {
-    case 'int8':
-      return Int8Array
-    case 'int16':
-      return Int16Array
-    case 'uint16':
-    case 'float16':
-      return Uint16Array
-    case 'int32':
-    case 'date':
-      return Int32Array
-    case 'uint32':
-      return Uint32Array
-    case 'int64':
-    case 'timestamp':
-      return BigInt64Array
-    case 'uint64':
-    case 'decimal':
-      return BigUint64Array
-    case 'time':
-      return type.unit === 'ms' ? Int32Array : BigInt64Array
-    case 'float32':
-      return Float32Array
-    case 'float64':
-      return Float64Array
+/** Takes one level of a vector apart, sharing every array. `fromParts` is the reverse. */
+export function partsOf(vector: Vector): Parts {
+  const { length, nullCount, validity } = vector
+  if (isBytesVector(vector)) return { length, nullCount, validity, offsets: vector.offsets, values: vector.data }
+  switch (vector.kind) {
+    case 'null':
+      return { length, nullCount, validity }
+    case 'dictionary':
+      return { length, nullCount, validity, values: vector.indices, dictionary: vector.dictionary }
+    case 'list':
+    case 'map':
+      return { length, nullCount, validity, offsets: vector.offsets, children: childrenOf(vector) }
+    case 'struct':
+      return { length, nullCount, validity, offsets: vector.structOffsets, children: vector.children }
+    case 'variant':
+      return { length, nullCount, validity, children: childrenOf(vector) }
     default:
-      return Uint8Array
+      return { length, nullCount, validity, values: vector.values }
   }
 }
 
-/** Bytes in the `values` of a fixed-width or boolean vector. */
-export function valuesByteLength(type: DataType, length: number): number {
-  return type.kind === 'boolean' ? (length + 7) >>> 3 : length * byteWidthOf(type)
+/** The parts for `length` rows with this validity, whose nulls are counted. */
+export function validityParts(validity: Uint8Array | undefined, length: number): Parts {
+  return { length, nullCount: validity ? length - countBits(validity, length) : 0, validity }
 }
 
-export type Words = Int32Array | Uint16Array | Uint8Array
-
-/** Fixed-width values as the widest integers that tile them, so that moving one makes no BigInt and keeps NaN bits. */
-export function wordsOf({ type, values }: AnyFixedVector): { words: Words; wordsPerValue: number } {
-  const width = byteWidthOf(type)
-  const alignment = width | values.byteOffset
-  const Class = alignment & 1 ? Uint8Array : alignment & 2 ? Uint16Array : Int32Array
-  return { words: viewAs<Words>(Class, values), wordsPerValue: width / Class.BYTES_PER_ELEMENT }
+/**
+ * Makes a vector of the same class with its type or some parts replaced. Operations use this, not the classes, so that
+ * the classes can import the operations.
+ */
+export function derive<V extends Vector>(vector: V, changes: Partial<Parts> & { type?: DataType }): V {
+  const Class = vector.constructor as new (type: DataType, parts: Parts) => V
+  return new Class(changes.type ?? vector.type, Object.assign(partsOf(vector), changes))
 }
 
-export function newWords(like: Words, length: number): Words {
-  return new (like.constructor as new (length: number) => Words)(length)
+/** The vectors nested directly in this one. A dictionary is not among them: its slots are not the rows'. */
+export function childrenOf(vector: Vector): readonly Vector[] {
+  switch (vector.kind) {
+    case 'list':
+      return [vector.child]
+    case 'map':
+      return [vector.keys, vector.values]
+    case 'struct':
+      return vector.children
+    case 'variant':
+      return [vector.metadata, vector.value]
+    default:
+      return []
+  }
+}
+
+/** Replaces each child with what `change` gives. Returns `vector` itself when no child changes. */
+export function mapChildren<V extends Vector>(vector: V, change: (child: Vector, index: number) => Vector): V {
+  const before = childrenOf(vector)
+  const children = before.map(change)
+  return children.every((child, i) => child === before[i]) ? vector : derive(vector, { children })
 }

@@ -1,6 +1,6 @@
-import { childrenOf } from './children.ts'
-import { valuesByteLength } from './parts.ts'
+import { childrenOf } from './parts.ts'
 import { childSlotOf } from './slice.ts'
+import { valuesByteLength } from './typed-arrays.ts'
 import { isBytesVector, type Vector } from './vector.ts'
 
 /** The bytes that this vector's rows use: a slice counts its own part. A dictionary's entries are not counted. */

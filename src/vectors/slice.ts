@@ -1,6 +1,6 @@
 import { byteWidthOf } from '../common/data-type.ts'
-import { nullsFrom, rankBits, sliceBitmap } from './bitmap.ts'
-import { derive } from './parts.ts'
+import { rankBits, sliceBitmap } from './bitmap.ts'
+import { childrenOf, derive, validityParts } from './parts.ts'
 import type { StructVector, Vector } from './vector.ts'
 
 /** The slot of a struct's children at which `row` starts. `row` may be the struct's length. */
@@ -14,29 +14,26 @@ export function childSlotOf(struct: StructVector, row: number): number {
 export function sliceVector(vector: Vector, start: number, end: number): Vector {
   const length = end - start
   if (length === vector.length) return vector
-  const nulls = nullsFrom(vector.validity && sliceBitmap(vector.validity, start, end), length)
-  if ('offsets' in vector) return derive(vector, { length, nulls, offsets: vector.offsets.subarray(start, end + 1) })
+  const rows = validityParts(vector.validity && sliceBitmap(vector.validity, start, end), length)
+  if ('offsets' in vector) return derive(vector, { ...rows, offsets: vector.offsets.subarray(start, end + 1) })
   switch (vector.kind) {
     case 'null':
-      return derive(vector, { length, nulls })
+      return derive(vector, rows)
     case 'boolean':
-      return derive(vector, { length, nulls, values: sliceBitmap(vector.values, start, end) })
+      return derive(vector, { ...rows, values: sliceBitmap(vector.values, start, end) })
     case 'dictionary':
-      return derive(vector, { length, nulls, indices: vector.indices.subarray(start, end) })
+      return derive(vector, { ...rows, values: vector.indices.subarray(start, end) })
     case 'struct': {
       const from = childSlotOf(vector, start)
       const to = childSlotOf(vector, end)
       const children = vector.children.map(child => sliceVector(child, from, to))
-      const structOffsets = vector.structOffsets && rankBits(nulls?.validity, length)
-      return derive(vector, { length, nulls, children, structOffsets })
+      return derive(vector, { ...rows, children, offsets: vector.structOffsets && rankBits(rows.validity, length) })
     }
-    case 'variant': {
-      const metadata = sliceVector(vector.metadata, start, end)
-      return derive(vector, { length, nulls, metadata, value: sliceVector(vector.value, start, end) })
-    }
+    case 'variant':
+      return derive(vector, { ...rows, children: childrenOf(vector).map(child => sliceVector(child, start, end)) })
     default: {
       const perValue = byteWidthOf(vector.type) / vector.values.BYTES_PER_ELEMENT
-      return derive(vector, { length, nulls, values: vector.values.subarray(start * perValue, end * perValue) })
+      return derive(vector, { ...rows, values: vector.values.subarray(start * perValue, end * perValue) })
     }
   }
 }

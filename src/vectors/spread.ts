@@ -1,5 +1,6 @@
 import { getBit, newBitmap, rankBits, setBitIndices } from './bitmap.ts'
-import { derive, newWords, wordsOf } from './parts.ts'
+import { childrenOf, derive } from './parts.ts'
+import { newWords, wordsOf } from './typed-arrays.ts'
 import type { Vector } from './vector.ts'
 
 /** Lines up the child of a compact struct with the struct's rows: a null goes wherever `validity` has a 0. */
@@ -9,7 +10,7 @@ export function spread(vector: Vector, validity: Uint8Array, length: number): Ve
 
 function spreadTo(vector: Vector, rows: Int32Array, outer: Uint8Array, length: number): Vector {
   const validity = vector.validity ? scatterBits(vector.validity, rows, length) : outer
-  const base = { length, nulls: { validity, nullCount: vector.nullCount + length - rows.length } }
+  const base = { length, validity, nullCount: vector.nullCount + length - rows.length }
   const inner = (child: Vector): Vector => spreadTo(child, rows, outer, length)
   if ('offsets' in vector) return derive(vector, { ...base, offsets: spreadOffsets(vector.offsets, outer, length) })
   switch (vector.kind) {
@@ -20,14 +21,14 @@ function spreadTo(vector: Vector, rows: Int32Array, outer: Uint8Array, length: n
     case 'dictionary': {
       const indices = new Int32Array(length)
       for (let i = 0; i < rows.length; i++) indices[rows[i]] = vector.indices[i]
-      return derive(vector, { ...base, indices })
+      return derive(vector, { ...base, values: indices })
     }
     case 'struct':
       return vector.structOffsets
-        ? derive(vector, { ...base, structOffsets: rankBits(validity, length) })
+        ? derive(vector, { ...base, offsets: rankBits(validity, length) })
         : derive(vector, { ...base, children: vector.children.map(inner) })
     case 'variant':
-      return derive(vector, { ...base, metadata: inner(vector.metadata), value: inner(vector.value) })
+      return derive(vector, { ...base, children: childrenOf(vector).map(inner) })
     default: {
       const { words, wordsPerValue } = wordsOf(vector)
       const values = newWords(words, length * wordsPerValue)

@@ -4,7 +4,7 @@ import * as arrow from 'apache-arrow'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { fromArrow, fromIPC, toArrow } from '../../src/arrow/index.ts'
-import { validateVector } from '../../src/handles/plain.ts'
+import { validateVector } from '../support/validate.ts'
 import { forAll, samples } from '../vectors/arbitraries.ts'
 import { batchOf, EXACT } from '../vectors/build.ts'
 

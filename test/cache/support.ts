@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { onTestFinished } from 'vitest'
 import { BatchCache, open } from '../../src/index.ts'
 import { columnsOf } from '../../src/vectors/batch.ts'
-import { buffersOf } from '../../src/vectors/buffers.ts'
+import { buffersOf } from '../../src/vectors/shared-buffers.ts'
 import { folderWith } from '../io/support/helpers.ts'
 import { column, list, map, struct, WRITTEN_FORM, writeParquet } from '../support/writer.ts'
 

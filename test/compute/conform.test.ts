@@ -4,7 +4,7 @@ import { conflictBetween } from '../../src/compute/compatibility.ts'
 import { conform } from '../../src/compute/conform.ts'
 import { mergeVectors } from '../../src/compute/merge.ts'
 import { unifyFields } from '../../src/compute/unify.ts'
-import { validateVector } from '../../src/handles/plain.ts'
+import { validateVector } from '../support/validate.ts'
 import { forAll, samples } from '../vectors/arbitraries.ts'
 import { build, EXACT, field, listOf, mapOf, structOf } from '../vectors/build.ts'
 

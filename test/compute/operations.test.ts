@@ -1,16 +1,18 @@
 import { deepStrictEqual } from 'node:assert'
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
-import { compact, concat } from '../../src/compute/concat.ts'
+import { concat } from '../../src/compute/concat.ts'
+import { conform } from '../../src/compute/conform.ts'
 import { withLayout } from '../../src/compute/layout.ts'
 import { take, takeRanges } from '../../src/compute/take.ts'
-import { fromPlain, toPlain, validateVector } from '../../src/handles/plain.ts'
+import { trim } from '../../src/compute/trim.ts'
+import { fromPlain, toPlain } from '../../src/handles/plain.ts'
 import { variantVector } from '../../src/variant/vector.ts'
-import { countBits, setBitIndices, setBitRanges, sliceBitmap } from '../../src/vectors/bitmap.ts'
-import { buffersOf } from '../../src/vectors/buffers.ts'
-import { childrenOf } from '../../src/vectors/children.ts'
+import { countBits, setBitIndices, sliceBitmap } from '../../src/vectors/bitmap.ts'
 import { bytesVector, dictionaryVector, emptyOrNullVector } from '../../src/vectors/create.ts'
+import { childrenOf } from '../../src/vectors/parts.ts'
 import { byteLengthOf } from '../../src/vectors/size.ts'
+import { validateVector } from '../support/validate.ts'
 import { forAll, samples } from '../vectors/arbitraries.ts'
 import { build, EXACT, listOf, structOf } from '../vectors/build.ts'
 
@@ -88,7 +90,7 @@ describe('any type in any layout', () => {
     forAll(samples, fc.constantFrom('aligned', 'compact'), ({ type, values, make }, structLayout) => {
       const layout = { dictionaries: 'expand', structLayout }
       const vector = withLayout(make(), layout)
-      deepStrictEqual(toPlain(compact(vector)), toPlain(build(type, values, choice => choice === structLayout)))
+      deepStrictEqual(toPlain(trim(vector)), toPlain(build(type, values, choice => choice === structLayout)))
       expect(withLayout(vector, layout)).toBe(vector)
     })
   })
@@ -132,6 +134,18 @@ test('variants are taken, joined and cloned with both of their parts', () => {
   ])
 })
 
+test('variants that follow an all-null vector are still decoded and projected', () => {
+  const type = { kind: 'variant' }
+  // No keys, and the int8 7.
+  const seven = variantVector(type, build('binary', [Uint8Array.of(1, 0, 0)]), build('binary', [Uint8Array.of(12, 7)]))
+  const nulls = emptyOrNullVector(type, 2)
+  const joined = concat([nulls, seven])
+  expect(joined.toArray()).toEqual([null, null, 7])
+  const projected = { kind: 'variant', paths: [['a']] }
+  expect(conform(joined, projected).toArray()).toEqual([null, null, null])
+  expect(conform(nulls, projected).type).toBe(projected)
+})
+
 test('concat keeps a dictionary that all parts share', () => {
   const vector = build('string', ['a', 'b', 'a'], () => true)
   expect(concat([vector, vector.slice(1)]).dictionary).toBe(vector.dictionary)
@@ -144,7 +158,7 @@ test('more than 2 GiB of strings in one vector is refused before anything is all
   expect(expand).toThrow(expect.objectContaining({ code: 'LIMIT' }))
 })
 
-test('a slice counts its own bytes, and compact lets go of the rest', () => {
+test('a slice counts its own bytes, and shares its values', () => {
   const whole = build(
     listOf('int64'),
     Array.from({ length: 1000 }, () => [1n, 2n]),
@@ -152,19 +166,15 @@ test('a slice counts its own bytes, and compact lets go of the rest', () => {
   const slice = takeRanges(whole, [10, 13])
   expect(byteLengthOf(whole.slice(10, 13))).toBe(4 * 4 + 6 * 8)
   expect(slice.child.values.buffer).toBe(whole.child.values.buffer)
-  const buffers = new Set()
-  buffersOf(compact(slice), buffers)
-  expect([...buffers].map(buffer => buffer.byteLength)).toEqual([16, 48])
-  expect(compact(whole)).toBe(whole)
 })
 
 test.each([
-  ['offsets past the data', 'string', { offsets: Int32Array.of(0, 9), data: new Uint8Array(2) }],
-  ['offsets that go backwards', 'string', { offsets: Int32Array.of(2, 1), data: new Uint8Array(2) }],
+  ['offsets past the data', 'string', { offsets: Int32Array.of(0, 9), values: new Uint8Array(2) }],
+  ['offsets that go backwards', 'string', { offsets: Int32Array.of(2, 1), values: new Uint8Array(2) }],
   ['missing data', 'string', { offsets: Int32Array.of(0, 0) }],
   ['short values', 'int64', { values: new Uint8Array(7) }],
   ['a false null count', 'int8', { values: new Uint8Array(1), nullCount: 1, validity: Uint8Array.of(1) }],
-  ['an index past the dictionary', 'int8', { indices: Int32Array.of(1), dictionary: toPlain(build('int8', [5])) }],
+  ['an index past the dictionary', 'int8', { values: Int32Array.of(1), dictionary: toPlain(build('int8', [5])) }],
 ])('a stored vector with %s is corrupt', (_, kind, members) => {
   const load = () => validateVector(fromPlain({ kind }, { length: 1, nullCount: 0, ...members }))
   expect(load).toThrow(expect.objectContaining({ code: 'CORRUPT' }))
@@ -181,7 +191,6 @@ test('bitmap helpers agree with reading bit by bit, and ignore bits past the len
     const set = positions.filter(isSet)
     expect(countBits(bitmap, length)).toBe(set.length)
     expect([...setBitIndices(bitmap, length)]).toEqual(set)
-    expect(setBitRanges(bitmap, length, 7)).toEqual(positions.filter(i => isSet(i) !== isSet(i - 1)).map(i => i + 7))
     const sliced = sliceBitmap(bitmap, start, length)
     expect([...setBitIndices(sliced, sliced.length * 8)]).toEqual(set.filter(i => i >= start).map(i => i - start))
   })

@@ -1,9 +1,9 @@
 // What counts as a finding.
 import { inspect, isDeepStrictEqual } from 'node:util'
-import { validateVector } from '../../src/compute/validate.ts'
 import { open, ParquetError, UNTRUSTED_LIMITS } from '../../src/index.ts'
-import { buffersOf } from '../../src/vectors/buffers.ts'
+import { buffersOf } from '../../src/vectors/shared-buffers.ts'
 import { concatBytes, hex } from '../support/bytes.ts'
+import { validateVector } from '../support/validate.ts'
 import { column, list, WRITTEN_FORM, writeParquet } from '../support/writer.ts'
 
 export class Finding extends Error {}

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util'
 import { expect } from 'vitest'
-import { validateVector } from '../../src/compute/validate.ts'
 import { open } from '../../src/index.ts'
-import { childrenOf } from '../../src/vectors/children.ts'
+import { childrenOf } from '../../src/vectors/parts.ts'
+import { validateVector } from './validate.ts'
 import { WRITTEN_FORM } from './writer.ts'
 
 export const ENGINES = ['vectorized', 'row'] as const

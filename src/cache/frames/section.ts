@@ -2,7 +2,7 @@
 import { type DataType, isVariableWidth } from '../../common/data-type.ts'
 import { corrupt, ParquetError } from '../../common/errors.ts'
 import { countBits, getBit } from '../../vectors/bitmap.ts'
-import { valuesByteLength } from '../../vectors/parts.ts'
+import { valuesByteLength } from '../../vectors/typed-arrays.ts'
 import type { Vector } from '../../vectors/vector.ts'
 import type { NodeData } from '../node-data.ts'
 import type { ByteReader, ByteWriter } from './bytes.ts'

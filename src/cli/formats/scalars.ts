@@ -1,7 +1,7 @@
 // Values whose text is plain ASCII, without quotes: the part that JSON, CSV and tables share.
 import { byteWidthOf, type DataType, type TimeUnit } from '../../common/data-type.ts'
 import { getBit } from '../../vectors/bitmap.ts'
-import { viewAs } from '../../vectors/parts.ts'
+import { viewAs } from '../../vectors/typed-arrays.ts'
 import { JSON_FORM } from '../../vectors/values/form.ts'
 import { decimalValue, shortestFloat32, unscaledAt, uuidText } from '../../vectors/values/scalars.ts'
 import { dateValue, timestampValue, timeValue, UNITS_PER_MS } from '../../vectors/values/temporal.ts'

@@ -4,7 +4,6 @@ import { locate, ParquetError } from '../../common/errors.ts'
 import { getBit } from '../bitmap.ts'
 import { labelOf } from '../names.ts'
 import { childSlotOf } from '../slice.ts'
-import { variantCode } from '../variant-code.ts'
 import type { ListVector, MapVector, StructVector, ValueOptions, Vector } from '../vector.ts'
 import { dictionaryValues } from './dictionaries.ts'
 import { resolveForm, type ValueForm } from './form.ts'
@@ -12,6 +11,12 @@ import { cutByLiteral, cutBySlice } from './generate.ts'
 import { leafValues, withNulls } from './leaves.ts'
 import { mapBuilder } from './maps.ts'
 import { objectBuilder } from './objects.ts'
+
+/** Variant vectors convert themselves, so that a page without variants does not download that code. */
+export interface VariantDecoder {
+  /** Rows [start, end) as JavaScript values. */
+  decode(start: number, end: number, form: ValueForm): unknown[]
+}
 
 const STEP = 2048
 /** A list of this many items is converted on its own, straight into its final array. */
@@ -86,7 +91,7 @@ function convert(vector: Vector, start: number, end: number, form: ValueForm): u
     case 'map':
       return maps(vector, start, end, form)
     case 'variant':
-      return variantCode.values?.(vector, start, end, form) ?? new Array(end - start).fill(null)
+      return (vector as Vector & VariantDecoder).decode(start, end, form)
     default:
       return leafValues(vector, start, end, form)
   }

@@ -1,7 +1,7 @@
 // Leaf vectors to JavaScript values. The common kinds have a loop of their own, so that each loop sees one kind of array.
 import { byteWidthOf, type DataType } from '../../common/data-type.ts'
 import { getBit } from '../bitmap.ts'
-import { viewAs } from '../parts.ts'
+import { viewAs } from '../typed-arrays.ts'
 import type { AnyBytesVector, AnyFixedVector, Vector } from '../vector.ts'
 import type { ValueForm } from './form.ts'
 import { binaryValue, decimalValue, float16FromBits, floatValue, int64Value, unscaledAt, uuidText } from './scalars.ts'

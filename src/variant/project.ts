@@ -1,4 +1,4 @@
-// Cuts variants down to some paths. A path goes on into every item of an array, and finds nothing in a primitive.
+// Projects variants: keeps only some paths of each. A path goes on into every item of an array, and finds nothing in a primitive.
 import type { VariantType } from '../common/data-type.ts'
 import { checkLimit, type Limits } from '../common/limits.ts'
 import { type KeyTree, keyTreeOf } from '../common/variant-paths.ts'
@@ -7,7 +7,7 @@ import type { VariantVector, Vector } from '../vectors/vector.ts'
 import { bytesAt, Container, endOf, isContainer, keysByRow, type VariantKeys, WorkBudget } from './binary.ts'
 import { type VariantWriter, writeVariants } from './writer.ts'
 
-export function cutVariants(vector: VariantVector, type: VariantType): Vector {
+export function projectVariants(vector: VariantVector, type: VariantType): Vector {
   const wanted = keyTreeOf(type)
   const keysAt = keysByRow(vector.metadata)
   const budget = new WorkBudget()
@@ -16,10 +16,10 @@ export function cutVariants(vector: VariantVector, type: VariantType): Vector {
     budget.reset(bytes)
     return copyValue({ writer, bytes, keys: keysAt(row), budget }, 0, bytes.length, wanted)
   })
-  return derive(vector, { type, value })
+  return derive(vector, { type, children: [vector.metadata, value] })
 }
 
-export interface Copying {
+export interface CopyContext {
   readonly writer: VariantWriter
   readonly bytes: Uint8Array
   readonly keys: VariantKeys
@@ -29,8 +29,14 @@ export interface Copying {
 }
 
 /** Writes the `wanted` part of the value at `at`, or all of it. False, with nothing written, if it has no such part. */
-export function copyValue(copying: Copying, at: number, end: number, wanted: KeyTree | undefined, depth = 1): boolean {
-  const { writer, bytes, keys, budget, limits } = copying
+export function copyValue(
+  context: CopyContext,
+  at: number,
+  end: number,
+  wanted: KeyTree | undefined,
+  depth = 1,
+): boolean {
+  const { writer, bytes, keys, budget, limits } = context
   if (!wanted) {
     const stop = endOf(bytes, at, end)
     budget.spend(stop - at)
@@ -49,10 +55,10 @@ export function copyValue(copying: Copying, at: number, end: number, wanted: Key
     if (ids) {
       const id = container.keyIdOf(i)
       const name = keys.nameOf(id)
-      if (!wanted.has(name) || !copyValue(copying, container.startOf(i), container.end, wanted.get(name), depth + 1))
+      if (!wanted.has(name) || !copyValue(context, container.startOf(i), container.end, wanted.get(name), depth + 1))
         continue
       ids.push(id)
-    } else if (!copyValue(copying, container.startOf(i), container.end, wanted, depth + 1)) writer.null()
+    } else if (!copyValue(context, container.startOf(i), container.end, wanted, depth + 1)) writer.null()
     starts.push(position)
   }
   writer.wrap(start, starts, ids)
