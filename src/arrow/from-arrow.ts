@@ -1,7 +1,7 @@
 import type * as arrow from 'apache-arrow'
 import type { Field } from '../common/data-type.ts'
 import { badQuery, locate } from '../common/errors.ts'
-import { createCounters } from '../scan/metrics.ts'
+import { createCounters } from '../common/metrics.ts'
 import { type Batch, createBatch } from '../vectors/batch.ts'
 import { shareBuffers } from '../vectors/shared-buffers.ts'
 import { createTable, type Table } from '../vectors/table.ts'

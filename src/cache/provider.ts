@@ -75,7 +75,7 @@ class BatchRun implements Partition {
   readonly numBatches: number
   /** The provider answers for the whole table. */
   readonly ordering = []
-  readonly statistics: StatisticsLookup
+  readonly statistics: () => Promise<StatisticsLookup>
   readonly #table: StoredTable
   readonly #batches: readonly StoredBatch[]
   readonly #leafAt: LeafFinder
@@ -92,7 +92,7 @@ class BatchRun implements Partition {
       known.length < batches.length
         ? []
         : table.tree.leaves.map(({ leaf }) => mergeSummaries(known.map(({ whole }) => whole[leaf])))
-    this.statistics = path => rolledUp[leafAt(path)]
+    this.statistics = async () => path => rolledUp[leafAt(path)]
   }
 
   size(fields: readonly Field[]): { stored: number; decoded: number } {

@@ -34,7 +34,7 @@ function partOf(partition: Partition, start: number, end: number): Partition {
     firstRow: partition.firstRow + start,
     numRows: end - start,
     // The counts would be those of the whole partition.
-    statistics: () => undefined,
+    statistics: async () => () => undefined,
     ordering: partition.ordering,
     unlock: partition.unlock,
     size(fields) {

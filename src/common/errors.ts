@@ -1,3 +1,4 @@
+/** The kind of a failure. Later releases may add codes, so any string is accepted. */
 export type ErrorCode =
   | 'NOT_PARQUET'
   | 'TRUNCATED'
@@ -6,13 +7,21 @@ export type ErrorCode =
   | 'UNSUPPORTED'
   | 'LIMIT'
   | 'BAD_QUERY'
+  | 'SCHEMA_MISMATCH'
   | 'IO'
   | 'DECRYPTION'
+  | 'WORKER'
+  | 'JOB'
+  | 'INTERNAL'
   | (string & {})
 
+/** Where a failure happened, as far as that is known. */
 export interface ErrorLocation {
+  /** The file's path or URL. */
   file?: string
+  /** The row group's 0-based position in the file. */
   rowGroup?: number
+  /** The column, as names from the top level down. */
   path?: readonly string[]
   /** Byte position in the file. */
   offset?: number

@@ -1,50 +1,77 @@
+// The one schema of several files, or of files in `key=value` folders. Opening a lone file does not load this module.
+
 import type { DataType, Field } from '../common/data-type.ts'
+import { locate, ParquetError } from '../common/errors.ts'
+import { unifyFields } from '../compute/unify.ts'
 import { withArrowHint } from '../schema/arrow-hint.ts'
 import { fieldsOf } from '../schema/build.ts'
 import { findByName } from '../schema/find-by-name.ts'
 import type { LoadedFile } from './file.ts'
 import { type DatasetSchema, FileView } from './file-view.ts'
+import { columnsByName } from './partition-folders.ts'
 
 /**
  * `loaded` is the first file or, to merge their schemas, all of them. A folder's key that is also a stored column is
  * left to the files, which may know more than the folder says.
  */
-export async function datasetSchemaOf(
+export function datasetSchemaOf(
   loaded: readonly LoadedFile[],
   folderValues: readonly ReadonlyMap<string, string | null>[],
   requested: readonly Field[] | undefined,
-): Promise<DatasetSchema> {
+): DatasetSchema {
   const [first] = loaded
-  let stored = loaded.length > 1 ? (await import('./merge-schemas.ts')).mergedFields(loaded) : fieldsOf(first.root)
+  let stored = loaded.length > 1 ? mergedFields(loaded) : fieldsOf(first.root)
   const isFolderColumn = (name: string): boolean =>
     !findByName(stored, name) && (!requested || findByName(requested, name) !== undefined)
   const values = folderValues.map(map => new Map([...map].filter(([name]) => isFolderColumn(name))))
-  const hasFolders = values.some(map => map.size > 0)
-  const columns = hasFolders ? (await import('./partition-folders.ts')).partitionColumns(values, requested) : []
-  const folders = new Map(columns.map(column => [column.field.name, column]))
-  const storedKeys = folderValues.map(map => new Map([...map].filter(([name]) => !folders.has(name))))
-  if (requested) return { fields: requested, folders, storedKeys, origin: 'the requested schema', isRequested: true }
-
-  if (loaded.length < folderValues.length) stored = stored.map(relaxed)
-  withArrowHint(stored, first.footer.keyValues)
-  const fields = folders.size === 0 ? stored : [...stored, ...Array.from(folders.values(), ({ field }) => field)]
-  return {
-    fields,
-    folders,
-    storedKeys,
-    origin: loaded.length === 1 ? first.source.name : 'the merged schema',
-    isRequested: false,
+  const folders = columnsByName(values, requested)
+  if (!requested) {
+    if (loaded.length < folderValues.length) stored = stored.map(relaxed)
+    withArrowHint(stored, first.footer.keyValues)
   }
+  const ownOrigin = loaded.length === 1 ? first.source.name : 'the merged schema'
+  const schema: DatasetSchema = {
+    fields:
+      requested ?? (folders.size === 0 ? stored : [...stored, ...Array.from(folders.values(), ({ field }) => field)]),
+    folders,
+    origin: requested ? 'the requested schema' : ownOrigin,
+    isRequested: requested !== undefined,
+    // Writers differ in whether they store the keys of folders. A file that lacks such a column takes it from its folder.
+    viewOf(file, index) {
+      const isLacking = (name: string) =>
+        !folders.has(name) && findByName(schema.fields, name) && !findByName(file.root.children, name)
+      const texts = [...folderValues[index]].filter(([name]) => isLacking(name))
+      if (texts.length === 0) return undefined
+      for (const [name, column] of folders) texts.push([name, column.text(index)])
+      return new FileView(file, { ...schema, folders: columnsByName([new Map(texts)], schema.fields) }, 0)
+    },
+  }
+  return schema
 }
 
-/** Writers differ in whether they store the keys of folders. A file that lacks such a column takes it from its folder. */
-export async function viewOf(file: LoadedFile, schema: DatasetSchema, index: number): Promise<FileView> {
-  const isLacking = (name: string) => findByName(schema.fields, name) && !findByName(file.root.children, name)
-  const values = [...(schema.storedKeys?.[index] ?? [])].filter(([name]) => isLacking(name))
-  if (values.length === 0) return new FileView(file, schema, index)
-  for (const [name, column] of schema.folders) values.push([name, column.text(index)])
-  const columns = (await import('./partition-folders.ts')).partitionColumns([new Map(values)], schema.fields)
-  return new FileView(file, { ...schema, folders: new Map(columns.map(column => [column.field.name, column])) }, 0)
+/** The union of the files' schemas. A conflict names the two files that have it. */
+function mergedFields(files: readonly LoadedFile[]): readonly Field[] {
+  let merged = fieldsOf(files[0].root)
+  for (const [position, file] of files.entries()) {
+    try {
+      if (position > 0) merged = unifyFields(merged, fieldsOf(file.root))
+    } catch (error) {
+      const { reason, location } = locate(error, { file: file.source.name })
+      const other = files.slice(0, position).find(earlier => clashes(earlier, file)) ?? files[0]
+      const message = `The field ${location.path?.join('.')} differs between ${other.source.name} and ${file.source.name}. ${reason}`
+      throw new ParquetError('SCHEMA_MISMATCH', message, location, { cause: error })
+    }
+  }
+  return merged
+}
+
+function clashes(a: LoadedFile, b: LoadedFile): boolean {
+  try {
+    unifyFields(fieldsOf(a.root), fieldsOf(b.root))
+    return false
+  } catch {
+    return true
+  }
 }
 
 /** A file that has not been seen yet may lack any field, or allow nulls in it. */

@@ -1,37 +1,46 @@
 import { resolveLimits } from '../common/limits.ts'
+import { onDemand } from '../common/on-demand.ts'
 import { resolveSources } from '../io/resolve.ts'
 import type { Source } from '../io/source.ts'
 import { withRunScope } from '../scan/run-scope.ts'
 import { createScan, type Scannable } from '../scan/scan.ts'
-import { datasetSchemaOf } from './dataset-schema.ts'
+import { fieldsOf } from '../schema/build.ts'
 import { type FileMetadata, mapFiles, metadataOf, ParquetFile } from './file.ts'
 import { checkOpenOptions, type OpenOptions } from './options.ts'
 import { FileProvider } from './provider.ts'
 
-export interface Dataset extends Scannable {
-  /** Footers are read on demand, so a pruned file costs nothing. */
-  readonly files: readonly { readonly name: string; metadata(): Promise<FileMetadata> }[]
+const loadDatasetSchemas = /* @__PURE__ */ onDemand('datasets of several files', () => import('./dataset-schema.ts'))
+
+/** One or more Parquet files, read as one table. */
+export interface Dataset<Row = Record<string, unknown>> extends Scannable<Row> {
+  /** The files in the order that scans read them. Footers are read on demand, so a pruned file costs nothing. */
+  readonly files: readonly {
+    /** The file's path or URL, as errors and the `fileName` column give it. */
+    readonly name: string
+    /** Reads the file's footer, if that has not been done. */
+    metadata(): Promise<FileMetadata>
+  }[]
 }
 
 /** Finds the files and reads the first footer. */
 export async function openFiles(source: Source | readonly Source[], options: OpenOptions): Promise<FileProvider> {
-  await checkOpenOptions(options)
+  checkOpenOptions(options)
   const limits = resolveLimits(options.limits)
   return withRunScope(options.signal, async scope => {
     const resolved = await resolveSources(source, options)
     const files = resolved.map(({ source }) => new ParquetFile(source, options, limits))
     const needed = options.mergeSchemas && !options.schema ? files : files.slice(0, 1)
     const loaded = await mapFiles(needed, scope, file => file.load(scope))
-    const schema = await datasetSchemaOf(
-      loaded,
-      resolved.map(({ partitionValues }) => partitionValues),
-      options.schema,
-    )
+    const folderValues = resolved.map(({ partitionValues }) => partitionValues)
+    const isLoneFile = files.length === 1 && folderValues[0].size === 0 && !options.schema
+    const schema = isLoneFile
+      ? { fields: fieldsOf(loaded[0].root), folders: new Map(), origin: files[0].source.name, isRequested: false }
+      : (await loadDatasetSchemas()).datasetSchemaOf(loaded, folderValues, options.schema)
     return new FileProvider(files, schema, limits, options)
   })
 }
 
-export function datasetOf(provider: FileProvider): Dataset {
+export function datasetOf<Row>(provider: FileProvider): Dataset<Row> {
   return {
     schema: provider.schema,
     files: provider.files.map(file => ({

@@ -14,16 +14,16 @@ export interface DatasetSchema {
   readonly fields: readonly Field[]
   /** The columns whose values come from `key=value` folders. */
   readonly folders: ReadonlyMap<string, PartitionColumn>
-  /** By file: the values of its folders whose keys are stored columns too, and so not among `folders`. */
-  readonly storedKeys?: readonly ReadonlyMap<string, string | null>[]
   /** Where the schema came from, for errors: a file's name, or a description. */
   readonly origin: string
   readonly isRequested: boolean
+  /** A view of its own for a file that must take more columns from its folders than `folders` has. */
+  viewOf?(file: LoadedFile, index: number): FileView | undefined
 }
 
 /** One file seen through its dataset's schema. */
 export class FileView {
-  private readonly projections = new WeakMap<readonly Field[], readonly ParquetType[]>()
+  readonly #projections = new WeakMap<readonly Field[], readonly ParquetType[]>()
 
   constructor(
     readonly file: LoadedFile,
@@ -34,7 +34,7 @@ export class FileView {
 
   /** The stored top-level nodes that `fields` need, cut down to the leaves that they need. */
   nodesFor(fields: readonly Field[]): readonly ParquetType[] {
-    let nodes = this.projections.get(fields)
+    let nodes = this.#projections.get(fields)
     if (nodes) return nodes
     const { root, footer } = this.file
     const stored = fields.filter(({ name }) => !this.schema.folders.has(name))
@@ -48,8 +48,8 @@ export class FileView {
     } catch (error) {
       throw locate(error, { file: this.file.source.name })
     }
-    for (const node of nodes) this.checkFits(node, findByName(stored, node.name) as Field)
-    this.projections.set(fields, nodes)
+    for (const node of nodes) this.#checkFits(node, findByName(stored, node.name) as Field)
+    this.#projections.set(fields, nodes)
     return nodes
   }
 
@@ -75,7 +75,7 @@ export class FileView {
     return { field, isRepeated }
   }
 
-  private checkFits(node: ParquetType, field: Field): void {
+  #checkFits(node: ParquetType, field: Field): void {
     const conflict = conflictBetween(node.type, field.type)
     if (!conflict) return
     const { origin, isRequested } = this.schema

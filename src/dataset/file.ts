@@ -1,7 +1,8 @@
 import { locate, ParquetError } from '../common/errors.ts'
 import { checkLimit, type Limits } from '../common/limits.ts'
+import { onDemand } from '../common/on-demand.ts'
 import type { FileDecryptor } from '../crypto/file-decryptor.ts'
-import type { verifyChecksum } from '../format/checksum.ts'
+import { verifyChecksum } from '../format/checksum.ts'
 import { endsEarly, parseFooter } from '../format/footer.ts'
 import type { ColumnChunk, Footer } from '../format/metadata.ts'
 import { type WriterQuirks, writerQuirks } from '../format/writer-quirks.ts'
@@ -15,6 +16,9 @@ import { buildSchema, fieldsOf, leafTypesOf } from '../schema/build.ts'
 import type { ParquetType } from '../schema/parquet-type.ts'
 import type { OpenOptions } from './options.ts'
 import type { rebaseVector } from './rebase.ts'
+
+const loadDecryption = /* @__PURE__ */ onDemand('decryption', () => import('../crypto/file-decryptor.ts'))
+const loadLegacyCalendar = /* @__PURE__ */ onDemand("Spark's legacy calendar", () => import('./rebase.ts'))
 
 export interface FileMetadata {
   readonly numRows: number
@@ -39,7 +43,7 @@ export interface LoadedFile {
   readonly root: ParquetType
   readonly quirks: WriterQuirks
   readonly limits: Limits
-  // Each of these is loaded, and set, only if the file or the options call for it.
+  // Each of these is set only if the file or the options call for it.
   readonly decryptor?: FileDecryptor
   readonly verifyChecksum?: typeof verifyChecksum
   readonly rebaseVector?: typeof rebaseVector
@@ -85,12 +89,11 @@ export class ParquetFile {
     const { footer, decryptor } =
       clear && !clear.encryption
         ? { footer: clear, decryptor: undefined }
-        : await (await import('../crypto/file-decryptor.ts')).FileDecryptor.open(bytes, clear, limits, decryption)
+        : await (await loadDecryption()).FileDecryptor.open(bytes, clear, limits, decryption)
     const keyValues = rebaseLegacyDates ? footer.keyValues : undefined
     const root = buildSchema(footer.schema, { limits, binaryAsString, int96Unit, keyValues })
     withArrowHint(fieldsOf(root), footer.keyValues)
     if (limits.fileValues < Number.POSITIVE_INFINITY) {
-      const { countValues } = await import('./count-values.ts')
       checkLimit(limits, 'fileValues', countValues(footer, root), 'The number of values that the file claims')
     }
     const hasLegacyDates = leafTypesOf(root).some(({ leaf }) => leaf?.legacyCalendar)
@@ -102,10 +105,29 @@ export class ParquetFile {
       quirks: writerQuirks(footer.createdBy),
       limits,
       decryptor,
-      verifyChecksum: verifyChecksums ? (await import('../format/checksum.ts')).verifyChecksum : undefined,
-      rebaseVector: hasLegacyDates ? (await import('./rebase.ts')).rebaseVector : undefined,
+      verifyChecksum: verifyChecksums ? verifyChecksum : undefined,
+      rebaseVector: hasLegacyDates ? (await loadLegacyCalendar()).rebaseVector : undefined,
     }
   }
+}
+
+/**
+ * The values that a file claims, for `limits.fileValues`.
+ * Every column has an entry for each row, whatever its chunk says. A group can have as many slots as its first leaf has
+ * entries, and each becomes an object in a row.
+ */
+function countValues(footer: Footer, root: ParquetType): number {
+  const weights: number[] = []
+  const weigh = (node: ParquetType, groupsAbove: number): void => {
+    if (node.leaf) weights[node.leaf.index] = groupsAbove + 1
+    for (const [i, child] of node.children.entries()) weigh(child, i === 0 ? groupsAbove + 1 : 0)
+  }
+  for (const node of root.children) weigh(node, 0)
+  let values = weights.length === 0 ? footer.numRows : 0
+  for (const { numRows, columns } of footer.rowGroups) {
+    for (const [i, { numValues }] of columns.entries()) values += Math.max(numRows, numValues) * (weights[i] ?? 1)
+  }
+  return values
 }
 
 const FILES_AT_ONCE = 16

@@ -3,6 +3,7 @@ import type { Limits } from '../common/limits.ts'
 import type { DecryptionOptions } from '../crypto/options.ts'
 import type { HttpOptions, S3Options, SourceOptions } from '../io/source.ts'
 import { ANYTHING, checkOptions, oneOf, type Rule, SIGNAL, typed } from '../scan/check-options.ts'
+import { checkFields } from '../schema/check-fields.ts'
 
 export interface OpenOptions extends SourceOptions {
   /** Read as this schema; fields that a file lacks are null. Default: the first file's. */
@@ -22,7 +23,7 @@ export interface OpenOptions extends SourceOptions {
 }
 
 /** `more` are the rules of options that the caller adds. */
-export async function checkOpenOptions(options: OpenOptions, more?: Record<string, Rule>): Promise<void> {
+export function checkOpenOptions(options: OpenOptions, more?: Record<string, Rule>): void {
   const flag = typed('boolean')
   const rules: Record<keyof OpenOptions, Rule> = {
     schema: ANYTHING,
@@ -53,5 +54,5 @@ export async function checkOpenOptions(options: OpenOptions, more?: Record<strin
   checkOptions('open', options, { ...rules, ...more })
   checkOptions('http', options.http ?? {}, http)
   checkOptions('s3', options.s3 ?? {}, s3)
-  if (options.schema !== undefined) (await import('../schema/check-fields.ts')).checkFields(options.schema, 'schema')
+  if (options.schema !== undefined) checkFields(options.schema, 'schema')
 }

@@ -57,6 +57,11 @@ export function partitionColumns(
   })
 }
 
+/** The partition columns by name, as a DatasetSchema holds them. */
+export function columnsByName(...args: Parameters<typeof partitionColumns>): Map<string, PartitionColumn> {
+  return new Map(partitionColumns(...args).map(column => [column.field.name, column]))
+}
+
 function inferType(texts: readonly string[]): DataType {
   const fits = ([type, form]: (typeof INFERRED)[number]) =>
     texts.every(text => form.test(text) && parseValue(text, type) !== undefined)

@@ -3,6 +3,7 @@ import { locate } from '../common/errors.ts'
 import type { Probe } from '../filter/judge.ts'
 import type { ChunkSource } from '../reader/chunk-source.ts'
 import { PageDecoder } from '../reader/page-decoder.ts'
+import { bloomProbe, isProbeable, parseBloomHeader } from './statistics/bloom.ts'
 import { isFullyDictionaryEncoded } from './statistics/trust.ts'
 
 /** More than any header takes. Older files do not give the filter's length, so its header is read first. */
@@ -10,9 +11,7 @@ const BLOOM_HEADER_BYTES = 64
 
 export async function readBloomFilter(source: ChunkSource): Promise<Probe | undefined> {
   const { bloomFilterOffset: offset, bloomFilterLength } = source.chunk
-  if (!offset) return undefined
-  const { bloomProbe, isProbeable, parseBloomHeader } = await import('./statistics/bloom.ts')
-  if (!isProbeable(source.node)) return undefined
+  if (!offset || !isProbeable(source.node)) return undefined
   if (source.decryptor) {
     const read = (at: number, length: number) => source.readOptional(at, length, bytes => bytes)
     const bitset = await source.decryptor.bloomFilter(read, offset, bloomFilterLength, parseBloomHeader)

@@ -1,19 +1,17 @@
 import type { Field } from '../common/data-type.ts'
-import { lazily } from '../common/lazily.ts'
+import { locate } from '../common/errors.ts'
 import type { Limits } from '../common/limits.ts'
-import type { Parallelism } from '../scan/parallelism.ts'
-import type { Member, Partition, Provider } from '../scan/provider.ts'
-import { viewOf } from './dataset-schema.ts'
-import type { ParquetFile } from './file.ts'
-import type { DatasetSchema } from './file-view.ts'
+import type { FileSource } from '../io/source.ts'
+import type { Parallelism, ParallelProvider } from '../scan/parallelism.ts'
+import type { Member, Partition } from '../scan/provider.ts'
+import { withRunScope } from '../scan/run-scope.ts'
+import { mapFiles, type ParquetFile } from './file.ts'
+import { type DatasetSchema, FileView } from './file-view.ts'
 import type { OpenOptions } from './options.ts'
 import { partitionsOf } from './row-group.ts'
-import { pruningCode } from './row-group-access.ts'
-
-const versions = /* @__PURE__ */ lazily(() => import('./versions.ts'))
 
 /** The files of a dataset, as a scan sees them. */
-export class FileProvider implements Provider {
+export class FileProvider implements ParallelProvider {
   readonly schema: readonly Field[]
   readonly members: readonly Member[]
   parallelism: Parallelism | undefined
@@ -28,17 +26,40 @@ export class FileProvider implements Provider {
     this.members = files.map((file, index) => memberOf(file, schema, index))
   }
 
+  /** Equal for two datasets only if they read the same bytes in the same way. Undefined where that cannot be known. */
   async identity(signal?: AbortSignal): Promise<string | undefined> {
-    return (await versions.load()).identityOf(this, signal)
+    if (await this.encrypted()) return undefined
+    await this.#forEachSource(signal, (source, signal) => source.open(signal))
+    const versions = this.files.map(({ source }) => [source.identity, source.version, source.byteLength])
+    if (versions.some(parts => parts.includes(undefined))) return undefined
+    const { binaryAsString, int96Unit, verifyChecksums, rebaseLegacyDates } = this.options
+    const reading = [binaryAsString ?? false, int96Unit ?? 'us', verifyChecksums ?? false, rebaseLegacyDates ?? true]
+    return JSON.stringify([versions, this.schema, reading, this.limits])
   }
 
   async checkUnchanged(signal: AbortSignal | undefined): Promise<void> {
-    await (await versions.load()).checkUnchanged(this.files, signal)
+    await this.#forEachSource(signal, async (source, signal) => {
+      if (source.version !== undefined) await source.checkUnchanged?.(signal)
+    })
   }
 
   /** Without keys, nothing that is read can have been encrypted. */
   async encrypted(): Promise<boolean> {
     return this.options.decryption !== undefined
+  }
+
+  #forEachSource(
+    signal: AbortSignal | undefined,
+    work: (source: FileSource, signal: AbortSignal) => Promise<void>,
+  ): Promise<unknown> {
+    return withRunScope(signal, scope =>
+      mapFiles(this.files, scope, ({ source }) =>
+        work(source, scope.signal).catch(error => {
+          scope.signal.throwIfAborted()
+          throw locate(error, { file: source.name }, 'IO')
+        }),
+      ),
+    )
   }
 }
 
@@ -47,10 +68,11 @@ function memberOf(file: ParquetFile, schema: DatasetSchema, index: number): Memb
   return {
     name: file.source.name,
     remote: file.source.remote,
-    statistics: ([name]) => schema.folders.get(name)?.statistics(index),
+    statistics: async () => path => schema.folders.get(path[0])?.statistics(index),
     async partitions(context) {
-      if (!context.skipsStatistics && !pruningCode.loaded) await pruningCode.load()
-      partitions ??= partitionsOf(await viewOf(await file.load(context), schema, index))
+      if (partitions) return partitions
+      const loaded = await file.load(context)
+      partitions ??= partitionsOf(schema.viewOf?.(loaded, index) ?? new FileView(loaded, schema, index))
       return partitions
     },
   }

@@ -1,3 +1,4 @@
+// The door to the code that only a filtered scan of files needs.
 // Pruning inside a row group: by page indexes, then bloom filters, then dictionaries, all through the one judge.
 import type { Field } from '../common/data-type.ts'
 import { type FieldPath, pathKey } from '../common/field-path.ts'
@@ -14,6 +15,8 @@ import type { FileView } from './file-view.ts'
 import { readBloomFilter, readDictionary } from './probes.ts'
 import { pageStatistics } from './statistics/trust.ts'
 import { shreddedColumns } from './statistics/variant.ts'
+
+export { findStatistics } from './row-group-statistics.ts'
 
 interface Target {
   readonly view: FileView

@@ -1,9 +1,10 @@
 import type { Field } from '../common/data-type.ts'
 import { type ErrorLocation, locate } from '../common/errors.ts'
-import { lazily } from '../common/lazily.ts'
 import { checkLimit } from '../common/limits.ts'
+import { onDemand } from '../common/on-demand.ts'
 import { clipRanges, countRows, type RowRanges } from '../common/row-ranges.ts'
 import type { StatisticsLookup } from '../common/statistics.ts'
+import { conform } from '../compute/conform.ts'
 import type { ColumnDecryptor } from '../crypto/column-decryptor.ts'
 import type { Filter } from '../filter/filter.ts'
 import type { ColumnChunk } from '../format/metadata.ts'
@@ -18,15 +19,16 @@ import { byteLengthOf } from '../vectors/size.ts'
 import type { Vector } from '../vectors/vector.ts'
 import type { FileView } from './file-view.ts'
 
-export const pruningCode = /* @__PURE__ */ lazily(() => import('./pruning.ts'))
-const conforming = /* @__PURE__ */ lazily(() => import('../compute/conform.ts'))
+/** The half of the door to filters that knows files: their statistics, indexes, bloom filters and dictionaries. */
+export const loadFileFilters = /* @__PURE__ */ onDemand('filters', () => import('./refine.ts'))
+const loadVariants = /* @__PURE__ */ onDemand('variants', () => import('../variant/finish.ts'))
 
 export interface StoredRowGroup {
   readonly view: FileView
   readonly index: number
   readonly numRows: number
   readonly location: ErrorLocation
-  readonly statistics: StatisticsLookup
+  readonly statistics: () => Promise<StatisticsLookup>
   unlockNodes(nodes: readonly ParquetType[]): Promise<void>
   chunkOf(leaf: ParquetType): ColumnChunk
   decryptorOf(leaf: ParquetType): ColumnDecryptor | undefined
@@ -45,15 +47,14 @@ const fileUses = new WeakMap<RunContext, FileUse>()
 
 /** One run's use of one row group. */
 export class RowGroupAccess implements PartitionAccess {
-  private readonly context: RowGroupContext
-  private readonly use: FileUse
-  private readonly sources = new Map<number, ChunkSource>()
-  private readonly engines = new Set<{ close(): void }>()
+  readonly #group: StoredRowGroup
+  readonly #context: RowGroupContext
+  readonly #use: FileUse
+  readonly #sources = new Map<number, ChunkSource>()
+  readonly #engines = new Set<{ close(): void }>()
 
-  constructor(
-    private readonly group: StoredRowGroup,
-    run: RunContext,
-  ) {
+  constructor(group: StoredRowGroup, run: RunContext) {
+    this.#group = group
     const { view, numRows, location } = group
     const { source, quirks, limits, verifyChecksum } = view.file
     let shared = fileUses.get(run)
@@ -66,8 +67,8 @@ export class RowGroupAccess implements PartitionAccess {
       }
       fileUses.set(run, shared)
     }
-    this.use = shared
-    this.context = {
+    this.#use = shared
+    this.#context = {
       source,
       reader: shared.reader,
       inflated: shared.inflated,
@@ -81,10 +82,11 @@ export class RowGroupAccess implements PartitionAccess {
   }
 
   async refine(filter: Filter, fields: readonly Field[]): Promise<Refinement> {
-    const { view, numRows, statistics, location } = this.group
+    const { view, numRows, location } = this.#group
     try {
-      const { refineRowGroup } = pruningCode.loaded ?? (await pruningCode.load())
-      return await refineRowGroup({ view, numRows, statistics, sourceOf: this.sourceOf }, filter, fields)
+      const { refineRowGroup } = await loadFileFilters()
+      const statistics = await this.#group.statistics()
+      return await refineRowGroup({ view, numRows, statistics, sourceOf: this.#sourceOf }, filter, fields)
     } catch (error) {
       throw locate(error, location)
     }
@@ -94,16 +96,16 @@ export class RowGroupAccess implements PartitionAccess {
     fields: readonly Field[],
     { engine: engineName, dictionaries, structLayout, pruning }: ReadOptions,
   ): PartitionReader {
-    const { view, location } = this.group
-    const { use } = this
+    const { view, location } = this.#group
+    const use = this.#use
     const nodes = [...view.nodesFor(fields)]
     const layout = structLayout === 'compact' ? 'compact' : 'aligned'
-    const { engines } = this
+    const engines = this.#engines
     const startEngine = (): RowEngine | VectorReader => {
       const started =
         engineName === 'row'
-          ? new RowEngine(this.context, [...nodes], this.sourceOf, layout)
-          : new VectorReader(this.context, [...nodes], this.sourceOf, {
+          ? new RowEngine(this.#context, [...nodes], this.#sourceOf, layout)
+          : new VectorReader(this.#context, [...nodes], this.#sourceOf, {
               keepDictionaries: dictionaries !== 'expand',
               compactStructs: layout === 'compact',
               useIndexes: pruning,
@@ -119,11 +121,11 @@ export class RowGroupAccess implements PartitionAccess {
     const readStored = async (ranges: RowRanges, maxBytes: number): Promise<Vector[] | number> => {
       const vectors = nodes.length > 0 ? await engine.read(ranges, maxBytes) : []
       if (typeof vectors === 'number' || withVariants.length === 0) return vectors
-      const { withNeededValues } = await import('../variant/finish.ts')
+      const { withNeededValues } = await loadVariants()
       const before = [...nodes]
       for (const i of withVariants) nodes[i] = withNeededValues(vectors[i], nodes[i])
       if (withVariants.every(i => nodes[i] === before[i])) return vectors
-      await this.group.unlockNodes(nodes)
+      await this.#group.unlockNodes(nodes)
       // An engine that is no longer listed has been closed, along with its run.
       if (!engines.delete(engine)) return vectors
       engine.close()
@@ -132,14 +134,13 @@ export class RowGroupAccess implements PartitionAccess {
       return readStored(ranges, maxBytes)
     }
     /** From the stored columns to the dataset's. `nodes` are in the order of `fields`. */
-    const finish = async (vectors: readonly Vector[], rows: number): Promise<Vector[]> => {
+    const finish = (vectors: readonly Vector[], rows: number): Vector[] => {
       let next = 0
       const columns = fields.map(({ name, type }) => {
         if (nodes[next]?.name === name) return vectors[next++]
         return view.schema.folders.get(name)?.constant(view.index, rows) ?? emptyOrNullVector(type, rows, layout)
       })
       if (columns.every(({ type }, i) => type === fields[i].type)) return columns
-      const { conform } = conforming.loaded ?? (await conforming.load())
       return fields.map(({ name, type }, i) => conform(columns[i], type, [name], layout))
     }
     return {
@@ -154,14 +155,14 @@ export class RowGroupAccess implements PartitionAccess {
           const { rebaseVector, limits } = view.file
           const stored = rebaseVector ? vectors.map((vector, i) => rebaseVector(vector, nodes[i])) : vectors
           for (const i of withVariants) {
-            const { finishVariants } = await import('../variant/finish.ts')
+            const { finishVariants } = await loadVariants()
             stored[i] = finishVariants(stored[i], nodes[i], limits)
           }
           if (limits.scanBytes < Number.POSITIVE_INFINITY) {
             for (const vector of stored) use.decodedBytes += byteLengthOf(vector)
             checkLimit(limits, 'scanBytes', use.decodedBytes, 'The size of the values decoded so far')
           }
-          return await finish(stored, countRows(ranges))
+          return finish(stored, countRows(ranges))
         } catch (error) {
           throw locate(error, location)
         }
@@ -170,16 +171,16 @@ export class RowGroupAccess implements PartitionAccess {
   }
 
   close(): void {
-    for (const engine of this.engines) engine.close()
-    this.engines.clear()
+    for (const engine of this.#engines) engine.close()
+    this.#engines.clear()
   }
 
-  private readonly sourceOf = (node: ParquetType): ChunkSource => {
+  readonly #sourceOf = (node: ParquetType): ChunkSource => {
     const { index } = node.leaf as LeafColumn
     const source =
-      this.sources.get(index) ??
-      new ChunkSource(this.context, node, this.group.chunkOf(node), this.group.decryptorOf(node))
-    this.sources.set(index, source)
+      this.#sources.get(index) ??
+      new ChunkSource(this.#context, node, this.#group.chunkOf(node), this.#group.decryptorOf(node))
+    this.#sources.set(index, source)
     return source
   }
 }

@@ -1,14 +1,14 @@
 import { byteWidthOf, type Field, isVariableWidth } from '../common/data-type.ts'
 import { type ErrorLocation, locate } from '../common/errors.ts'
 import { type FieldPath, pathKey } from '../common/field-path.ts'
-import type { LeafStatistics } from '../common/statistics.ts'
+import type { LeafStatistics, StatisticsLookup } from '../common/statistics.ts'
 import type { ColumnDecryptor } from '../crypto/column-decryptor.ts'
 import type { ColumnChunk, RowGroup } from '../format/metadata.ts'
 import type { Partition, PartitionAccess, RunContext, SortKey } from '../scan/provider.ts'
 import { leafTypesOf, nodeAt } from '../schema/build.ts'
 import type { LeafColumn, ParquetType } from '../schema/parquet-type.ts'
 import type { FileView } from './file-view.ts'
-import { pruningCode, RowGroupAccess, type StoredRowGroup } from './row-group-access.ts'
+import { loadFileFilters, RowGroupAccess, type StoredRowGroup } from './row-group-access.ts'
 
 /** The row groups of a file as the partitions of a scan. Empty ones are left out. */
 export function partitionsOf(view: FileView): Partition[] {
@@ -25,14 +25,16 @@ export class RowGroupPartition implements Partition, StoredRowGroup {
   readonly numRows: number
   readonly location: ErrorLocation
   readonly unlock: Partition['unlock']
-  private known: Map<string, LeafStatistics | undefined> | undefined
+  readonly #group: RowGroup
+  #statisticsByPath: Map<string, LeafStatistics | undefined> | undefined
 
   constructor(
     readonly view: FileView,
-    private readonly group: RowGroup,
+    group: RowGroup,
     readonly index: number,
     readonly firstRow: number,
   ) {
+    this.#group = group
     this.numRows = group.numRows
     this.location = { file: view.file.source.name, rowGroup: index }
     this.unlock = view.file.decryptor && (fields => this.unlockNodes(view.nodesFor(fields)))
@@ -40,22 +42,24 @@ export class RowGroupPartition implements Partition, StoredRowGroup {
 
   async unlockNodes(nodes: readonly ParquetType[]): Promise<void> {
     const location = { ...this.location, rowGroup: this.index }
-    await this.view.file.decryptor?.unlock(this.group, nodes.flatMap(leafTypesOf), location)
+    await this.view.file.decryptor?.unlock(this.#group, nodes.flatMap(leafTypesOf), location)
   }
 
-  readonly statistics = (path: FieldPath): LeafStatistics | undefined => {
-    // Only a run that has just been narrowed finds it not loaded. Refining then loads it, and prunes as much.
-    if (!pruningCode.loaded) return undefined
-    const key = pathKey(path)
-    this.known ??= new Map()
-    if (!this.known.has(key) && !this.isLocked(path)) this.known.set(key, pruningCode.loaded.findStatistics(this, path))
-    return this.known.get(key)
+  readonly statistics = async (): Promise<StatisticsLookup> => {
+    const { findStatistics } = await loadFileFilters()
+    this.#statisticsByPath ??= new Map()
+    const known = this.#statisticsByPath
+    return path => {
+      const key = pathKey(path)
+      if (!known.has(key) && !this.#isLocked(path)) known.set(key, findStatistics(this, path))
+      return known.get(key)
+    }
   }
 
   get ordering(): SortKey[] {
     const leaves = leafTypesOf(this.view.file.root)
     const keys: SortKey[] = []
-    for (const { leafIndex, descending, nullsFirst } of this.group.sortingColumns ?? []) {
+    for (const { leafIndex, descending, nullsFirst } of this.#group.sortingColumns ?? []) {
       const leaf = leaves[leafIndex]
       if (!leaf || leaf.repetitionLevel > 0 || leaf.leaf?.annotationIgnored) break
       keys.push({ path: leaf.path, descending, nullsFirst })
@@ -79,22 +83,22 @@ export class RowGroupPartition implements Partition, StoredRowGroup {
   }
 
   chunkOf(node: ParquetType): ColumnChunk {
-    const chunk = this.storedChunkOf(node)
+    const chunk = this.#storedChunkOf(node)
     return this.view.file.decryptor?.unlocked(chunk)?.chunk ?? chunk
   }
 
   decryptorOf(node: ParquetType): ColumnDecryptor | undefined {
-    return this.view.file.decryptor?.unlocked(this.storedChunkOf(node))?.decryptor
+    return this.view.file.decryptor?.unlocked(this.#storedChunkOf(node))?.decryptor
   }
 
-  private isLocked(path: FieldPath): boolean {
+  #isLocked(path: FieldPath): boolean {
     const node = this.unlock && nodeAt(this.view.file.root, path)
-    return Boolean(node?.leaf && this.storedChunkOf(node).crypto && !this.decryptorOf(node))
+    return Boolean(node?.leaf && this.#storedChunkOf(node).crypto && !this.decryptorOf(node))
   }
 
-  private storedChunkOf(node: ParquetType): ColumnChunk {
+  #storedChunkOf(node: ParquetType): ColumnChunk {
     try {
-      return this.group.column((node.leaf as LeafColumn).index)
+      return this.#group.column((node.leaf as LeafColumn).index)
     } catch (error) {
       throw locate(error, { ...this.location, path: node.path })
     }

@@ -3,8 +3,9 @@ import { type FieldPath, leavesOf } from '../common/field-path.ts'
 import { countRows } from '../common/row-ranges.ts'
 import { compareScalars, type LeafStatistics, type Scalar } from '../common/statistics.ts'
 import { formatPath } from '../schema/format-path.ts'
+import { dryRun } from './dry-run.ts'
 import type { ScanPlan } from './plan.ts'
-import { survey } from './survey.ts'
+import { statisticsUnder } from './prune.ts'
 
 export interface Estimate {
   /** No more rows than this are returned. */
@@ -32,22 +33,23 @@ export interface ColumnEstimate {
 export type Bound = boolean | number | bigint | string | Uint8Array
 
 export async function estimate(plan: ScanPlan): Promise<Estimate> {
-  const { findings, skip } = await survey(plan)
-  const left = findings.filter(({ candidates }) => candidates.length > 0)
+  const { outcomes, skip } = await dryRun(plan)
+  const left = outcomes.filter(({ candidates }) => candidates.length > 0)
   let candidates = 0
   let certain = 0
   let bytes = 0
-  for (const finding of left) {
-    const rows = countRows(finding.candidates)
+  for (const outcome of left) {
+    const rows = countRows(outcome.candidates)
     candidates += rows
-    certain += finding.certainRows
-    bytes += (finding.partition.size(plan.fields).decoded * rows) / finding.partition.numRows
+    certain += outcome.certainRows
+    bytes += (outcome.partition.size(plan.fields).decoded * rows) / outcome.partition.numRows
   }
   const returned = (rows: number): number => Math.min(plan.limit, Math.max(0, rows - skip))
   const rows = returned(candidates)
   const isWhole = rows === candidates && left.every(({ partition, certainRows }) => certainRows === partition.numRows)
+  const lookups = await Promise.all(left.map(({ partition }) => statisticsUnder(plan, partition)))
   const summarise = (path: FieldPath, type: DataType): ColumnEstimate => {
-    const parts = left.map(({ partition }) => (plan.read.pruning && partition.statistics(path)) || {})
+    const parts = lookups.map(lookup => lookup(path) ?? {})
     return { path: formatPath(plan.fields, path), ...combine(parts, type, isWhole) }
   }
   return {

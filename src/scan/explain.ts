@@ -5,10 +5,11 @@ import { fullPathsOf } from '../common/variant-paths.ts'
 import { describeFilter } from '../filter/filter.ts'
 import { formatPath } from '../schema/format-path.ts'
 import { printable } from '../vectors/sequence.ts'
-import type { Consumer, WorkerPlan } from './parallelism.ts'
+import { dryRun } from './dry-run.ts'
+import type { Consumer } from './options.ts'
+import { parallelismOf, type WorkerPlan } from './parallelism.ts'
 import type { ScanPlan } from './plan.ts'
 import { withRunScope } from './run-scope.ts'
-import { survey } from './survey.ts'
 
 export type PruningReason =
   'statistics' | 'bloomFilter' | 'dictionary' | 'pageIndex' | 'batchStatistics' | 'offset' | 'limit'
@@ -68,13 +69,13 @@ export async function explain(plan: ScanPlan, options?: ExplainOptions): Promise
     throw badQuery("The option consumer must be 'caller', 'cache' or 'shuffle'")
   }
   const workers = await withRunScope(plan.signal, async scope =>
-    plan.workers === 0 ? undefined : plan.provider.parallelism?.plan({ ...plan, consumer }, scope),
+    plan.workers === 0 ? undefined : parallelismOf(plan)?.plan({ ...plan, consumer }, scope),
   )
-  const { phases, findings, prunedMembers } = await survey(plan)
+  const { phases, outcomes, prunedMembers } = await dryRun(plan)
   const names = (fields: readonly Field[]): string[] => fullPathsOf(fields).map(path => formatPath(fields, path))
   const rows = { total: 0, candidates: 0, certain: 0 }
   const pruned: Explanation['pruned'] = {}
-  const rowGroups = findings.map(
+  const rowGroups = outcomes.map(
     ({ member, partition, index, candidates, certainRows, stage }): RowGroupExplanation => {
       const { firstRow, numRows } = partition
       const left = countRows(candidates)

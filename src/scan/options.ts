@@ -1,7 +1,12 @@
 import type { Predicate } from '../filter/predicate.ts'
 import type { Path } from '../schema/resolve.ts'
 import { checkOptions, oneOf, type Rule, SIGNAL, typed } from './check-options.ts'
-import type { TransferMode } from './parallelism.ts'
+
+/** How a batch gets from the worker that decoded it to its consumer. */
+export type TransferMode = 'handle' | 'transfer' | 'ipc'
+
+/** Who takes a scan's batches: the caller's own code, `BatchCache.import` or `shuffle`. */
+export type Consumer = 'caller' | 'cache' | 'shuffle'
 
 export interface ScanOptions {
   columns?: readonly Path[]

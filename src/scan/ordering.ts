@@ -2,23 +2,25 @@ import type { DataType, Field } from '../common/data-type.ts'
 import { type FieldPath, pathKey } from '../common/field-path.ts'
 import { compareScalars, type LeafStatistics } from '../common/statistics.ts'
 import { findByName } from '../schema/find-by-name.ts'
+import { dryRun } from './dry-run.ts'
 import type { ScanPlan } from './plan.ts'
 import type { SortKey } from './provider.ts'
-import { survey } from './survey.ts'
+import { statisticsUnder } from './prune.ts'
 
 /** The order that the output has: what every partition left declares, as far as it is selected and the bounds prove it. */
 export async function ordering(plan: ScanPlan): Promise<SortKey[]> {
   const known = plan.provider.ordering?.(path => typeThroughStructs(plan.fields, path) !== undefined)
   if (known) return known
-  const { findings } = await survey(plan)
-  const partitions = findings.filter(({ candidates }) => candidates.length > 0).map(({ partition }) => partition)
+  const { outcomes } = await dryRun(plan)
+  const partitions = outcomes.filter(({ candidates }) => candidates.length > 0).map(({ partition }) => partition)
   const keys: SortKey[] = []
   // Neighbours, by the index of the later one, whose rows may be equal in all the keys so far.
   let ties = partitions.map((_, i) => i).slice(1)
   for (const [position, key] of (partitions[0]?.ordering ?? []).entries()) {
     const type = typeThroughStructs(plan.fields, key.path)
     if (!type || !partitions.every(partition => isSameKey(key, partition.ordering[position]))) break
-    const statisticsAt = (i: number): LeafStatistics => (plan.read.pruning && partitions[i].statistics(key.path)) || {}
+    const lookups = await Promise.all(partitions.map(partition => statisticsUnder(plan, partition)))
+    const statisticsAt = (i: number): LeafStatistics => lookups[i](key.path) ?? {}
     const steps = ties.map(i => stepBetween(statisticsAt(i - 1), statisticsAt(i), key, type))
     if (steps.includes('unknown')) break
     ties = ties.filter((_, i) => steps[i] === 'touches')

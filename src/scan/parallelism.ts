@@ -1,15 +1,9 @@
-// What a provider may offer beyond the caller's thread. src/parallel implements it for files.
-import type { ScanOptions } from './options.ts'
+// What a provider may offer beyond the caller's thread. open.ts supplies it for files.
+import type { ScanOptions, TransferMode } from './options.ts'
 import type { PartitionScan } from './partition-scan.ts'
 import type { ScanPlan } from './plan.ts'
-import type { Member, Partition } from './provider.ts'
+import type { Member, Partition, Provider } from './provider.ts'
 import type { RunScope } from './run-scope.ts'
-
-/** How a batch gets from the worker that decoded it to its consumer. */
-export type TransferMode = 'handle' | 'transfer' | 'ipc'
-
-/** Who takes a scan's batches: the caller's own code, `BatchCache.import` or `shuffle`. */
-export type Consumer = 'caller' | 'cache' | 'shuffle'
 
 export interface WorkerPlan {
   readonly count: number
@@ -47,9 +41,19 @@ export interface Executor {
   endWith(owner: object): void
 }
 
-/** Undefined stands for the caller's thread. */
+/** Workers and splits for a provider. Where a method resolves to undefined, the scan runs on the caller's thread. */
 export interface Parallelism {
   plan(plan: ScanPlan, scope: RunScope): Promise<WorkerPlan | undefined>
   executor(plan: ScanPlan, scope: RunScope): Promise<Executor | undefined>
   splits(plan: ScanPlan, scan: ScanOptions, options: SplitOptions): Promise<Split[]>
+}
+
+/** A provider that may offer workers and splits. */
+export interface ParallelProvider extends Provider {
+  readonly parallelism?: Parallelism
+}
+
+/** Undefined for a provider whose scans run on the caller's thread and have no splits, such as a cached table. */
+export function parallelismOf({ provider }: { provider: ParallelProvider }): Parallelism | undefined {
+  return provider.parallelism
 }

@@ -1,30 +1,32 @@
+import { shrunkRowCount } from '../common/byte-budget.ts'
 import type { Field } from '../common/data-type.ts'
-import { lazily, loaded } from '../common/lazily.ts'
 import { checkLimit } from '../common/limits.ts'
 import { clipRanges, countRows, intersectRanges, type RowRanges, sliceRanges } from '../common/row-ranges.ts'
+import { conform } from '../compute/conform.ts'
 import { expandedByteLengthOf } from '../compute/expanded-size.ts'
+import { withLayout } from '../compute/layout.ts'
+import { take } from '../compute/take.ts'
 import type { Filter } from '../filter/filter.ts'
 import { type Batch, createBatch } from '../vectors/batch.ts'
 import { countBits, setBitIndices } from '../vectors/bitmap.ts'
 import { byteLengthOf } from '../vectors/size.ts'
 import type { Vector } from '../vectors/vector.ts'
+import { repeatedText, rowNumbers } from './extra-columns.ts'
 import type { Phases, ScanPlan } from './plan.ts'
 import type { Member, Partition, PartitionAccess, PartitionReader, ReadOptions, RunContext } from './provider.ts'
-import { filtering, prunePartition } from './prune.ts'
+import { loadFilters, prunePartition } from './prune.ts'
 
 /** Selected rows that are never further apart than this touch every page, so later ones can be fetched ahead. */
 const DENSE_GAP = 4096
 
-const shaping = /* @__PURE__ */ lazily(() => import('./shaping.ts'))
-
 /** The filter as it stands, which `narrow` replaces, and the phases that follow from it. */
-export interface Query {
+export interface ActiveFilter {
   readonly filter: Filter | undefined
   readonly phases: Phases
 }
 
 /** Passing rows still to be left out, and the most that may be returned after those. */
-export interface Window {
+export interface OffsetLimit {
   readonly skip: number
   readonly limit: number
 }
@@ -43,203 +45,218 @@ export interface ScanStep {
 /** One run's way through one partition. */
 export class PartitionScan {
   /** The query for which the candidates were found. */
-  query!: Query
+  query!: ActiveFilter
   /** Whether any row has been decoded. */
   touched = false
-  private candidates: RowRanges = []
-  private certain: RowRanges = []
-  private nextRow = 0
-  private stepRows = 0
-  private phases!: Phases
-  private opened: PartitionAccess | undefined
-  private readonly readers: Partial<Record<'early' | 'late', { fields: readonly Field[]; reader: PartitionReader }>> =
-    {}
-  private fetchesLateAhead = false
+  #candidates: RowRanges = []
+  #certain: RowRanges = []
+  #nextRow = 0
+  #stepRows = 0
+  #phases!: Phases
+  #opened: PartitionAccess | undefined
+  readonly #readers: Partial<Record<'early' | 'late', { fields: readonly Field[]; reader: PartitionReader }>> = {}
+  #fetchesLateAhead = false
+  /** Set by `prepare` for a query with a filter. No other query uses it. */
+  #filters!: Awaited<ReturnType<typeof loadFilters>>
+  readonly #plan: ScanPlan
+  readonly #context: RunContext
 
   constructor(
-    private readonly plan: ScanPlan,
+    plan: ScanPlan,
     readonly member: Member,
     readonly partition: Partition,
-    private readonly context: RunContext,
-  ) {}
+    context: RunContext,
+  ) {
+    this.#plan = plan
+    this.#context = context
+  }
 
   get isDone(): boolean {
-    return this.candidates.length === 0
+    return this.#candidates.length === 0
   }
 
   /** Prunes the rows not yet read, and lets the readers start fetching. `unfiltered` serves where every row passes. */
-  async prepare(query: Query, unfiltered: Phases, { skip, limit }: Window): Promise<void> {
-    const { plan, partition } = this
-    if (!shaping.loaded && (query.filter || plan.rowNumber || plan.fileName)) await shaping.load()
+  async prepare(query: ActiveFilter, unfiltered: Phases, { skip, limit }: OffsetLimit): Promise<void> {
+    const { partition } = this
+    const plan = this.#plan
+    if (query.filter) this.#filters = await loadFilters()
     if (partition.unlock) {
       // A narrowed filter may have brought in another column, and a phase may need a leaf only to find a group's nulls.
       const { all, early, late } = query.phases
       for (const fields of new Set([all, early, late, unfiltered.late])) await partition.unlock(fields)
     }
-    const refinement = await prunePartition(plan, query.filter, partition, this.access, query.phases.all, this.nextRow)
+    const refinement = await prunePartition(
+      plan,
+      query.filter,
+      partition,
+      this.#access,
+      query.phases.all,
+      this.#nextRow,
+    )
     this.query = query
-    this.candidates = refinement.candidates
-    this.certain = refinement.certain
-    const rows = countRows(this.candidates)
-    const allPass = countRows(this.certain) === rows
-    this.phases = allPass ? unfiltered : query.phases
+    this.#candidates = refinement.candidates
+    this.#certain = refinement.certain
+    const rows = countRows(this.#candidates)
+    const allPass = countRows(this.#certain) === rows
+    this.#phases = allPass ? unfiltered : query.phases
     if (allPass && rows <= skip) return
-    const bytesPerRow = partition.size(this.phases.all).decoded / partition.numRows
-    this.stepRows ||= this.rowsThatFit(bytesPerRow)
-    if (allPass) this.reader('late').expect(sliceRanges(this.candidates, skip, limit))
-    else if (skip === 0 && limit >= rows) this.reader('early').expect(this.candidates)
+    const bytesPerRow = partition.size(this.#phases.all).decoded / partition.numRows
+    this.#stepRows ||= this.#rowsThatFit(bytesPerRow)
+    if (allPass) this.#reader('late').expect(sliceRanges(this.#candidates, skip, limit))
+    else if (skip === 0 && limit >= rows) this.#reader('early').expect(this.#candidates)
   }
 
   /** Reads the next stretch, or gives undefined after finding that it must be shorter. It can be repeated until `commit`. */
-  async step(window: Window): Promise<ScanStep | undefined> {
-    const { candidates, certain, phases } = this
+  async step(window: OffsetLimit): Promise<ScanStep | undefined> {
+    const candidates = this.#candidates
+    const certain = this.#certain
+    const phases = this.#phases
     const start = candidates[0]
     const startsCertain = certain[0] === start
     if (window.skip > 0 && startsCertain) {
       const skipped = Math.min(window.skip, certain[1] - start)
       return { end: start + skipped, skipped, decoded: 0 }
     }
-    let end = this.reader(phases.early.length > 0 ? 'early' : 'late').boundary?.(start) ?? this.partition.numRows
+    let end = this.#reader(phases.early.length > 0 ? 'early' : 'late').boundary?.(start) ?? this.partition.numRows
     if (window.skip > 0 && certain.length > 0) end = Math.min(end, certain[0])
-    let ranges = clipRanges(sliceRanges(candidates, 0, this.stepRows), start, end)
+    let ranges = clipRanges(sliceRanges(candidates, 0, this.#stepRows), start, end)
     const firstRows = sliceRanges(ranges, 0, window.limit)
     const allPass = window.skip === 0 && countRows(intersectRanges(firstRows, certain)) === countRows(firstRows)
     if (allPass) ranges = firstRows
     const rows = countRows(ranges)
     end = ranges[ranges.length - 1]
 
-    const early = await this.read(
+    const early = await this.#read(
       'early',
       allPass && phases.reused.size === 0 ? [] : phases.early,
       ranges,
-      this.plan.batchBytes,
+      this.#plan.batchBytes,
     )
-    if (typeof early === 'number') return this.shorten(early, rows)
+    if (typeof early === 'number') return this.#shorten(early, rows)
     let positions: Int32Array | undefined
     let skipped = 0
     if (!allPass) {
-      const passing = loaded(filtering).evaluate(this.query.filter as Filter, name => early.get(name) as Vector, rows)
+      const passing = this.#filters.evaluate(this.query.filter as Filter, name => early.get(name) as Vector, rows)
       const count = countBits(passing, rows)
       skipped = Math.min(count, window.skip)
       if (skipped === count) {
-        this.adapt(sizeOf(early.values(), byteLengthOf), rows)
+        this.#adapt(sizeOf(early.values(), byteLengthOf), rows)
         return { end, skipped, decoded: rows }
       }
       if (count < rows || skipped > 0 || count > window.limit) {
         positions = setBitIndices(passing, rows).subarray(skipped, Math.min(count, skipped + window.limit))
       }
     }
-    const batch = await this.materialise(ranges, positions, early, window)
-    return typeof batch === 'number' ? this.shorten(batch, rows) : { end, skipped, decoded: rows, batch }
+    const batch = await this.#materialise(ranges, positions, early, window)
+    return typeof batch === 'number' ? this.#shorten(batch, rows) : { end, skipped, decoded: rows, batch }
   }
 
   commit({ end, decoded }: ScanStep): void {
-    this.nextRow = end
+    this.#nextRow = end
     this.touched ||= decoded > 0
-    this.candidates = clipRanges(this.candidates, end, this.partition.numRows)
-    this.certain = clipRanges(this.certain, end, this.partition.numRows)
+    this.#candidates = clipRanges(this.#candidates, end, this.partition.numRows)
+    this.#certain = clipRanges(this.#certain, end, this.partition.numRows)
   }
 
   close(): void {
-    this.opened?.close()
+    this.#opened?.close()
   }
 
   /** The batch of the rows at `positions`, or of all rows; or how many rows of `ranges` to take instead. */
-  private async materialise(
+  async #materialise(
     ranges: RowRanges,
     positions: Int32Array | undefined,
     early: ReadonlyMap<string, Vector>,
-    window: Window,
+    window: OffsetLimit,
   ): Promise<Batch | number> {
-    const { plan, phases } = this
+    const plan = this.#plan
+    const phases = this.#phases
     const rows = countRows(ranges)
     const length = positions?.length ?? rows
-    const pick = (vector: Vector, picks?: Int32Array): Vector => (picks ? loaded(shaping).take(vector, picks) : vector)
+    const pick = (vector: Vector, picks?: Int32Array): Vector => (picks ? take(vector, picks) : vector)
     const reused = new Map([...phases.reused].map(name => [name, pick(early.get(name) as Vector, positions)]))
     const extras: Vector[] = []
     if (plan.rowNumber) {
-      const { rowNumbers, rowsAt } = loaded(shaping)
-      extras.push(rowNumbers(this.partition.firstRow, positions ? rowsAt(ranges, positions) : ranges))
+      extras.push(rowNumbers(this.partition.firstRow, positions ? this.#filters.rowsAt(ranges, positions) : ranges))
     }
-    if (plan.fileName) extras.push(loaded(shaping).repeatedText(this.member.name, length))
+    if (plan.fileName) extras.push(repeatedText(this.member.name, length))
 
     const measure = plan.read.dictionaries === 'expand' ? expandedByteLengthOf : byteLengthOf
     const spent = sizeOf([...reused.values(), ...extras], measure)
     const room = Math.min(plan.batchBytes, plan.provider.limits.rowBytes, 2 ** 31 - 1)
-    if (spent > room && length > 1) return (0.8 * rows * room) / spent
+    if (spent > room && length > 1) return shrunkRowCount(rows, spent, room)
     if (length === 1) checkLimit(plan.provider.limits, 'rowBytes', spent, "A row's size")
 
-    const fetch = positions && phases.late.length > 0 ? loaded(shaping).planFetch(ranges, positions) : { ranges }
-    if (phases.early.length > 0 && window.limit >= this.partition.numRows) this.fetchLateAhead(positions, rows)
-    const late = await this.read('late', phases.late, fetch.ranges, Math.max(0, room - spent))
+    const fetch = positions && phases.late.length > 0 ? this.#filters.planFetch(ranges, positions) : { ranges }
+    if (phases.early.length > 0 && window.limit >= this.partition.numRows) this.#fetchLateAhead(positions, rows)
+    const late = await this.#read('late', phases.late, fetch.ranges, Math.max(0, room - spent))
     if (typeof late === 'number') return (rows * late) / countRows(fetch.ranges)
     // A reader's budget covers what it decodes, but not fields that are widened, filled with nulls or taken from folders.
     const bytes = spent + sizeOf(late.values(), byteLengthOf)
-    if (bytes > room && length > 1) return (0.8 * rows * room) / bytes
-    this.adapt(Math.max(bytes, sizeOf(early.values(), byteLengthOf)), rows)
+    if (bytes > room && length > 1) return shrunkRowCount(rows, bytes, room)
+    this.#adapt(Math.max(bytes, sizeOf(early.values(), byteLengthOf)), rows)
 
     const columns = plan.fields.map(({ name, type }) => {
       const first = reused.get(name)
       const second = late.has(name) ? pick(late.get(name) as Vector, fetch.picks) : undefined
       if (!first) return second as Vector
-      const { conform, withLayout } = loaded(shaping)
       return withLayout(
-        second ? loaded(filtering).mergeVectors(type, first, second, [name]) : conform(first, type, [name]),
+        second ? this.#filters.mergeVectors(type, first, second, [name]) : conform(first, type, [name]),
         plan.read,
       )
     })
-    for (const vector of extras) columns.push(loaded(shaping).withLayout(vector, plan.read))
+    for (const vector of extras) columns.push(withLayout(vector, plan.read))
     return createBatch(plan.schema, columns, length)
   }
 
-  private fetchLateAhead(positions: Int32Array | undefined, rows: number): void {
-    if (this.fetchesLateAhead || !this.member.remote || rows < 2 * DENSE_GAP) return
-    if (positions && loaded(shaping).longestGap(positions, rows) > DENSE_GAP) return
-    this.fetchesLateAhead = true
-    this.reader('late').expect(this.candidates)
+  #fetchLateAhead(positions: Int32Array | undefined, rows: number): void {
+    if (this.#fetchesLateAhead || !this.member.remote || rows < 2 * DENSE_GAP) return
+    if (positions && this.#filters.longestGap(positions, rows) > DENSE_GAP) return
+    this.#fetchesLateAhead = true
+    this.#reader('late').expect(this.#candidates)
   }
 
-  private async read(
+  async #read(
     phase: 'early' | 'late',
     fields: readonly Field[],
     ranges: RowRanges,
     maxBytes: number,
   ): Promise<Map<string, Vector> | number> {
-    const vectors = fields.length > 0 ? await this.reader(phase).read(ranges, maxBytes) : []
+    const vectors = fields.length > 0 ? await this.#reader(phase).read(ranges, maxBytes) : []
     return typeof vectors === 'number' ? vectors : new Map(vectors.map((vector, i) => [fields[i].name, vector]))
   }
 
-  private readonly access = (): PartitionAccess => {
-    this.opened ??= this.partition.open(this.context)
-    return this.opened
+  readonly #access = (): PartitionAccess => {
+    this.#opened ??= this.partition.open(this.#context)
+    return this.#opened
   }
 
   /** A reader outlives a change of filter that leaves its fields as they were, and so keeps its place. */
-  private reader(phase: 'early' | 'late'): PartitionReader {
-    const fields = this.phases[phase]
-    let known = this.readers[phase]
+  #reader(phase: 'early' | 'late'): PartitionReader {
+    const fields = this.#phases[phase]
+    let known = this.#readers[phase]
     if (!known || (known.fields !== fields && JSON.stringify(known.fields) !== JSON.stringify(fields))) {
-      const { read } = this.plan
+      const { read } = this.#plan
       const options: ReadOptions = phase === 'early' ? { ...read, dictionaries: 'any' } : read
-      known = { fields, reader: this.access().reader(fields, options) }
-      this.readers[phase] = known
+      known = { fields, reader: this.#access().reader(fields, options) }
+      this.#readers[phase] = known
     }
     known.fields = fields
     return known.reader
   }
 
-  private shorten(fitting: number, tried: number): undefined {
-    this.stepRows = Math.max(1, Math.min(Math.floor(fitting), tried - 1))
+  #shorten(fitting: number, tried: number): undefined {
+    this.#stepRows = Math.max(1, Math.min(Math.floor(fitting), tried - 1))
     return undefined
   }
 
   /** Growth is gradual, because a stretch that turns out too large has been decoded for nothing. */
-  private adapt(bytes: number, rows: number): void {
-    this.stepRows = Math.min(this.rowsThatFit(bytes / rows), this.stepRows * 4)
+  #adapt(bytes: number, rows: number): void {
+    this.#stepRows = Math.min(this.#rowsThatFit(bytes / rows), this.#stepRows * 4)
   }
 
-  private rowsThatFit(bytesPerRow: number): number {
-    const { batchRows, batchBytes } = this.plan
+  #rowsThatFit(bytesPerRow: number): number {
+    const { batchRows, batchBytes } = this.#plan
     return Math.max(1, Math.min(batchRows, Math.floor((0.9 * batchBytes) / (bytesPerRow || 1e-9))))
   }
 }

@@ -6,8 +6,7 @@ import { bindFilter } from '../filter/bind.ts'
 import { type Filter, filterPaths } from '../filter/filter.ts'
 import { projectFields } from '../schema/project.ts'
 import { resolvePath } from '../schema/resolve.ts'
-import { checkScanOptions, type ScanOptions } from './options.ts'
-import type { Consumer } from './parallelism.ts'
+import { type Consumer, checkScanOptions, type ScanOptions } from './options.ts'
 import type { Provider, ReadOptions } from './provider.ts'
 
 const BATCH_ROWS = 65_536

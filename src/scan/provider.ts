@@ -2,12 +2,11 @@
 import type { Field } from '../common/data-type.ts'
 import type { FieldPath } from '../common/field-path.ts'
 import type { Limits } from '../common/limits.ts'
+import type { Counters } from '../common/metrics.ts'
 import type { RowRanges } from '../common/row-ranges.ts'
 import type { StatisticsLookup } from '../common/statistics.ts'
 import type { Filter } from '../filter/filter.ts'
 import type { Vector } from '../vectors/vector.ts'
-import type { Counters } from './metrics.ts'
-import type { Parallelism } from './parallelism.ts'
 
 export interface Provider {
   readonly schema: readonly Field[]
@@ -16,8 +15,6 @@ export interface Provider {
   readonly members: readonly Member[]
   /** Its data already lies in batches, and its readers count those that they touch. */
   readonly countsBatches?: boolean
-  /** Without it a scan runs on the caller's thread, and has no splits. */
-  readonly parallelism?: Parallelism
   /** The order of all its rows, in the leaves that are selected, where it is known without comparing partitions. */
   ordering?(isSelected: (path: FieldPath) => boolean): SortKey[]
   /** Equal for two providers only if they give the same rows. */
@@ -33,7 +30,7 @@ export interface Member {
   /** Reading is slow enough to be started ahead of need. */
   readonly remote?: boolean
   /** Known without any reading: the values of `key=value` folders. */
-  readonly statistics?: StatisticsLookup
+  readonly statistics?: () => Promise<StatisticsLookup>
   /** Reads the footer, if that has not been done. */
   partitions(context: RunContext): Promise<readonly Partition[]>
 }
@@ -43,8 +40,6 @@ export interface RunContext {
   readonly counters: Counters
   /** Aborted when the caller cancels and when the run ends. */
   readonly signal: AbortSignal
-  /** No statistics will be looked at, so the code that reads them need not be loaded. */
-  readonly skipsStatistics?: boolean
 }
 
 /** A row group, or a run of cached batches. Row numbers in its methods count from its own first row. */
@@ -54,7 +49,8 @@ export interface Partition {
   readonly numRows: number
   /** For a provider that counts batches: how many are pruned along with the partition. */
   readonly numBatches?: number
-  readonly statistics: StatisticsLookup
+  /** Reads nothing, but may have to load the code that interprets a file's statistics. */
+  readonly statistics: () => Promise<StatisticsLookup>
   /** The order that the rows are known to have. */
   readonly ordering: readonly SortKey[]
   /** Bytes that reading these fields fetches, and about how many they take once decoded. */

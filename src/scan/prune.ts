@@ -1,28 +1,40 @@
 // The pruning steps, coarsest first. Runs, explanations and estimates all go through them.
 import type { Field } from '../common/data-type.ts'
-import { lazily } from '../common/lazily.ts'
+import { onDemand } from '../common/on-demand.ts'
 import { intersectRanges } from '../common/row-ranges.ts'
 import type { StatisticsLookup, Verdict } from '../common/statistics.ts'
 import type { Filter } from '../filter/filter.ts'
 import type { ScanPlan } from './plan.ts'
 import type { Member, Partition, PartitionAccess, Refinement } from './provider.ts'
 
+export const loadFilters = /* @__PURE__ */ onDemand('filters', () => import('./filtered-read.ts'))
+
 const nothingKnown: StatisticsLookup = () => undefined
 
-export const filtering = /* @__PURE__ */ lazily(() => import('./filtering.ts'))
-
-/** Just after a run's first `narrow`, the judge may not be loaded. The answer is then 'some', which is always safe. */
-export function judgeUnder(
+/** How many rows of a file or a partition pass the filter, as far as its statistics tell and the plan may use them. */
+export async function judgeUnder(
   plan: ScanPlan,
   filter: Filter | undefined,
-  statistics: StatisticsLookup | undefined,
-): Verdict {
+  part: Member | Partition,
+): Promise<Verdict> {
   if (!filter) return 'all'
-  return filtering.loaded?.judge(filter, (plan.read.pruning && statistics) || nothingKnown) ?? 'some'
+  const [{ judge }, statistics] = await Promise.all([loadFilters(), statisticsUnder(plan, part)])
+  return judge(filter, statistics)
 }
 
-export function isPruned(plan: ScanPlan, filter: Filter | undefined, member: Member): boolean {
-  return judgeUnder(plan, filter, member.statistics) === 'none'
+/** The statistics of a file or a partition. With pruning off, nothing is known. */
+export async function statisticsUnder(plan: ScanPlan, part: Member | Partition): Promise<StatisticsLookup> {
+  return plan.read.pruning && part.statistics ? part.statistics() : nothingKnown
+}
+
+/** Those of the files or partitions that their statistics do not rule out. */
+export async function unpruned<Part extends Member | Partition>(
+  plan: ScanPlan,
+  filter: Filter | undefined,
+  parts: readonly Part[],
+): Promise<Part[]> {
+  const verdicts = await Promise.all(parts.map(part => judgeUnder(plan, filter, part)))
+  return parts.filter((_, i) => verdicts[i] !== 'none')
 }
 
 /** The rows of a partition, from `firstRow` on, that the filter may and must pass. */
@@ -35,8 +47,7 @@ export async function prunePartition(
   firstRow = 0,
 ): Promise<Refinement> {
   const rows = firstRow < partition.numRows ? [firstRow, partition.numRows] : []
-  if (filter && !filtering.loaded) await filtering.load()
-  const verdict = judgeUnder(plan, filter, partition.statistics)
+  const verdict = await judgeUnder(plan, filter, partition)
   if (verdict === 'none') return { candidates: [], certain: [], stage: 'statistics' }
   if (verdict === 'all' || rows.length === 0) return { candidates: rows, certain: rows }
   if (!plan.read.pruning) return { candidates: rows, certain: [] }

@@ -1,7 +1,7 @@
 import { locate } from '../common/errors.ts'
+import { type Counters, createCounters } from '../common/metrics.ts'
 import { nextTask } from '../common/next-task.ts'
 import { onAbort } from '../io/abort.ts'
-import { type Counters, createCounters } from './metrics.ts'
 import type { RunContext } from './provider.ts'
 
 /** Decoding and local reads never wait, so the event loop gets a turn once it has had none for this long. */
@@ -10,38 +10,40 @@ const BUSY_MS = 10
 /** The scope of one run: its counters, its cancellation, and its share of the event loop. */
 export class RunScope implements RunContext {
   readonly counters: Counters = createCounters()
-  private readonly controller = new AbortController()
-  readonly signal: AbortSignal = this.controller.signal
-  skipsStatistics = false
-  private busySince = 0
-  private forgetSignal: (() => void) | undefined
+  readonly #controller = new AbortController()
+  readonly signal: AbortSignal = this.#controller.signal
+  readonly #callerSignal: AbortSignal | undefined
+  #busySince = 0
+  #forgetSignal: (() => void) | undefined
 
-  constructor(private readonly callerSignal: AbortSignal | undefined) {}
+  constructor(callerSignal: AbortSignal | undefined) {
+    this.#callerSignal = callerSignal
+  }
 
   begin(): void {
-    this.callerSignal?.throwIfAborted()
-    this.forgetSignal = onAbort(this.callerSignal, () => this.controller.abort(this.callerSignal?.reason))
-    this.busySince = performance.now()
+    this.#callerSignal?.throwIfAborted()
+    this.#forgetSignal = onAbort(this.#callerSignal, () => this.#controller.abort(this.#callerSignal?.reason))
+    this.#busySince = performance.now()
   }
 
   /** Call between steps of work. */
   async yieldIfBusy(): Promise<void> {
-    if (performance.now() - this.busySince > BUSY_MS) {
+    if (performance.now() - this.#busySince > BUSY_MS) {
       await nextTask()
-      this.busySince = performance.now()
+      this.#busySince = performance.now()
     }
     this.signal.throwIfAborted()
   }
 
   /** What the caller sees of a failure: the signal's reason after a cancellation, otherwise a ParquetError. */
   failure(error: unknown): unknown {
-    return this.callerSignal?.aborted ? this.callerSignal.reason : locate(error, {}, 'INTERNAL')
+    return this.#callerSignal?.aborted ? this.#callerSignal.reason : locate(error, {}, 'INTERNAL')
   }
 
   /** Stops what is still being fetched ahead. */
   end(): void {
-    this.forgetSignal?.()
-    this.controller.abort('The scan has ended')
+    this.#forgetSignal?.()
+    this.#controller.abort('The scan has ended')
   }
 }
 

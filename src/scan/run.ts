@@ -1,20 +1,21 @@
 import { checkLimit } from '../common/limits.ts'
+import type { Metrics } from '../common/metrics.ts'
 import { expandedByteLengthOf } from '../compute/expanded-size.ts'
 import { bindFilter } from '../filter/bind.ts'
 import { conjoin } from '../filter/filter.ts'
 import type { Predicate } from '../filter/predicate.ts'
-import { PREFETCH_BYTES } from '../reader/vector-reader.ts'
 import { type Batch, columnsOf } from '../vectors/batch.ts'
-import type { Metrics } from './metrics.ts'
-import type { Executor, PartitionCursor } from './parallelism.ts'
-import { PartitionScan, type Query, type Window } from './partition-scan.ts'
-import { membersOf } from './partitions.ts'
+import { membersOf } from './members.ts'
+import { type Executor, type Parallelism, type PartitionCursor, parallelismOf } from './parallelism.ts'
+import { type ActiveFilter, type OffsetLimit, PartitionScan } from './partition-scan.ts'
 import { type Phases, phasesOf, type ScanPlan } from './plan.ts'
 import type { Member } from './provider.ts'
-import { judgeUnder } from './prune.ts'
+import { judgeUnder, unpruned } from './prune.ts'
 import { RunScope } from './run-scope.ts'
 
-export interface ScanRun extends AsyncIterable<Batch> {
+/** One pass over a scan. It can be iterated once, and leaving the loop ends it. */
+export interface ScanRun<Row = Record<string, unknown>> extends AsyncIterable<Batch<Row>> {
+  /** What the run has done so far. The numbers change while it goes on. */
   readonly metrics: Metrics
   /** ANDs a predicate onto every batch not yet handed out. A limit goes on counting the rows returned. */
   narrow(predicate: Predicate | string): void
@@ -22,6 +23,8 @@ export interface ScanRun extends AsyncIterable<Batch> {
 
 /** Partitions of a remote source that may be fetching at once. */
 const PARTITIONS_AHEAD = 64
+/** No further partition of a remote source is started once those waiting hold this many stored bytes. */
+const STORED_BYTES_AHEAD = 2 ** 25
 
 interface Queued {
   readonly scan: PartitionCursor
@@ -34,88 +37,89 @@ export class Run {
   /** Passing rows left out so far for the offset. */
   skipped = 0
   readonly scope: RunScope
-  private query: Query
-  private readonly unfiltered: Phases
-  private readonly queue: Queued[] = []
-  private readonly upcoming: AsyncGenerator<PartitionCursor>
-  private next: Promise<IteratorResult<PartitionCursor, undefined>> | undefined
-  private executor: Executor | undefined
-  private totalBytes: number | undefined
-  private bytesReturned = 0
-  private isStopped = false
+  readonly #plan: ScanPlan
+  readonly #makeExecutor: Parallelism['executor'] | undefined
+  #query: ActiveFilter
+  readonly #unfiltered: Phases
+  readonly #queue: Queued[] = []
+  readonly #upcoming: AsyncGenerator<PartitionCursor>
+  #next: Promise<IteratorResult<PartitionCursor, undefined>> | undefined
+  #executor: Executor | undefined
+  #totalBytes: number | undefined
+  #bytesReturned = 0
+  #isStopped = false
 
-  constructor(
-    private readonly plan: ScanPlan,
-    private readonly makeExecutor = plan.provider.parallelism?.executor,
-  ) {
+  constructor(plan: ScanPlan, makeExecutor = parallelismOf(plan)?.executor) {
+    this.#plan = plan
+    this.#makeExecutor = makeExecutor
     this.scope = new RunScope(plan.signal)
-    this.scope.skipsStatistics = !plan.filter
-    this.unfiltered = phasesOf(plan, undefined)
-    this.query = { filter: plan.filter, phases: phasesOf(plan, plan.filter) }
-    this.upcoming = this.partitionScans()
+    this.#unfiltered = phasesOf(plan, undefined)
+    this.#query = { filter: plan.filter, phases: phasesOf(plan, plan.filter) }
+    this.#upcoming = this.#partitionScans()
   }
 
   narrow(predicate: Predicate | string): void {
-    const { schema, limits } = this.plan.provider
-    const filter = conjoin(this.query.filter, bindFilter(predicate, schema, limits))
-    this.scope.skipsStatistics = false
-    this.query = { filter, phases: phasesOf(this.plan, filter) }
+    const { schema, limits } = this.#plan.provider
+    const filter = conjoin(this.#query.filter, bindFilter(predicate, schema, limits))
+    this.#query = { filter, phases: phasesOf(this.#plan, filter) }
   }
 
   /** For a consumer that leaves while it waits for a batch. That wait ends as if there were no more. */
   stop(): void {
-    this.isStopped = true
+    this.#isStopped = true
     this.scope.end()
   }
 
   /** Where the batch that was handed out last came from, until the next is asked for. */
   get member(): Member {
-    return this.queue[0].scan.member
+    return this.#queue[0].scan.member
   }
 
   /** Can be iterated once. */
   async *batches(): AsyncGenerator<Batch> {
-    const { scope, plan } = this
+    const { scope } = this
+    const plan = this.#plan
     try {
       scope.begin()
       for (;;) {
-        const batch = await this.nextBatch().catch(error => {
-          if (!this.isStopped) throw scope.failure(error)
+        const batch = await this.#nextBatch().catch(error => {
+          if (!this.#isStopped) throw scope.failure(error)
         })
-        if (this.isStopped) return
+        if (this.#isStopped) return
         plan.onProgress?.({
           rows: scope.counters.rowsReturned,
           bytes: scope.counters.bytesRead,
-          totalBytes: this.totalBytes,
+          totalBytes: this.#totalBytes,
         })
         if (!batch) return
         yield batch
       }
     } finally {
       scope.end()
-      for (const { scan, prepared } of this.queue.splice(0)) {
+      for (const { scan, prepared } of this.#queue.splice(0)) {
         const close = (): void => scan.close()
         prepared.then(close, close)
       }
     }
   }
 
-  private get window(): Window {
-    return { skip: this.plan.offset - this.skipped, limit: this.plan.limit - this.scope.counters.rowsReturned }
+  get #window(): OffsetLimit {
+    return { skip: this.#plan.offset - this.skipped, limit: this.#plan.limit - this.scope.counters.rowsReturned }
   }
 
-  private async nextBatch(): Promise<Batch | undefined> {
-    const { scope, queue } = this
+  async #nextBatch(): Promise<Batch | undefined> {
+    const { scope } = this
+    const queue = this.#queue
     const { counters } = scope
     for (;;) {
       await scope.yieldIfBusy()
-      const { window } = this
+      const window = this.#window
       if (window.limit === 0 && window.skip === 0) return undefined
-      await this.fillQueue(window)
+      await this.#fillQueue(window)
       if (queue.length === 0) return undefined
       const { scan, prepared } = queue[0]
       await prepared
-      if (scan.query !== this.query) await scan.prepare(this.query, this.unfiltered, window)
+      if (scan.query !== this.#query) await scan.prepare(this.#query, this.#unfiltered, window)
       if (scan.isDone) {
         if (!scan.touched) counters.rowGroupsPruned++
         scan.close()
@@ -125,72 +129,70 @@ export class Run {
       const step = await scan.step(window)
       scope.signal.throwIfAborted()
       // If the filter was narrowed meanwhile, the same rows are read again under the new one.
-      if (!step || scan.query !== this.query) continue
+      if (!step || scan.query !== this.#query) continue
       if (step.decoded > 0) {
         if (!scan.touched) counters.rowGroupsRead++
-        if (!this.plan.provider.countsBatches) counters.batchesRead++
+        if (!this.#plan.provider.countsBatches) counters.batchesRead++
       }
       scan.commit(step)
       counters.rowsDecoded += step.decoded
       this.skipped += step.skipped
-      if (step.batch) return this.admit(step.batch, step.bytes)
+      if (step.batch) return this.#admit(step.batch, step.bytes)
     }
   }
 
-  private admit(batch: Batch, bytes: number | undefined): Batch {
-    const { limits } = this.plan.provider
+  #admit(batch: Batch, bytes: number | undefined): Batch {
+    const { limits } = this.#plan.provider
     if (limits.scanBytes < Number.POSITIVE_INFINITY) {
-      this.bytesReturned += bytes ?? expandedSizeOf(batch)
-      checkLimit(limits, 'scanBytes', this.bytesReturned, "The size of the scan's result")
+      this.#bytesReturned += bytes ?? expandedSizeOf(batch)
+      checkLimit(limits, 'scanBytes', this.#bytesReturned, "The size of the scan's result")
     }
     this.scope.counters.rowsReturned += batch.numRows
     return batch
   }
 
   /** Starts the next partition and, for a remote source or for workers, those after it that are sure to be needed. */
-  private async fillQueue({ skip, limit }: Window): Promise<void> {
-    const { queue } = this
+  async #fillQueue({ skip, limit }: OffsetLimit): Promise<void> {
+    const queue = this.#queue
     let bytes = queue.slice(1).reduce((sum, queued) => sum + queued.bytes, 0)
     let rows = queue.reduce((sum, { scan }) => sum + scan.partition.numRows, 0)
     const looksAhead = (): boolean =>
-      this.executor
-        ? queue.length < this.executor.partitionsAhead(queue[0].scan.member) && rows < skip + limit
+      this.#executor
+        ? queue.length < this.#executor.partitionsAhead(queue[0].scan.member) && rows < skip + limit
         : queue[0].scan.member.remote === true &&
           skip === 0 &&
           rows < limit &&
-          bytes < PREFETCH_BYTES &&
+          bytes < STORED_BYTES_AHEAD &&
           queue.length < PARTITIONS_AHEAD
     while (queue.length === 0 || looksAhead()) {
       // A file that cannot be opened fails the run in its own turn, after the batches before it.
-      this.next ??= this.upcoming.next()
-      const scan = (await (queue.length === 0 ? this.next : this.next.catch(() => undefined)))?.value
+      this.#next ??= this.#upcoming.next()
+      const scan = (await (queue.length === 0 ? this.#next : this.#next.catch(() => undefined)))?.value
       if (!scan) return
-      this.next = undefined
-      const prepared = scan.prepare(this.query, this.unfiltered, { skip, limit: Math.max(0, limit - rows) })
+      this.#next = undefined
+      const prepared = scan.prepare(this.#query, this.#unfiltered, { skip, limit: Math.max(0, limit - rows) })
       // A failure is raised in the partition's turn.
       prepared.catch(() => {})
-      const size = scan.member.remote ? scan.partition.size(this.query.phases.all).stored : 0
+      const size = scan.member.remote ? scan.partition.size(this.#query.phases.all).stored : 0
       if (queue.length > 0) bytes += size
       rows += scan.partition.numRows
       queue.push({ scan, prepared, bytes: size })
     }
   }
 
-  private async *partitionScans(): AsyncGenerator<PartitionCursor> {
-    const { plan, scope } = this
-    if (plan.workers !== 0) this.executor = await this.makeExecutor?.(plan, scope)
-    this.executor?.endWith(this)
-    for await (const { member, partitions = [] } of membersOf(plan, () => this.query.filter, scope)) {
-      const isLeft = (partition: (typeof partitions)[number]): boolean =>
-        judgeUnder(plan, this.query.filter, partition.statistics) !== 'none'
+  async *#partitionScans(): AsyncGenerator<PartitionCursor> {
+    const { scope } = this
+    const plan = this.#plan
+    if (plan.workers !== 0) this.#executor = await this.#makeExecutor?.(plan, scope)
+    this.#executor?.endWith(this)
+    for await (const { member, partitions = [] } of membersOf(plan, () => this.#query.filter, scope)) {
       if (plan.onProgress && plan.provider.members.length === 1) {
-        this.totalBytes = partitions
-          .filter(isLeft)
-          .reduce((sum, partition) => sum + partition.size(this.query.phases.all).stored, 0)
+        const left = await unpruned(plan, this.#query.filter, partitions)
+        this.#totalBytes = left.reduce((sum, partition) => sum + partition.size(this.#query.phases.all).stored, 0)
       }
       for (const partition of partitions) {
-        if (isLeft(partition))
-          yield this.executor?.cursor(member, partition) ?? new PartitionScan(plan, member, partition, scope)
+        if ((await judgeUnder(plan, this.#query.filter, partition)) !== 'none')
+          yield this.#executor?.cursor(member, partition) ?? new PartitionScan(plan, member, partition, scope)
         else {
           scope.counters.rowGroupsPruned++
           scope.counters.batchesPruned += partition.numBatches ?? 0

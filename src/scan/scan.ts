@@ -1,5 +1,6 @@
 import type { Field } from '../common/data-type.ts'
 import { ParquetError } from '../common/errors.ts'
+import { onDemand } from '../common/on-demand.ts'
 import type { Batch } from '../vectors/batch.ts'
 import { createTable, type Table } from '../vectors/table.ts'
 import { resolveForm } from '../vectors/values/form.ts'
@@ -7,31 +8,43 @@ import type { ValueOptions } from '../vectors/vector.ts'
 import type { Estimate } from './estimate.ts'
 import type { ExplainOptions, Explanation } from './explain.ts'
 import type { ScanOptions } from './options.ts'
-import type { Split, SplitOptions } from './parallelism.ts'
+import { parallelismOf, type Split, type SplitOptions } from './parallelism.ts'
 import { planScan, type ScanPlan } from './plan.ts'
-import type { Provider } from './provider.ts'
+import type { Provider, SortKey } from './provider.ts'
 import { countRun, type ScanRun, startRun } from './run.ts'
 
-/** An immutable description. Each iteration or call is a run of its own, in file order. */
-export interface Scan<Row = Record<string, unknown>> extends AsyncIterable<Batch> {
+/** An immutable description of what to read. Each iteration or call is a run of its own, in file order. */
+export interface Scan<Row = Record<string, unknown>> extends AsyncIterable<Batch<Row>> {
+  /** The fields of every batch: the selected columns, then the row number and the file name if they are asked for. */
   readonly schema: readonly Field[]
-  run(): ScanRun
-  toTable(): Promise<Table>
+  /** Starts a run whose metrics can be watched and whose filter can be narrowed. */
+  run(): ScanRun<Row>
+  /** Reads all batches into memory. */
+  toTable(): Promise<Table<Row>>
+  /** Reads all rows into memory, as plain objects. */
   toRows(options?: ValueOptions): Promise<Row[]>
+  /** The rows as plain objects, one at a time. Only a few thousand are held at once. */
   rows(options?: ValueOptions): AsyncIterable<Row>
   /** The batches as a web stream. Nothing is read until it is pulled, and cancelling it ends the run. */
-  stream(): ReadableStream<Batch>
+  stream(): ReadableStream<Batch<Row>>
+  /** The number of rows that a run returns. Only the filter's columns are read, where statistics leave it open. */
   count(): Promise<number>
+  /** What a run would read and what it would skip. Reads metadata and indexes, but no data page. */
   explain(options?: ExplainOptions): Promise<Explanation>
+  /** Bounds on the rows and values of the result, and about its size. Reads no data page. */
   estimate(): Promise<Estimate>
-  ordering(): Promise<readonly { path: readonly string[]; descending: boolean; nullsFirst: boolean }[]>
+  /** The keys by which the result is known to be sorted, most significant first. Empty if there are none. */
+  ordering(): Promise<readonly SortKey[]>
   /** Parts of the scan that any process can run with `openSplit`. Refused with an offset or a limit. */
   splits(options?: SplitOptions): Promise<Split[]>
 }
 
-export interface Scannable {
+/** What can be scanned: a dataset or a cached table. `Row` is taken on trust, and not checked against the schema. */
+export interface Scannable<Row = Record<string, unknown>> {
+  /** All of the columns. */
   readonly schema: readonly Field[]
-  scan<Row = Record<string, unknown>>(options?: ScanOptions): Scan<Row>
+  /** Describes a scan, and reads nothing yet. Throws at once for an unknown column, a bad filter or a bad option. */
+  scan<As = Row>(options?: ScanOptions): Scan<As>
 }
 
 export interface ScanInternals {
@@ -39,6 +52,10 @@ export interface ScanInternals {
   readonly options: ScanOptions
   readonly plan: ScanPlan
 }
+
+const loadExplain = /* @__PURE__ */ onDemand('explain()', () => import('./explain.ts'))
+const loadEstimate = /* @__PURE__ */ onDemand('estimate()', () => import('./estimate.ts'))
+const loadOrdering = /* @__PURE__ */ onDemand('ordering()', () => import('./ordering.ts'))
 
 /** Rows made at a time by `rows`: few enough to be collected young. */
 const ROWS_AT_A_TIME = 2048
@@ -59,15 +76,15 @@ class PlannedScan<Row> implements Scan<Row> {
     return { provider: scan.#plan.provider, options: scan.#options, plan: scan.#plan }
   }
 
-  run(): ScanRun {
+  run(): ScanRun<Row> {
     return startRun(this.#plan)
   }
 
-  [Symbol.asyncIterator](): AsyncIterator<Batch> {
+  [Symbol.asyncIterator](): AsyncIterator<Batch<Row>> {
     return this.run()[Symbol.asyncIterator]()
   }
 
-  async toTable(): Promise<Table> {
+  async toTable(): Promise<Table<Row>> {
     const run = this.run()
     const batches: Batch[] = []
     for await (const batch of run) batches.push(batch)
@@ -95,9 +112,9 @@ class PlannedScan<Row> implements Scan<Row> {
     }
   }
 
-  stream(): ReadableStream<Batch> {
+  stream(): ReadableStream<Batch<Row>> {
     const batches = this[Symbol.asyncIterator]()
-    return new ReadableStream<Batch>(
+    return new ReadableStream<Batch<Row>>(
       {
         async pull(controller) {
           const { done, value } = await batches.next()
@@ -115,19 +132,19 @@ class PlannedScan<Row> implements Scan<Row> {
   }
 
   async explain(options?: ExplainOptions): Promise<Explanation> {
-    return (await import('./explain.ts')).explain(this.#plan, options)
+    return (await loadExplain()).explain(this.#plan, options)
   }
 
   async estimate(): Promise<Estimate> {
-    return (await import('./estimate.ts')).estimate(this.#plan)
+    return (await loadEstimate()).estimate(this.#plan)
   }
 
-  async ordering(): ReturnType<Scan['ordering']> {
-    return (await import('./ordering.ts')).ordering(this.#plan)
+  async ordering(): Promise<SortKey[]> {
+    return (await loadOrdering()).ordering(this.#plan)
   }
 
   async splits(options?: SplitOptions): Promise<Split[]> {
-    const { parallelism } = this.#plan.provider
+    const parallelism = parallelismOf(this.#plan)
     if (!parallelism) throw new ParquetError('UNSUPPORTED', 'A cached table has no splits; split the scan of its files')
     return parallelism.splits(this.#plan, this.#options, options ?? {})
   }

@@ -4,7 +4,8 @@ import type { Field } from '../common/data-type.ts'
 import { badQuery, locate } from '../common/errors.ts'
 import { type FieldPath, leavesOf } from '../common/field-path.ts'
 import { onDemand } from '../common/on-demand.ts'
-import type { TransferMode } from '../scan/parallelism.ts'
+import type { TransferMode } from '../scan/options.ts'
+import { parallelismOf } from '../scan/parallelism.ts'
 import type { ScanPlan } from '../scan/plan.ts'
 import { startRun } from '../scan/run.ts'
 import { type RunScope, withRunScope } from '../scan/run-scope.ts'
@@ -52,7 +53,7 @@ export async function shuffle(source: BatchSource, options: ShuffleOptions): Pro
   const scanPlan = internalsOf(source)?.plan
   const plan: ScanPlan | undefined = scanPlan && { ...scanPlan, consumer: 'shuffle' }
   return withRunScope(plan?.signal, async scope => {
-    const workers = plan?.workers ? await plan.provider.parallelism?.plan(plan, scope) : undefined
+    const workers = plan?.workers ? await parallelismOf(plan)?.plan(plan, scope) : undefined
     const output = new ShuffleOutput(options.directory, options.partitions, options.overwrite === true)
     const setupFor = (input: readonly Field[]): WriterSetup => writerSetup(input, options, output.draftPaths)
     try {

@@ -1,6 +1,6 @@
 import { badQuery, locate, ParquetError } from '../common/errors.ts'
 import { type Limits, resolveLimits } from '../common/limits.ts'
-import { asRowGroup, providerAt } from '../dataset/file-place.ts'
+import { asRowGroup, providerFor } from '../dataset/file-reference.ts'
 import { checkOpenOptions, type OpenOptions } from '../dataset/options.ts'
 import { resolveSources } from '../io/resolve.ts'
 import type { Source } from '../io/source.ts'
@@ -12,6 +12,9 @@ import { createScan, type Scan } from '../scan/scan.ts'
 import { withArrowHint } from '../schema/arrow-hint.ts'
 import { checkFields } from '../schema/check-fields.ts'
 import { footerChecksumOf, SPLIT_VERSION, type SplitContents, type SplitFile } from './splits.ts'
+
+// This module is the door to splits, both for making and for opening them.
+export { splitsOf } from './splits.ts'
 
 /** Options of `openSplit`. The split's own schema and reading options prevail. `signal` also cancels the scan. */
 export interface OpenSplitOptions extends OpenOptions {
@@ -27,12 +30,12 @@ export async function scanOfSplit<Row>(
   openOptions: OpenSplitOptions,
   parallelism: Parallelism,
 ): Promise<Scan<Row>> {
-  await checkOpenOptions(openOptions, SPLIT_RULES)
+  checkOpenOptions(openOptions, SPLIT_RULES)
   const split = checkSplit(given)
   const verifyChecksums = openOptions.verifyChecksums ?? split.reading.verifyChecksums
   const { binaryAsString, int96Unit, rebaseLegacyDates } = split.reading
   const options = { ...openOptions, binaryAsString, int96Unit, rebaseLegacyDates, verifyChecksums }
-  await checkOpenOptions(options, SPLIT_RULES)
+  checkOpenOptions(options, SPLIT_RULES)
   const limits = resolveLimits({ ...split.limits, ...options.limits })
   const members: Member[] = []
   await withRunScope(options.signal, async scope => {
@@ -77,7 +80,7 @@ async function openMember(
     throw changed
 
   // The `fileName` column must say the same in every process. Nothing else holds this source, so it can be renamed.
-  const provider = providerAt(file, Object.assign(source, { name }), split.schema, limits, options)
+  const provider = providerFor(file, Object.assign(source, { name }), split.schema, limits, options)
   const loaded = await provider.files[0].load(scope)
   if (footerChecksumOf(loaded) !== file.footerChecksum) throw changed
   withArrowHint(split.schema, loaded.footer.keyValues)

@@ -4,19 +4,19 @@ import { DEFAULT_LIMITS, type Limits } from '../common/limits.ts'
 import type { LoadedFile } from '../dataset/file.ts'
 import {
   asRowGroup,
-  type FilePlace,
+  type FileReference,
   openOptionsOf,
-  placeOf,
   type ReadingOptions,
   readingOptionsOf,
-} from '../dataset/file-place.ts'
+  referenceTo,
+} from '../dataset/file-reference.ts'
 import type { FileView } from '../dataset/file-view.ts'
 import { crc32 } from '../format/checksum.ts'
 import type { FileSource } from '../io/source.ts'
+import { dryRun } from '../scan/dry-run.ts'
 import type { ScanOptions } from '../scan/options.ts'
 import type { Split, SplitOptions } from '../scan/parallelism.ts'
 import type { ScanPlan } from '../scan/plan.ts'
-import { survey } from '../scan/survey.ts'
 
 export const SPLIT_VERSION = 1
 const TARGET_BYTES = 2 ** 27
@@ -30,7 +30,7 @@ export interface SplitContents extends Split {
   readonly files: readonly SplitFile[]
 }
 
-export interface SplitFile extends FilePlace {
+export interface SplitFile extends FileReference {
   /** An absolute path, or a URL without user, password and query. */
   readonly location: string
   /** The footer's CRC-32, which tells the file from another where a server gives no version. */
@@ -48,9 +48,9 @@ export async function splitsOf(
   if ((scan.offset ?? 0) > 0 || plan.limit < Number.POSITIVE_INFINITY) {
     throw badQuery('A scan with an offset or a limit has no splits, because each would depend on those before it')
   }
-  const { phases, findings } = await survey(plan)
+  const { phases, outcomes } = await dryRun(plan)
   const groups: { bytes: number; files: Map<FileView, number[]> }[] = []
-  for (const { partition, candidates } of findings) {
+  for (const { partition, candidates } of outcomes) {
     if (candidates.length === 0) continue
     const { view, index } = asRowGroup(partition)
     const bytes = partition.size(phases.all).stored
@@ -75,7 +75,7 @@ export async function splitsOf(
       reading: readingOptionsOf(openOptionsOf(plan)),
       limits: Object.fromEntries(changed),
       files: Array.from(files, ([view, rowGroups]) => ({
-        ...placeOf(view),
+        ...referenceTo(view),
         location: locationOf(view.file.source),
         footerChecksum: footerChecksumOf(view.file),
         rowGroups,

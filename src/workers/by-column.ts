@@ -1,5 +1,6 @@
 // A row group whose columns several workers decode side by side. The scan of it runs on the coordinator as usual, and
 // only its reads are sent out, so that all workers cut their batches at the same rows.
+import { shrunkRowCount } from '../common/byte-budget.ts'
 import type { Field } from '../common/data-type.ts'
 import { locate } from '../common/errors.ts'
 import type { FieldPath } from '../common/field-path.ts'
@@ -7,7 +8,7 @@ import { checkLimit } from '../common/limits.ts'
 import { countRows, type RowRanges } from '../common/row-ranges.ts'
 import { conform } from '../compute/conform.ts'
 import { mergeVectors } from '../compute/merge.ts'
-import { asRowGroup } from '../dataset/file-place.ts'
+import { asRowGroup } from '../dataset/file-reference.ts'
 import type { Filter } from '../filter/filter.ts'
 import { Unpacker } from '../handles/pack.ts'
 import type { PlainVector } from '../handles/plain.ts'
@@ -147,7 +148,7 @@ class DividedAccess implements PartitionAccess {
   #fit(vectors: Vector[], rows: number, maxBytes: number): Vector[] | number {
     const bytes = vectors.reduce((sum, vector) => sum + byteLengthOf(vector), 0)
     if (rows === 1) checkLimit(this.#group.plan.provider.limits, 'rowBytes', bytes, "A row's size")
-    return rows > 1 && bytes > maxBytes ? Math.max(1, Math.floor((0.8 * rows * maxBytes) / bytes)) : vectors
+    return rows > 1 && bytes > maxBytes ? shrunkRowCount(rows, bytes, maxBytes) : vectors
   }
 
   async #withRetries<T>(worker: number, work: (connection: WorkerConnection) => Promise<T>): Promise<T> {

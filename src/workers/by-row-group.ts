@@ -1,8 +1,9 @@
 // A row group that one worker prunes, filters and decodes, ahead of the consumer.
 import { locate } from '../common/errors.ts'
-import { asRowGroup } from '../dataset/file-place.ts'
+import type { Verdict } from '../common/statistics.ts'
+import { asRowGroup } from '../dataset/file-reference.ts'
 import type { PartitionCursor } from '../scan/parallelism.ts'
-import type { Query, ScanStep, Window } from '../scan/partition-scan.ts'
+import type { ActiveFilter, OffsetLimit, ScanStep } from '../scan/partition-scan.ts'
 import type { Phases } from '../scan/plan.ts'
 import type { Member, Partition } from '../scan/provider.ts'
 import { judgeUnder } from '../scan/prune.ts'
@@ -28,12 +29,13 @@ interface Attempt {
 export class RowGroupCursor implements PartitionCursor, PendingTask {
   readonly #group: WorkerGroup
   readonly #scheduler: TaskScheduler
-  query!: Query
+  query!: ActiveFilter
   touched = false
   isDone = false
   #nextRow = 0
-  #window!: Window
+  #window!: OffsetLimit
   #attempt: Attempt | undefined
+  #verdict: Verdict = 'some'
   #losses = 0
 
   constructor(
@@ -46,10 +48,11 @@ export class RowGroupCursor implements PartitionCursor, PendingTask {
     this.#scheduler = scheduler
   }
 
-  async prepare(query: Query, _unfiltered: Phases, window: Window): Promise<void> {
+  async prepare(query: ActiveFilter, _unfiltered: Phases, window: OffsetLimit): Promise<void> {
     this.close()
     this.query = query
     this.#window = window
+    this.#verdict = await judgeUnder(this.#group.plan, query.filter, this.partition)
     this.isDone ||= this.#verdict === 'none'
     // The task can start early only if the rows before it cannot change which of its own are wanted.
     const { skip, limit } = window
@@ -58,7 +61,7 @@ export class RowGroupCursor implements PartitionCursor, PendingTask {
     if (!this.isDone && (isWhole || isCounted)) this.#scheduler.enqueue(this)
   }
 
-  async step(window: Window): Promise<ScanStep | undefined> {
+  async step(window: OffsetLimit): Promise<ScanStep | undefined> {
     if (!this.#attempt) {
       const { numRows } = this.partition
       const skipped = numRows - this.#nextRow
@@ -136,9 +139,5 @@ export class RowGroupCursor implements PartitionCursor, PendingTask {
     else if (!this.#group.isWorkerLoss(outcome.error)) throw outcome.error
     else if (++this.#losses > MAX_RETRIES) throw locate(outcome.error, asRowGroup(this.partition).location)
     return undefined
-  }
-
-  get #verdict(): ReturnType<typeof judgeUnder> {
-    return judgeUnder(this.#group.plan, this.query.filter, this.partition.statistics)
   }
 }

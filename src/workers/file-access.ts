@@ -2,7 +2,7 @@
 import { CAN_SEND_BLOBS } from '#platform/workers/threads'
 import { ParquetError } from '../common/errors.ts'
 import type { DecryptionOptions } from '../crypto/options.ts'
-import { placeOf } from '../dataset/file-place.ts'
+import { referenceTo } from '../dataset/file-reference.ts'
 import type { FileView } from '../dataset/file-view.ts'
 import type { OpenOptions } from '../dataset/options.ts'
 import { isSharedMemory } from '../handles/pack.ts'
@@ -17,7 +17,7 @@ export function fileSetupOf(id: number, view: FileView, options: OpenOptions): F
   tail.set(bytes)
   new DataView(tail.buffer).setUint32(bytes.length, bytes.length, true)
   tail.set(new TextEncoder().encode(encrypted ? 'PARE' : 'PAR1'), bytes.length + 4)
-  return { id, place: placeOf(view), remote: source.remote, access: accessTo(source, options), tail }
+  return { id, place: referenceTo(view), remote: source.remote, access: accessTo(source, options), tail }
 }
 
 /**

@@ -4,14 +4,14 @@ import type { Limits } from '../common/limits.ts'
 import type { Counters } from '../common/metrics.ts'
 import type { RowRanges } from '../common/row-ranges.ts'
 import type { DecryptionOptions } from '../crypto/options.ts'
-import type { FilePlace, ReadingOptions } from '../dataset/file-place.ts'
+import type { FileReference, ReadingOptions } from '../dataset/file-reference.ts'
 import type { Filter } from '../filter/filter.ts'
 import type { PlainVector } from '../handles/plain.ts'
 import type { BatchHandle } from '../handles/stash.ts'
 import type { Validators } from '../io/http/http-file.ts'
 import type { HttpOptions } from '../io/source.ts'
-import type { TransferMode } from '../scan/parallelism.ts'
-import type { Window } from '../scan/partition-scan.ts'
+import type { TransferMode } from '../scan/options.ts'
+import type { OffsetLimit } from '../scan/partition-scan.ts'
 import type { ScanPlan } from '../scan/plan.ts'
 import type { ReadOptions } from '../scan/provider.ts'
 
@@ -41,7 +41,7 @@ export type FileAccess =
 
 export interface FileSetup {
   readonly id: number
-  readonly place: FilePlace
+  readonly place: FileReference
   readonly remote: boolean
   /** Undefined where the coordinator reads for the worker. */
   readonly access: FileAccess | undefined
@@ -58,7 +58,7 @@ export interface RowGroupAddress {
 export interface ScanTask extends RowGroupAddress {
   readonly id: number
   readonly firstRow: number
-  readonly window: Window
+  readonly window: OffsetLimit
 }
 
 /** A batch on its way, in the form that the transfer mode gives it. */

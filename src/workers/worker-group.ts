@@ -1,6 +1,6 @@
 // The workers of one run.
 
-import { asRowGroup, openOptionsOf, readingOptionsOf } from '../dataset/file-place.ts'
+import { asRowGroup, openOptionsOf, readingOptionsOf } from '../dataset/file-reference.ts'
 import type { FileView } from '../dataset/file-view.ts'
 import type { Filter } from '../filter/filter.ts'
 import { onAbort } from '../io/abort.ts'

@@ -4,7 +4,7 @@ import type { Field } from '../common/data-type.ts'
 import { type FieldPath, stepsOf } from '../common/field-path.ts'
 import type { WorkerPlan } from '../scan/parallelism.ts'
 import { phasesOf, type ScanPlan } from '../scan/plan.ts'
-import { isPruned, judgeUnder } from '../scan/prune.ts'
+import { unpruned } from '../scan/prune.ts'
 import type { RunScope } from '../scan/run-scope.ts'
 
 const MAX_WORKERS = 64
@@ -18,12 +18,12 @@ export const BYTES_AHEAD = 2 ** 26
 
 /** Plans a scan's workers, or none. It reads only the first footer, and assumes that the other files are alike. */
 export async function planWorkers(plan: ScanPlan, scope: RunScope): Promise<WorkerPlan | undefined> {
-  const members = plan.provider.members.filter(member => !isPruned(plan, plan.filter, member))
+  const members = await unpruned(plan, plan.filter, plan.provider.members)
   const { all } = phasesOf(plan, plan.filter)
   if (!canStartThreads() || members.length === 0 || all.length === 0) return undefined
   const stored = await members[0].partitions(scope)
   for (const { unlock } of stored) await unlock?.(all)
-  const partitions = stored.filter(partition => judgeUnder(plan, plan.filter, partition.statistics) !== 'none')
+  const partitions = await unpruned(plan, plan.filter, stored)
   if (partitions.length === 0 && members.length === 1) return undefined
   const rowGroups = partitions.length * members.length
   const [first] = partitions

@@ -61,6 +61,13 @@ typeOf(await scan.toRows({ maps: 'entries' })).is<{ id: bigint }[]>(true)
 typeOf(await dataset.scan().toRows()).is<Record<string, unknown>[]>(true)
 for await (const row of scan.rows()) typeOf(row.id).is<bigint>(true)
 for await (const each of scan.run()) each satisfies Batch
+for await (const each of scan.run()) typeOf(each.toRows()).is<{ id: bigint }[]>(true)
+for await (const each of scan) typeOf(each.toRows()).is<{ id: bigint }[]>(true)
+typeOf((await scan.toTable()).toRows()).is<{ id: bigint }[]>(true)
+const typed = await open<Order>('orders.parquet')
+typeOf((await typed.scan().toTable()).batches[0].toRows()).is<Order[]>(true)
+typeOf(await typed.scan<{ total: number }>().toRows()).is<{ total: number }[]>(true)
+typed satisfies Dataset
 typeOf((await scan.toTable()).metrics.rowGroupsPruned).is<number>(true)
 typeOf((await scan.estimate()).exact).is<boolean>(true)
 typeOf((await scan.ordering())[0].path).is<readonly string[]>(true)

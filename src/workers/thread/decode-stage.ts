@@ -1,11 +1,11 @@
 // A worker's side of one run. The public methods of DecodeStage are the messages that the coordinator sends.
 import type { Field } from '../../common/data-type.ts'
+import { createCounters } from '../../common/metrics.ts'
 import type { Filter } from '../../filter/filter.ts'
 import { Packer } from '../../handles/pack.ts'
 import type { PlainVector } from '../../handles/plain.ts'
 import { onAbort } from '../../io/abort.ts'
-import { createCounters } from '../../scan/metrics.ts'
-import { PartitionScan, type Query, type ScanStep } from '../../scan/partition-scan.ts'
+import { type ActiveFilter, PartitionScan, type ScanStep } from '../../scan/partition-scan.ts'
 import { type Phases, phasesOf, type ScanPlan } from '../../scan/plan.ts'
 import type { Partition, PartitionAccess, PartitionReader, Refinement, RunContext } from '../../scan/provider.ts'
 import { expandedSizeOf } from '../../scan/run.ts'
@@ -67,7 +67,7 @@ class DecodeStage {
   readonly #files = new Map<number, Promise<WorkerFile>>()
   readonly #tasks = new Map<number, { scope: RunScope; backpressure: Backpressure }>()
   readonly #accesses = new Map<number, OpenAccess>()
-  #query: Query
+  #query: ActiveFilter
 
   constructor(link: Link, setup: DecodeSetup, platform: WorkerPlatform, signal: AbortSignal) {
     this.#link = link

@@ -1,13 +1,13 @@
 // A worker's own view of a file that its coordinator has opened.
 import { locate, type ParquetError } from '../../common/errors.ts'
+import { createCounters } from '../../common/metrics.ts'
 import type { DecryptionOptions } from '../../crypto/options.ts'
-import { asRowGroup, providerAt } from '../../dataset/file-place.ts'
+import { asRowGroup, providerFor } from '../../dataset/file-reference.ts'
 import { HttpClient } from '../../io/http/client.ts'
 import type { HttpFile } from '../../io/http/http-file.ts'
 import { listUrl } from '../../io/http/list-url.ts'
 import { objectSource } from '../../io/object-source.ts'
 import { type FileSource, fileChanged } from '../../io/source.ts'
-import { createCounters } from '../../scan/metrics.ts'
 import type { Member, Partition } from '../../scan/provider.ts'
 import type { Link } from '../link.ts'
 import type { BytesRequest, DecodeSetup, FileSetup } from '../protocol.ts'
@@ -28,7 +28,7 @@ export async function openFile(
   signal: AbortSignal,
 ): Promise<WorkerFile> {
   const source = sourceOf(file, await ownSource(file, openPath), link)
-  const [member] = providerAt(file.place, source, schema, limits, {
+  const [member] = providerFor(file.place, source, schema, limits, {
     ...reading,
     decryption: decryptionOf(decryption, link),
   }).members

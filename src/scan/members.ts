@@ -1,7 +1,7 @@
 import type { Filter } from '../filter/filter.ts'
 import { phasesOf, type ScanPlan } from './plan.ts'
 import type { Member, Partition, RunContext } from './provider.ts'
-import { filtering, isPruned } from './prune.ts'
+import { judgeUnder } from './prune.ts'
 
 /** Remote files whose footers are requested before their turn. */
 const FOOTERS_AHEAD = 8
@@ -24,14 +24,13 @@ export async function* membersOf(
   for (const [position, member] of members.entries()) {
     const requested = ahead.get(member)
     ahead.delete(member)
-    if (filter() && !filtering.loaded) await filtering.load()
-    if (isPruned(plan, filter(), member)) {
+    if ((await judgeUnder(plan, filter(), member)) === 'none') {
       yield { member, partitions: undefined }
       continue
     }
     if (member.remote && plan.limit === Number.POSITIVE_INFINITY) {
       for (unseen = Math.max(unseen, position + 1); unseen < members.length && ahead.size < FOOTERS_AHEAD; unseen++) {
-        if (isPruned(plan, filter(), members[unseen])) continue
+        if ((await judgeUnder(plan, filter(), members[unseen])) === 'none') continue
         const partitions = members[unseen].partitions(context)
         // A failure is raised in the file's turn.
         partitions.catch(() => {})

@@ -7,12 +7,12 @@ import type { Partition } from '../scan/provider.ts'
 import { ParquetFile } from './file.ts'
 import type { FileView } from './file-view.ts'
 import type { OpenOptions } from './options.ts'
-import { partitionColumns } from './partition-folders.ts'
+import { columnsByName } from './partition-folders.ts'
 import { FileProvider } from './provider.ts'
 import type { RowGroupPartition } from './row-group.ts'
 
 /** Survives JSON and holds no secret. */
-export interface FilePlace {
+export interface FileReference {
   readonly name: string
   readonly byteLength: number
   readonly version?: string
@@ -24,7 +24,7 @@ export interface FilePlace {
 
 export type ReadingOptions = Pick<OpenOptions, 'binaryAsString' | 'int96Unit' | 'verifyChecksums' | 'rebaseLegacyDates'>
 
-export function placeOf({ file, schema, index }: FileView): FilePlace {
+export function referenceTo({ file, schema, index }: FileView): FileReference {
   const { name, byteLength, version } = file.source
   const folders = Array.from(schema.folders, ([key, column]) => [key, column.text(index)] as const)
   return { name, byteLength, version, folders, schemaOrigin: schema.origin, schemaIsRequested: schema.isRequested }
@@ -35,17 +35,16 @@ export function readingOptionsOf(options: OpenOptions): ReadingOptions {
   return { binaryAsString, int96Unit, verifyChecksums, rebaseLegacyDates }
 }
 
-/** A dataset of that one file. `source` has the name that the place gives. */
-export function providerAt(
-  place: FilePlace,
+/** A dataset of that one file. `source` has the name that the reference gives. */
+export function providerFor(
+  reference: FileReference,
   source: FileSource,
   fields: readonly Field[],
   limits: Limits,
   options: OpenOptions,
 ): FileProvider {
-  const columns = partitionColumns([new Map(place.folders)], fields)
-  const folders = new Map(columns.map(column => [column.field.name, column]))
-  const schema = { fields, folders, origin: place.schemaOrigin, isRequested: place.schemaIsRequested }
+  const folders = columnsByName([new Map(reference.folders)], fields)
+  const schema = { fields, folders, origin: reference.schemaOrigin, isRequested: reference.schemaIsRequested }
   return new FileProvider([new ParquetFile(source, options, limits)], schema, limits, options)
 }
 

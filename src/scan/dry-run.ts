@@ -1,12 +1,12 @@
 import { countRows, type RowRanges, sliceRanges } from '../common/row-ranges.ts'
-import { membersOf } from './partitions.ts'
+import { membersOf } from './members.ts'
 import { type Phases, phasesOf, type ScanPlan } from './plan.ts'
 import type { Member, Partition, PartitionAccess, PruningStage } from './provider.ts'
 import { prunePartition } from './prune.ts'
 import { withRunScope } from './run-scope.ts'
 
 /** What pruning leaves of one partition. */
-export interface Finding {
+export interface PartitionOutcome {
   readonly member: Member
   readonly partition: Partition
   /** The partition's position in its member. */
@@ -17,19 +17,19 @@ export interface Finding {
   readonly stage?: PruningStage | 'offset' | 'limit'
 }
 
-export interface Survey {
+export interface DryRun {
   readonly phases: Phases
-  readonly findings: readonly Finding[]
+  readonly outcomes: readonly PartitionOutcome[]
   readonly prunedMembers: number
   /** The part of the offset that could not be taken out of the candidates. */
   readonly skip: number
 }
 
 /** Prunes as a run would, reading metadata and indexes but no data page. It ends at the file that meets the limit. */
-export function survey(plan: ScanPlan): Promise<Survey> {
+export function dryRun(plan: ScanPlan): Promise<DryRun> {
   return withRunScope(plan.signal, async scope => {
     const phases = phasesOf(plan, plan.filter)
-    const findings: Finding[] = []
+    const outcomes: PartitionOutcome[] = []
     let prunedMembers = 0
     let skip = plan.offset
     // Rows that are sure to pass, and whether they are all that have passed so far.
@@ -40,7 +40,7 @@ export function survey(plan: ScanPlan): Promise<Survey> {
       if (!partitions) prunedMembers++
       for (const [index, partition] of (partitions ?? []).entries()) {
         if (assured >= wanted) {
-          findings.push({ member, partition, index, candidates: [], certainRows: 0, stage: 'limit' })
+          outcomes.push({ member, partition, index, candidates: [], certainRows: 0, stage: 'limit' })
           continue
         }
         let access: PartitionAccess | undefined
@@ -49,7 +49,7 @@ export function survey(plan: ScanPlan): Promise<Survey> {
           return access
         }
         const refinement = await prunePartition(plan, plan.filter, partition, open, []).finally(() => access?.close())
-        let { candidates, stage }: Pick<Finding, 'candidates' | 'stage'> = refinement
+        let { candidates, stage }: Pick<PartitionOutcome, 'candidates' | 'stage'> = refinement
         const rows = countRows(candidates)
         let certainRows = countRows(refinement.certain)
         isExact &&= certainRows === rows
@@ -62,11 +62,11 @@ export function survey(plan: ScanPlan): Promise<Survey> {
           if (certainRows < rows) stage = skipped > 0 ? 'offset' : 'limit'
           skip -= skipped
         }
-        findings.push({ member, partition, index, candidates, certainRows, stage })
+        outcomes.push({ member, partition, index, candidates, certainRows, stage })
         await scope.yieldIfBusy()
       }
       if (assured >= wanted) break
     }
-    return { phases, findings, prunedMembers, skip }
+    return { phases, outcomes, prunedMembers, skip }
   })
 }

@@ -1,5 +1,10 @@
-// From positions among the rows that a filter saw to rows of the partition.
+// The door to the code that only a scan with a filter needs: judging statistics, evaluating rows, and choosing the
+// ranges in which the other columns are read for the rows that pass.
 import { countRows, type RowRanges, sliceRanges } from '../common/row-ranges.ts'
+
+export { mergeVectors } from '../compute/merge.ts'
+export { evaluate } from '../filter/evaluate.ts'
+export { judge } from '../filter/judge.ts'
 
 /** Starting a range costs a reader about as much as decoding this many rows and dropping them. */
 const RANGE_COST = 48
