@@ -1,38 +1,37 @@
-// Builds dist/: one bundle per platform, split so that optional parts load on first use, and the type declarations.
-import { execFileSync } from 'node:child_process'
-import { copyFileSync, cpSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+// Builds dist/: one bundle per platform, split so that optional parts load on first use. build-types.mjs adds
+// the type declarations.
+import { copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { basename } from 'node:path'
-import { build, transform } from 'esbuild'
+import { build } from 'esbuild'
 import './build-kernels.mjs'
 import { buildViewer } from './build-viewer.mjs'
 import { buildWorkerScripts } from './build-workers.mjs'
+import { PUBLIC_ENTRIES } from './entry-points.mjs'
 import { privateArrow } from './private-arrow.mjs'
 import { singleCore } from './single-core.mjs'
 
-/** Entry points, by the name of their output. Each public one also has an entry under `exports` in package.json. */
+const { shuffle, bullmq, ...portable } = PUBLIC_ENTRIES
+/** Entry points, by the name of their output. */
 const EVERYWHERE = {
-  index: 'src/index.ts',
-  arrow: 'src/arrow/index.ts',
-  geo: 'src/geo/index.ts',
+  ...portable,
   // Not public. With a file to itself, an export that a bundler drops takes the chunks that it imports along.
   'batch-cache': 'src/cache/batch-cache.ts',
   'send-batch': 'src/handles/send-batch.ts',
 }
-const NODE_ONLY = {
-  cli: 'src/cli/main.ts',
-  shuffle: 'src/shuffle/index.node.ts',
-  bullmq: 'src/bullmq/index.ts',
-}
+const NODE_ONLY = { cli: 'src/cli/main.ts', shuffle, bullmq }
 
 function bundle(folder, entries, options) {
   return build({
-    entryPoints: Object.fromEntries(Object.entries(entries).filter(([, path]) => existsSync(path))),
+    entryPoints: entries,
     outdir: `dist/${folder}`,
     bundle: true,
     splitting: true,
     format: 'esm',
     target: 'es2022',
     packages: 'external',
+    // The maps are files of their own, which no import reads. They point at src/, which is in the package.
+    sourcemap: true,
+    sourcesContent: false,
     ...options,
     plugins: [singleCore, ...(options.plugins ?? [])],
   })
@@ -70,14 +69,18 @@ async function convertToCommonJs() {
     const moduleUrl = source.includes('import.meta.url')
       ? 'const __url = require("node:url").pathToFileURL(__filename).href;'
       : ''
-    const { code } = await transform(source, {
+    // Given a file, esbuild follows its source map back to src/.
+    await build({
+      entryPoints: [`dist/node/${name}`],
+      outdir: 'dist/cjs',
+      sourcemap: true,
+      sourcesContent: false,
       format: 'cjs',
       platform: 'node',
       supported: { 'dynamic-import': false },
       define: { 'import.meta.url': '__url' },
-      banner: `"use strict";${moduleUrl}`,
+      banner: { js: `"use strict";${moduleUrl}` },
     })
-    writeFileSync(`dist/cjs/${name}`, code)
   }
 }
 
@@ -88,9 +91,3 @@ await bundle('web', EVERYWHERE, { platform: 'browser' })
 await bundle('workerd', EVERYWHERE, { platform: 'browser', conditions: ['workerd'], plugins: [precompiledKernels] })
 await convertToCommonJs()
 await buildViewer()
-
-execFileSync(process.execPath, ['node_modules/typescript/bin/tsc', '--emitDeclarationOnly', '--noCheck'], {
-  stdio: ['ignore', 2, 2],
-})
-// The same declarations, inside the folder whose package.json makes them CommonJS.
-cpSync('dist/types', 'dist/cjs/types', { recursive: true })

@@ -14,7 +14,8 @@ const NOT_CHECKED = /^kernels\/assembly\/|^(kernels|workers)\/generated\//
 /** Statements that start a line, and import() of a literal. The first group is set where only types are imported. */
 const IMPORT = /^(?:import|export)( type)?\s(?:[\w\s{},*$]*\sfrom\s)?'([^']+)'|\bimport\(\s*'([^']+)'\s*\)/gm
 
-const root = process.argv[2] ?? 'src'
+const withTypes = process.argv.includes('--types')
+const root = process.argv.slice(2).find(argument => argument !== '--types') ?? 'src'
 const files = readdirSync(root, { recursive: true })
   .map(file => file.replaceAll('\\', '/'))
   .filter(file => file.endsWith('.ts') && !NOT_CHECKED.test(file))
@@ -27,7 +28,7 @@ function targetsOf(file, specifier) {
   return shared ? [`${shared}.node.ts`, `${shared}.web.ts`] : []
 }
 
-/** What each file needs at run time. Types may refer to each other in a circle, since they are erased. */
+/** What each file imports. Types count too: a circle of them makes its files impossible to read one at a time. */
 const needs = new Map(files.map(file => [file, []]))
 for (const file of files) {
   if (layerOf(file) < 0) problems.push(`${file} is in no layer`)
@@ -39,7 +40,7 @@ for (const file of files) {
     for (const target of targets.filter(target => !NOT_CHECKED.test(target))) {
       if (!needs.has(target)) problems.push(`${file} imports ${target}, which does not exist`)
       else if (layerOf(target) > layerOf(file)) problems.push(`${file} imports ${target}, from a higher layer`)
-      else if (!typeOnly) needs.get(file).push(target)
+      else if (withTypes || !typeOnly) needs.get(file).push(target)
     }
   }
 }

@@ -1,13 +1,15 @@
 // Installs and builds whatever is missing or stale, so that every npm script works alone in a fresh clone.
 //   --force        builds even if dist/ is up to date
-//   --integration  also installs the bundlers and runtimes of the integration tests
+//   --types        also builds the type declarations, which take longer than the code
+//   --integration  does that, and installs the bundlers and runtimes of the integration tests
 import { execSync } from 'node:child_process'
-import { existsSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs'
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)))
 
+const asked = flag => process.argv.includes(flag)
 const modified = path => (existsSync(path) ? statSync(path).mtimeMs : 0)
 const newestIn = folder =>
   Math.max(modified(folder), ...readdirSync(folder, { recursive: true }).map(name => modified(join(folder, name))))
@@ -22,13 +24,13 @@ function installIfMissing(folder) {
 }
 
 installIfMissing('.')
-if (process.argv.includes('--integration')) installIfMissing('test/integration/tools')
+if (asked('--integration')) installIfMissing('test/integration/tools')
 
-const stale = modified('dist/types/index.d.ts') < Math.max(newestIn('src'), newestIn('scripts'))
-if (stale || process.argv.includes('--force')) {
-  await import('./build.mjs').catch(error => {
-    // Half a build would pass for a fresh one next time.
-    rmSync('dist', { recursive: true, force: true })
-    throw error
-  })
+/** Runs `script` unless `output`, which it writes last, is newer than the sources. */
+async function buildIfStale(script, output) {
+  if (modified(output) >= Math.max(newestIn('src'), newestIn('scripts')) && !asked('--force')) return
+  await import(script)
 }
+
+await buildIfStale('./build.mjs', 'dist/viewer/NOTICE')
+if (asked('--types') || asked('--integration')) await buildIfStale('./build-types.mjs', 'dist/cjs/types')

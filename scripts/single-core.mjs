@@ -33,7 +33,7 @@ export const singleCore = {
     build.initialOptions.metafile = true
     build.onEnd(({ metafile }) => {
       for (const path of Object.keys(metafile?.outputs ?? {})) {
-        writeFileSync(path, readFileSync(path, 'utf8').replace(/^import "\.\/chunk-\w+\.js";\n/gm, ''))
+        writeFileSync(path, readFileSync(path, 'utf8').replace(/^import "\.\/chunk-\w+\.js";$/gm, ''))
       }
     })
   },

@@ -8,11 +8,11 @@ const subpaths = Object.keys(exports).filter(subpath => subpath !== './package.j
 test.each(subpaths)('%s exports exactly the names that the manual lists', subpath => {
   const declarations = readFileSync(exports[subpath].types.default, 'utf8')
   const exported = [...declarations.matchAll(/^export (?:(?:type )?\{([^}]*)\}|(?:declare )?\S+ (\w+))/gm)].flatMap(
-    ([, names, name]) => name ?? names.replaceAll(/\btype /g, '').match(/\w+/g),
+    ([, names, name]) => name ?? names.replaceAll(/\btype |\w+ as /g, '').match(/\w+/g) ?? [],
   )
   const listed = rows
     .filter(([, entry]) => entry === `intarsia${subpath.slice(1)}`)
     .flatMap(([, , cells]) => cells.match(/(?<=`)\w+(?=`)/g))
   expect(declarations).not.toContain('export *')
-  expect(exported.sort()).toEqual(listed.sort())
+  expect([...new Set(exported)].sort()).toEqual(listed.sort())
 })

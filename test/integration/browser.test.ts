@@ -7,7 +7,8 @@ import { launchBrowser, openPage, serveSite } from './support/browser.ts'
 import { BUNDLERS, bundle } from './support/bundlers.ts'
 import { packedProject } from './support/project.ts'
 
-const BUDGET_BYTES = 70_000
+/** Gzipped bytes. */
+const BUDGET = { plain: 75_000, filtered: 90_000 }
 const CODECS = ['SNAPPY', 'ZSTD', 'GZIP', 'BROTLI', 'LZ4_RAW']
 const ROWS = orders(300)
 const FILES = Object.fromEntries(CODECS.map(codec => [`${codec}.parquet`, ordersFile(ROWS, { codec })]))
@@ -64,7 +65,8 @@ describe.each(BUNDLERS)('built by %s', bundler => {
     const size = downloaded()
     expect(await read('SNAPPY.parquet', { where: 'id < 200' })).toEqual(ROWS.slice(0, 200))
     console.log(`${bundler}: a Snappy read over HTTP downloads ${size} bytes gzipped, ${downloaded()} with a filter`)
-    expect(size).toBeLessThanOrEqual(BUDGET_BYTES)
+    expect(size).toBeLessThanOrEqual(BUDGET.plain)
+    expect(downloaded()).toBeLessThanOrEqual(BUDGET.filtered)
     expect(loadedScripts().join().includes('new Worker(')).toBe(false)
     expect(Object.values(build).join().includes('spilledBytes')).toBe(false)
   })

@@ -22,6 +22,16 @@ const TYPED = `
     return row.id
   }
   export const codeOf = (error: unknown): string | false => error instanceof ParquetError && error.code`
+/** Types that pass from one entry point to another, and one that is no value. */
+const SHARED = `
+  import { Batch, open } from 'intarsia'
+  import { toFeatures } from 'intarsia/geo'
+  export async function features() {
+    const table = await (await open('places.parquet')).scan().toTable()
+    // @ts-expect-error: Batch is exported as a type alone
+    table instanceof Batch
+    return toFeatures(table)
+  }`
 const FILES = {
   'orders.parquet': ordersFile(ROWS, { codec: 'ZSTD' }),
   'import.mjs': `import { open } from 'intarsia'\n${READ}`,
@@ -29,12 +39,16 @@ const FILES = {
   'both.cjs': `import('intarsia').then(esm => console.log(String(esm.ParquetError === require('intarsia').ParquetError)))`,
   'typed.mts': TYPED,
   'typed.cts': TYPED,
+  'shared.mts': SHARED,
+  'shared.cts': SHARED,
+  'fails.mjs': `import { open } from 'intarsia'\nopen(new Uint8Array(20)).catch(error => console.log(error.stack))`,
+  'fails.cjs': `require('intarsia').open(new Uint8Array(20)).catch(error => console.log(error.stack))`,
 }
 const REQUIRES_MODULES = process.features.require_module
 
 async function gitProject() {
   const repository = emptyProject()
-  const isSource = path => !/(^|\/)(\.git|node_modules|dist|generated|data)$/.test(relative(ROOT, path))
+  const isSource = path => !/(^|\/)(\.git|node_modules|\.types|dist|generated|data)$/.test(relative(ROOT, path))
   cpSync(ROOT, repository.folder, { recursive: true, filter: isSource })
   const settings = ['-c', 'user.name=test', '-c', 'user.email=test@localhost', '-c', 'commit.gpgsign=false']
   for (const args of [['init'], ['add', '.'], ['commit', '-m', 'All']])
@@ -82,10 +96,20 @@ describe.each([
     ['a browser', ['--module', 'preserve', '--lib', 'es2022,dom']],
   ])('its types compile for %s', async (_, flags) => {
     const tsc = [join(ROOT, 'node_modules/typescript/bin/tsc'), '--noEmit', '--strict', '--target', 'es2022']
-    expect(await project.run(process.execPath, [...tsc, ...flags, 'typed.mts', 'typed.cts'])).toBe('')
+    expect(
+      await project.run(process.execPath, [...tsc, ...flags, 'typed.mts', 'typed.cts', 'shared.mts', 'shared.cts']),
+    ).toBe('')
   })
 
   if (create !== packedProject) return
+
+  test.each(['fails.mjs', 'fails.cjs'])('the stack of %s leads to source files in the package', async script => {
+    const flags = ['--enable-source-maps', ...(REQUIRES_MODULES ? ['--no-experimental-require-module'] : [])]
+    const stack = await project.run(process.execPath, [...flags, script])
+    const [, name, path, line] = /at (\w+) \((\S+\.ts):(\d+):\d+\)/.exec(stack)
+    expect(path).toContain('node_modules/intarsia/src/')
+    expect(readFileSync(path, 'utf8').split('\n')[line - 1], name).toMatch(/Error\(|throw /)
+  })
 
   test('nothing runs on installation', () => {
     const { packages } = JSON.parse(readFileSync(join(project.folder, 'package-lock.json'), 'utf8'))
