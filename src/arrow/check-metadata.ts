@@ -7,7 +7,7 @@ const MAX_DEPTH = 256
 /** Writers may share strings, so a walk can visit more bytes than there are, but not without bound. */
 const VISITS_PER_BYTE = 16
 
-class Walk {
+class FlatBufferReader {
   readonly #view: DataView
   #budget: number
 
@@ -79,51 +79,51 @@ function damaged(): Error {
   return corrupt('The Arrow IPC metadata is damaged')
 }
 
-function checkKeyValues(walk: Walk, table: number, slot: number): void {
-  walk.tables(table, slot, pair => {
-    walk.vector(pair, 0, 1)
-    walk.vector(pair, 1, 1)
+function checkKeyValues(reader: FlatBufferReader, table: number, slot: number): void {
+  reader.tables(table, slot, pair => {
+    reader.vector(pair, 0, 1)
+    reader.vector(pair, 1, 1)
   })
 }
 
-function checkField(walk: Walk, field: number, depth: number): void {
+function checkField(reader: FlatBufferReader, field: number, depth: number): void {
   if (depth > MAX_DEPTH) throw damaged()
-  walk.vector(field, 0, 1)
-  const typeId = walk.byte(field, 2)
-  if (typeId === Type.Timestamp) walk.vector(walk.table(field, 3), 1, 1)
-  if (typeId === Type.Union) walk.vector(walk.table(field, 3), 1, 4)
-  walk.tables(field, 5, child => checkField(walk, child, depth + 1))
-  checkKeyValues(walk, field, 6)
+  reader.vector(field, 0, 1)
+  const typeId = reader.byte(field, 2)
+  if (typeId === Type.Timestamp) reader.vector(reader.table(field, 3), 1, 1)
+  if (typeId === Type.Union) reader.vector(reader.table(field, 3), 1, 4)
+  reader.tables(field, 5, child => checkField(reader, child, depth + 1))
+  checkKeyValues(reader, field, 6)
 }
 
-function checkSchema(walk: Walk, schema: number): void {
-  walk.tables(schema, 1, field => checkField(walk, field, 0))
-  checkKeyValues(walk, schema, 2)
+function checkSchema(reader: FlatBufferReader, schema: number): void {
+  reader.tables(schema, 1, field => checkField(reader, field, 0))
+  checkKeyValues(reader, schema, 2)
 }
 
-function checkRecordBatch(walk: Walk, batch: number): void {
+function checkRecordBatch(reader: FlatBufferReader, batch: number): void {
   // apache-arrow would pad the columns with nulls to whatever length the batch claims.
   let firstLength: number | undefined
-  walk.vector(batch, 1, 16, node => {
-    firstLength ??= walk.int64At(node)
+  reader.vector(batch, 1, 16, node => {
+    firstLength ??= reader.int64At(node)
   })
-  if (firstLength !== undefined && firstLength !== walk.int64(batch, 0)) throw damaged()
-  walk.vector(batch, 2, 16)
-  walk.vector(batch, 4, 8)
+  if (firstLength !== undefined && firstLength !== reader.int64(batch, 0)) throw damaged()
+  reader.vector(batch, 2, 16)
+  reader.vector(batch, 4, 8)
 }
 
 /** Checks the metadata of one message, and returns the length of the body that follows it. */
 export function checkMessage(metadata: Uint8Array): number {
-  const walk = new Walk(metadata)
-  const message = walk.follow(0)
-  const header = walk.table(message, 2)
-  const kind = walk.byte(message, 1)
-  if (kind === MessageHeader.Schema) checkSchema(walk, header)
-  else if (kind === MessageHeader.RecordBatch) checkRecordBatch(walk, header)
-  else if (kind === MessageHeader.DictionaryBatch) checkRecordBatch(walk, walk.table(header, 1))
+  const reader = new FlatBufferReader(metadata)
+  const message = reader.follow(0)
+  const header = reader.table(message, 2)
+  const kind = reader.byte(message, 1)
+  if (kind === MessageHeader.Schema) checkSchema(reader, header)
+  else if (kind === MessageHeader.RecordBatch) checkRecordBatch(reader, header)
+  else if (kind === MessageHeader.DictionaryBatch) checkRecordBatch(reader, reader.table(header, 1))
   else throw damaged()
-  checkKeyValues(walk, message, 4)
-  const bodyLength = walk.int64(message, 3)
+  checkKeyValues(reader, message, 4)
+  const bodyLength = reader.int64(message, 3)
   if (bodyLength < 0) throw damaged()
   return bodyLength
 }
@@ -136,14 +136,14 @@ export function int32At(bytes: Uint8Array, at: number): number {
   return bytes[at] | (bytes[at + 1] << 8) | (bytes[at + 2] << 16) | (bytes[at + 3] << 24)
 }
 
-function sized(bytes: Uint8Array, start: number, length: number): Uint8Array {
+function checkedSlice(bytes: Uint8Array, start: number, length: number): Uint8Array {
   if (start < 0 || length < 0 || start + length > bytes.length) throw damaged()
   return bytes.subarray(start, start + length)
 }
 
 export function checkMessageAt(bytes: Uint8Array, at: number): void {
   const lengthAt = int32At(bytes, at) === CONTINUATION ? at + 4 : at
-  checkMessage(sized(bytes, lengthAt + 4, int32At(bytes, lengthAt)))
+  checkMessage(checkedSlice(bytes, lengthAt + 4, int32At(bytes, lengthAt)))
 }
 
 export const FILE_MAGIC = 'ARROW1'
@@ -152,8 +152,8 @@ export const FILE_MAGIC = 'ARROW1'
 export function checkFile(bytes: Uint8Array): void {
   const footerEnd = bytes.length - FILE_MAGIC.length - 4
   const footerLength = int32At(bytes, footerEnd)
-  const walk = new Walk(sized(bytes, footerEnd - footerLength, footerLength))
-  const footer = walk.follow(0)
-  checkSchema(walk, walk.table(footer, 1))
-  for (const blocks of [2, 3]) walk.vector(footer, blocks, 24, block => checkMessageAt(bytes, walk.int64At(block)))
+  const reader = new FlatBufferReader(checkedSlice(bytes, footerEnd - footerLength, footerLength))
+  const footer = reader.follow(0)
+  checkSchema(reader, reader.table(footer, 1))
+  for (const blocks of [2, 3]) reader.vector(footer, blocks, 24, block => checkMessageAt(bytes, reader.int64At(block)))
 }

@@ -55,10 +55,10 @@ function exportVector(source: Vector, field: arrow.Field, inheritedNulls: number
   }
 }
 
-/** IPC sends a dictionary again only when it is another object. */
+/** The exported form of each dictionary. IPC sends a dictionary again only when it is another object. */
 const dictionaries = new WeakMap<Vector, arrow.Vector>()
 
-/** Strings that came without a dictionary serve as their own, with each row pointing at itself. */
+/** Exports strings as indices and a dictionary. Plain strings are their own dictionary, with an entry per row. */
 function dictionaryMembers(strings: Vector, type: arrow.DataType): { data: Int32Array; dictionary: arrow.Vector } {
   const entries = strings.kind === 'dictionary' ? strings.dictionary : strings
   let dictionary = dictionaries.get(entries)

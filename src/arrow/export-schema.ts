@@ -5,7 +5,7 @@ import { findByName } from '../schema/find-by-name.ts'
 import { EXTENSION_METADATA, EXTENSION_NAME, markersOf } from './extensions.ts'
 import { originalSchema } from './original-schema.ts'
 
-interface Context {
+interface ExportContext {
   readonly hint: ArrowHint | undefined
   /** Present when strings are to be dictionaries. */
   readonly nextDictionaryId?: () => number
@@ -36,7 +36,7 @@ const SIMPLE_TYPES = {
   date: arrow.DateDay,
 }
 
-/** It depends on the fields alone, never on how a batch happens to be laid out. */
+/** Builds the Arrow schema from the fields alone, never from how a batch happens to be laid out. */
 export function exportSchema(fields: readonly Field[], stringsAsDictionaries: boolean): arrow.Schema {
   let dictionaryCount = 0
   const nextDictionaryId = stringsAsDictionaries ? () => dictionaryCount++ : undefined
@@ -50,7 +50,7 @@ export function exportSchema(fields: readonly Field[], stringsAsDictionaries: bo
   return new arrow.Schema(exported, new Map(metadata))
 }
 
-function exportField(field: Field, original: arrow.Field | undefined, context: Context): arrow.Field {
+function exportField(field: Field, original: arrow.Field | undefined, context: ExportContext): arrow.Field {
   const originalType = arrow.DataType.isDictionary(original?.type) ? original.type.dictionary : original?.type
   const type = exportType(field.type, originalType, context)
   const metadata = new Map(original?.metadata)
@@ -59,7 +59,7 @@ function exportField(field: Field, original: arrow.Field | undefined, context: C
     metadata.delete(EXTENSION_NAME)
     metadata.delete(EXTENSION_METADATA)
   }
-  // Data that was Arrow before `fromArrow` keeps its own words: GeoArrow can say that a CRS is unknown, and we cannot.
+  // Data from `fromArrow` keeps its extension metadata: GeoArrow can mark a CRS as unknown, and a DataType cannot.
   const isVerbatim = metadata.has(EXTENSION_NAME) && context.hint?.has(FROM_ARROW_KEY)
   if (!isVerbatim) for (const [key, value] of markersOf(field.type, context.hint)) metadata.set(key, value)
   return new arrow.Field(field.name, type, field.nullable, metadata)
@@ -69,7 +69,7 @@ function storageName(type: arrow.DataType | undefined): string {
   return String(type).replace(/Large(?=Utf8|Binary|List)|(?<=Utf8|Binary)View/g, '')
 }
 
-function exportType(type: DataType, original: arrow.DataType | undefined, context: Context): arrow.DataType {
+function exportType(type: DataType, original: arrow.DataType | undefined, context: ExportContext): arrow.DataType {
   const originals = original?.children ?? []
   switch (type.kind) {
     case 'int64':

@@ -6,7 +6,7 @@ import { type ArrowHint, crsKeyOf } from '../schema/arrow-hint.ts'
 
 export const EXTENSION_NAME = 'ARROW:extension:name'
 export const EXTENSION_METADATA = 'ARROW:extension:metadata'
-/** Not an extension type, so that readers which do not know it see plain bytes and raise no warning. */
+/** The key that marks an interval. It is no extension type, so other readers see plain bytes and do not warn. */
 const OWN_TYPE = 'intarsia:type'
 const DEFAULT_CRS = 'OGC:CRS84'
 
@@ -34,7 +34,7 @@ export function markersOf(type: DataType, hint: ArrowHint | undefined): [key: st
   }
 }
 
-/** To GeoArrow no CRS means an unknown one, so Parquet's default is spelled out. */
+/** Converts a CRS to GeoArrow's form. There no CRS means an unknown one, so Parquet's default is spelled out. */
 function geoArrowCrs(crs = DEFAULT_CRS, hint?: ArrowHint): { crs: unknown; crs_type?: string } {
   const key = crsKeyOf(crs)
   const projjson = parseObject(key === undefined ? crs : hint?.get(key))
@@ -51,7 +51,7 @@ function parseObject(text: string | null | undefined): Record<string, unknown> |
   }
 }
 
-/** The type that a field's metadata makes of `storage`, which is that type if the two do not fit together. */
+/** Returns the type that a field's metadata marks, or `storage` if there is no mark or the two do not fit. */
 export function markedType(field: arrow.Field, storage: DataType): DataType {
   const name = field.metadata.get(EXTENSION_NAME)
   if (storage.kind === 'fixedBinary') {

@@ -8,8 +8,9 @@ import { createTable, type Table } from '../vectors/table.ts'
 import { importFields } from './import-data.ts'
 import { importSchema } from './import-schema.ts'
 
-/** Our vectors over Arrow's buffers, which are shared wherever the layouts agree. Dictionaries stay dictionaries. */
+/** Converts an Arrow Table, sharing buffers wherever the layouts agree. Dictionaries stay dictionaries. */
 export function fromArrow(source: arrow.Table): Table
+/** Converts an Arrow RecordBatch, sharing buffers wherever the layouts agree. Dictionaries stay dictionaries. */
 export function fromArrow(source: arrow.RecordBatch): Batch
 export function fromArrow(source: arrow.Table | arrow.RecordBatch): Table | Batch {
   // Not instanceof: the caller's objects may come from another copy or build of apache-arrow.

@@ -1,4 +1,4 @@
-// Arrow allows anything in a null slot and under a null struct. We do not, so such arrays are copied clean.
+// Arrow arrays to vectors. Arrow allows anything in a null slot or under a null struct; such arrays are copied clean.
 import type * as arrow from 'apache-arrow'
 import { Type } from 'apache-arrow'
 import { byteWidthOf, type DataType, type Field, isVariableWidth } from '../common/data-type.ts'
@@ -25,26 +25,29 @@ import { viewAs } from '../vectors/typed-arrays.ts'
 import type { AnyFixedVector, DictionaryVector, Vector } from '../vectors/vector.ts'
 import { fixedValues, offsetsOf, viewContents } from './import-leaves.ts'
 
-type Validity = Uint8Array | undefined
-
 const BINARY: DataType = { kind: 'binary' }
 
 /** The children of a struct or a record batch, null wherever `validity` has a 0. */
-export function importFields(data: arrow.Data, fields: readonly Field[], path: readonly string[], validity?: Validity) {
+export function importFields(
+  data: arrow.Data,
+  fields: readonly Field[],
+  path: readonly string[],
+  validity?: Uint8Array,
+) {
   return fields.map((field, i) => importData(childOf(data, i), field.type, [...path, field.name], validity))
 }
 
-/** A struct's children may be longer than it is. */
+/** Returns a struct's child cut to the struct's length, which it may exceed. */
 function childOf({ children, length }: arrow.Data, index: number): arrow.Data {
-  return part(children[index], 0, length)
+  return sliceChild(children[index], 0, length)
 }
 
-function part(data: arrow.Data | undefined, start: number, length: number): arrow.Data {
+function sliceChild(data: arrow.Data | undefined, start: number, length: number): arrow.Data {
   if (!data || length < 0 || start + length > data.length) throw corrupt('An Arrow array is longer than its child')
   return length === data.length ? data : data.slice(start, length)
 }
 
-function importData(data: arrow.Data, type: DataType, path: readonly string[], mask?: Validity): Vector {
+function importData(data: arrow.Data, type: DataType, path: readonly string[], mask?: Uint8Array): Vector {
   try {
     const { length } = data
     checkOffset(length)
@@ -69,22 +72,27 @@ function importData(data: arrow.Data, type: DataType, path: readonly string[], m
   }
 }
 
-/** Slicing an Arrow array moves all of its buffers but the bitmaps, which count from `offset`. */
+/** Returns an array's part of a bitmap. Slicing in Arrow moves all buffers but bitmaps, which count from `offset`. */
 function bitsOf(bitmap: Uint8Array, { offset, length }: arrow.Data): Uint8Array {
   if (bitmap.length * 8 < offset + length) throw corrupt('An Arrow bitmap is shorter than its array')
   return sliceBitmap(bitmap, offset, offset + length)
 }
 
-function ownValidity(data: arrow.Data): Validity {
+function ownValidity(data: arrow.Data): Uint8Array | undefined {
   return data.nullCount > 0 ? bitsOf(data.nullBitmap, data) : undefined
 }
 
-function intersect(a: Validity, b: Validity): Validity {
+function intersect(a: Uint8Array | undefined, b: Uint8Array | undefined): Uint8Array | undefined {
   return a && b ? a.map((byte, i) => byte & b[i]) : (a ?? b)
 }
 
-/** A leaf, list or map as if every slot were valid. */
-function withoutNulls(data: arrow.Data, type: DataType, path: readonly string[], validity: Validity): Vector {
+/** Imports a leaf, list or map as if every slot were valid. */
+function withoutNulls(
+  data: arrow.Data,
+  type: DataType,
+  path: readonly string[],
+  validity: Uint8Array | undefined,
+): Vector {
   const { length, typeId } = data
   if (type.kind === 'boolean') return fixedVector(type, length, bitsOf(data.values, data))
   if (typeId === Type.Utf8View || typeId === Type.BinaryView) {
@@ -93,12 +101,9 @@ function withoutNulls(data: arrow.Data, type: DataType, path: readonly string[],
   }
   if (typeId === Type.FixedSizeList && type.kind === 'list') {
     const { listSize } = data.type as arrow.FixedSizeList
-    const child = importData(part(data.children[0], 0, length * listSize), type.item.type, path)
-    return listVector(
-      type,
-      new Int32Array(length + 1).map((_, row) => row * listSize),
-      child,
-    )
+    const child = importData(sliceChild(data.children[0], 0, length * listSize), type.item.type, path)
+    const offsets = new Int32Array(length + 1).map((_, row) => row * listSize)
+    return listVector(type, offsets, child)
   }
   if (isVariableWidth(type)) {
     const { offsets, base } = offsetsOf(data)
@@ -110,7 +115,7 @@ function withoutNulls(data: arrow.Data, type: DataType, path: readonly string[],
   const first = stored.offsets[0]
   if (first < 0) throw corrupt('An Arrow array has a negative offset')
   const offsets = first === 0 ? stored.offsets : stored.offsets.map(offset => offset - first)
-  const items = part(data.children[0], stored.base + first, offsets[length])
+  const items = sliceChild(data.children[0], stored.base + first, offsets[length])
   if (type.kind === 'list') return listVector(type, offsets, importData(items, type.item.type, path))
   const [keys, values] = [type.key, type.value].map((field, i) => importData(childOf(items, i), field.type, path))
   return mapVector(type, offsets, keys, values)
@@ -128,18 +133,18 @@ function nullSlotsAreClean(vector: Vector, validity: Uint8Array): boolean {
   return true
 }
 
-interface Entries {
+interface ImportedDictionary {
   readonly type: DataType
-  /** As Arrow has them, nulls included. */
+  /** Every entry, nulls included. */
   readonly all: Vector
   readonly valid: Vector
   /** Each entry's position in `valid`. */
   readonly positions: Int32Array
 }
 
-const importedDictionaries = new WeakMap<arrow.Vector, Entries>()
+const importedDictionaries = new WeakMap<arrow.Vector, ImportedDictionary>()
 
-function entriesOf(dictionary: arrow.Vector, type: DataType, path: readonly string[]): Entries {
+function entriesOf(dictionary: arrow.Vector, type: DataType, path: readonly string[]): ImportedDictionary {
   const known = importedDictionaries.get(dictionary)
   if (known?.type === type) return known
   const joined = concat([emptyOrNullVector(type, 0), ...dictionary.data.map(chunk => importData(chunk, type, path))])
@@ -150,8 +155,13 @@ function entriesOf(dictionary: arrow.Vector, type: DataType, path: readonly stri
   return entries
 }
 
-/** A row that points at a null entry becomes a null row. Dictionaries of nested values are expanded. */
-function importDictionary(data: arrow.Data, type: DataType, path: readonly string[], own: Validity): Vector {
+/** Imports a dictionary array. A row with a null entry becomes null, and nested values are expanded. */
+function importDictionary(
+  data: arrow.Data,
+  type: DataType,
+  path: readonly string[],
+  own: Uint8Array | undefined,
+): Vector {
   const { length, values, dictionary } = data
   if (!dictionary || values.length < length) throw corrupt('An Arrow dictionary array is incomplete')
   const { all, valid, positions } = entriesOf(dictionary, type, path)

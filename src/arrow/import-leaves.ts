@@ -7,20 +7,18 @@ import { checkOffset } from '../compute/gather.ts'
 import { getBit } from '../vectors/bitmap.ts'
 import { viewAs } from '../vectors/typed-arrays.ts'
 
-type Validity = Uint8Array | undefined
-
 const MS_PER_DAY = 86_400_000n
 const VIEW_WORDS = 4
 const MAX_INLINE_BYTES = 12
 
 /** The first `data.length` values of `width` bytes each. */
-export function valueBytes({ values, length }: arrow.Data, width: number): Uint8Array {
+function valueBytes({ values, length }: arrow.Data, width: number): Uint8Array {
   if (values.byteLength < length * width) throw corrupt('An Arrow array has fewer values than its length')
   return viewAs(Uint8Array, values, length * width)
 }
 
-/** What a null slot holds is arbitrary, so no conversion looks at one. */
-export function fixedValues(data: arrow.Data, type: DataType, validity: Validity): ArrayBufferView {
+/** Returns an array's fixed-width values in the layout of `type`. Null slots hold anything, so none is converted. */
+export function fixedValues(data: arrow.Data, type: DataType, validity: Uint8Array | undefined): ArrayBufferView {
   const convert = (width: number, one: (from: DataView, at: number, to: DataView, toAt: number) => boolean) => {
     const source = valueBytes(data, width)
     const from = new DataView(source.buffer, source.byteOffset, source.length)
@@ -69,7 +67,7 @@ export function fixedValues(data: arrow.Data, type: DataType, validity: Validity
   return valueBytes(data, byteWidthOf(type))
 }
 
-/** Months, days and milliseconds. Ours are unsigned whole numbers, and these may be neither. */
+/** Reads an interval as months, days and milliseconds. Arrow's may be negative or fractional, unlike Parquet's. */
 function intervalParts(view: DataView, at: number, width: number): number[] {
   const first = view.getInt32(at, true)
   if (width === 4) return [first, 0, 0]
@@ -104,7 +102,10 @@ export function offsetsOf(data: arrow.Data): { offsets: Int32Array; base: number
 }
 
 /** Gathers a view array. A view is a length, then the bytes if they are short, else a prefix, a buffer and a position. */
-export function viewContents(source: arrow.Data, validity: Validity): { offsets: Int32Array; data: Uint8Array } {
+export function viewContents(
+  source: arrow.Data,
+  validity: Uint8Array | undefined,
+): { offsets: Int32Array; data: Uint8Array } {
   const bytes = valueBytes(source, VIEW_WORDS * 4)
   const views = viewAs(Int32Array, bytes)
   const contentOf = (row: number): Uint8Array => {

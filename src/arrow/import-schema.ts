@@ -7,7 +7,7 @@ import { rememberOriginal } from './original-schema.ts'
 
 const FLOATS = { [Precision.HALF]: 'float16', [Precision.SINGLE]: 'float32', [Precision.DOUBLE]: 'float64' } as const
 
-/** Seconds become milliseconds, as they do in Parquet. */
+/** Converts an Arrow time unit. Seconds become milliseconds, as they do in Parquet. */
 function unitOf({ unit }: { unit: ArrowUnit }): TimeUnit {
   return unit === ArrowUnit.NANOSECOND ? 'ns' : unit === ArrowUnit.MICROSECOND ? 'us' : 'ms'
 }

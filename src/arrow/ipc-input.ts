@@ -6,9 +6,10 @@ import { CONTINUATION, checkFile, checkMessage, FILE_MAGIC, int32At } from './ch
 import { importBatch } from './from-arrow.ts'
 import { importSchema } from './import-schema.ts'
 
+/** Arrow IPC data, whole or as a stream of chunks. */
 export type IpcSource = Uint8Array | ArrayBuffer | AsyncIterable<Uint8Array> | ReadableStream<Uint8Array>
 
-/** The batches of an Arrow IPC stream or file. One with no rows gives a single empty batch, which has its schema. */
+/** Reads the batches of an Arrow IPC stream or file. Data with no rows gives one empty batch, with the schema. */
 export async function* fromIPC(source: IpcSource): AsyncGenerator<Batch> {
   const chunks = chunksOf(source)
   try {
@@ -37,7 +38,7 @@ async function fileReader(input: AsyncByteStream): Promise<RecordBatchReader> {
   return RecordBatchReader.from(bytes)
 }
 
-/** The stream's own bytes, each message's metadata only once it has been checked. */
+/** Passes an IPC stream's bytes on, each message's metadata only once it has been checked. */
 async function* checkedMessages(input: AsyncByteStream): AsyncGenerator<Uint8Array> {
   const read = async (length: number): Promise<Uint8Array> => {
     const bytes: Uint8Array | null = length > 0 ? await input.read(length) : null
@@ -55,7 +56,7 @@ async function* checkedMessages(input: AsyncByteStream): AsyncGenerator<Uint8Arr
   }
 }
 
-/** Tells a failure of the source from bad bytes, and lets go of the source when reading stops early. */
+/** Yields the source's chunks, reports its failures as IO errors, and releases it when reading stops early. */
 async function* chunksOf(source: IpcSource): AsyncGenerator<Uint8Array> {
   if (source instanceof ArrayBuffer) return yield new Uint8Array(source)
   if (ArrayBuffer.isView(source)) return yield source

@@ -1,35 +1,31 @@
 import * as arrow from 'apache-arrow'
+import { concatBytes } from '../common/concat-bytes.ts'
 import type { Field } from '../common/data-type.ts'
 import { badQuery } from '../common/errors.ts'
 import type { Batch } from '../vectors/batch.ts'
 import { type ArrowOptions, type BatchSource, batchesOf, Exporter } from './to-arrow.ts'
 
+/** Options of `toIPC`. */
 export interface IpcOptions extends ArrowOptions {
-  /** Default 'stream'. A 'file' (also called Feather) ends with an index of its batches. */
+  /** The IPC format. Default 'stream'. A 'file' (also called Feather) ends with an index of its batches. */
   format?: 'stream' | 'file'
 }
 
-/** Takes what an Arrow writer emits at once. The writer's own queue gives it up only through a promise per buffer. */
-class Collector extends arrow.AsyncByteQueue {
+/** Collects an Arrow writer's output synchronously. The writer's own queue takes a promise per buffer. */
+class ChunkSink extends arrow.AsyncByteQueue {
   #chunks: Uint8Array[] = []
 
   override write(chunk: Uint8Array): void {
     this.#chunks.push(chunk)
   }
 
-  /** One new array, which the receiver may keep, change or transfer without touching a vector. */
+  /** Returns the output so far as a new array, which may be kept, changed or transferred without touching a vector. */
   drain(): Uint8Array {
-    const bytes = new Uint8Array(this.#chunks.reduce((length, chunk) => length + chunk.length, 0))
-    let at = 0
-    for (const chunk of this.#chunks.splice(0)) {
-      bytes.set(chunk, at)
-      at += chunk.length
-    }
-    return bytes
+    return concatBytes(this.#chunks.splice(0))
   }
 }
 
-/** The format has a whole stream between the magic and the footer; apache-arrow leaves out that stream's schema. */
+/** A file writer that adds the schema message, which the format has after the magic but apache-arrow leaves out. */
 class FileWriter extends arrow.RecordBatchFileWriter {
   protected override _writeSchema(schema: arrow.Schema): this {
     return super._writeSchema(schema)._writeMessage(arrow.Message.from(schema))
@@ -39,7 +35,7 @@ class FileWriter extends arrow.RecordBatchFileWriter {
 /** Encodes batches as they are pushed. The bytes that its calls return, in order, are the stream or the file. */
 export class IpcEncoder {
   readonly #exporter: Exporter
-  readonly #output = new Collector()
+  readonly #output = new ChunkSink()
   readonly #writer: arrow.RecordBatchWriter
 
   constructor(fields: readonly Field[], options?: IpcOptions) {
@@ -66,7 +62,7 @@ export class IpcEncoder {
   }
 }
 
-/** Arrow IPC bytes, one chunk for each batch and one for the end. A batch is read only when its chunk is asked for. */
+/** Encodes as Arrow IPC: a chunk for each batch and one for the end. A batch is read when its chunk is asked for. */
 export async function* toIPC(source: BatchSource, options?: IpcOptions): AsyncGenerator<Uint8Array> {
   const { fields, batches } = batchesOf(source)
   let encoder = fields && new IpcEncoder(fields, options)

@@ -12,7 +12,7 @@ export function originalSchema(hint: ArrowHint | undefined): Schema | undefined 
   return originals.get(hint)
 }
 
-/** The text is an IPC schema message in base64. The file is whole without it, so one that cannot be read is ignored. */
+/** Parses an IPC schema message in base64. A file is whole without one, so an unreadable message is ignored. */
 function parseSchema(text: string | null | undefined): Schema | undefined {
   if (!text) return undefined
   try {
@@ -24,7 +24,7 @@ function parseSchema(text: string | null | undefined): Schema | undefined {
   }
 }
 
-/** As a Parquet footer would hold it, for a saved table to keep. Data is not refused for a schema that cannot be written. */
+/** Encodes a schema as a Parquet footer holds it, for a saved table. Null if that fails: the data is still good. */
 function formatSchema(schema: Schema): string | null {
   try {
     const message = Message.encode(Message.from(schema))

@@ -8,8 +8,9 @@ import type { Table } from '../vectors/table.ts'
 import { exportBatch } from './export-data.ts'
 import { exportSchema } from './export-schema.ts'
 
+/** Options of the conversions to Arrow. */
 export interface ArrowOptions {
-  /** Default 'expand': strings are Utf8. With 'keep' every string field of every batch is a dictionary. */
+  /** How strings are exported. Default 'expand': as Utf8. With 'keep', every string field is a dictionary. */
   dictionaries?: 'expand' | 'keep'
 }
 
@@ -40,7 +41,7 @@ export class Exporter {
     return exportBatch(batch, this.schema)
   }
 
-  /** For a record batch that the caller keeps, whose buffers must outlive a `sendBatch` of the original. */
+  /** Exports a batch for the caller to keep, so its buffers must outlive a `sendBatch` of the original. */
   share(batch: Batch): arrow.RecordBatch {
     const exported = this.export(batch)
     shareBuffers(columnsOf(batch))
@@ -53,7 +54,7 @@ const has = (value: unknown, member: PropertyKey): boolean => typeof value === '
 const isTable = (value: unknown): value is Table => has(value, 'batches') && has(value, 'column')
 const isBatch = (value: unknown): value is Batch => has(value, 'column') && !isTable(value)
 
-/** A plain sequence has no `fields`: its schema is known only from its first batch. */
+/** Returns a source's batches and fields. A plain sequence has no `fields`: only its first batch tells them. */
 export function batchesOf(source: BatchSource) {
   const batches = isTable(source) ? source.batches : isBatch(source) ? [source] : source
   if (!has(batches, Symbol.iterator) && !has(batches, Symbol.asyncIterator)) throw notBatches()
@@ -65,18 +66,18 @@ export function toArrowSchema(fields: readonly Field[], options?: ArrowOptions):
   return new Exporter(fields, options).schema
 }
 
-/** Arrow objects that share our buffers wherever the layouts agree. A scan is read to its end. */
+/** Converts a table to an Arrow Table, sharing buffers wherever the layouts agree. */
 export function toArrow(source: Table, options?: ArrowOptions): arrow.Table
+/** Converts a batch to an Arrow RecordBatch, sharing buffers wherever the layouts agree. */
 export function toArrow(source: Batch, options?: ArrowOptions): arrow.RecordBatch
+/** Reads a scan or other sequence of batches to its end, into an Arrow Table. */
 export function toArrow(source: Iterable<Batch> | AsyncIterable<Batch>, options?: ArrowOptions): Promise<arrow.Table>
 export function toArrow(source: BatchSource, options?: ArrowOptions) {
   if (!isBatch(source) && !isTable(source)) return collect(source, options)
   const exporter = new Exporter(source.schema, options)
   if (!isTable(source)) return exporter.share(source)
-  return new arrow.Table(
-    exporter.schema,
-    source.batches.map(batch => exporter.share(batch)),
-  )
+  const batches = source.batches.map(batch => exporter.share(batch))
+  return new arrow.Table(exporter.schema, batches)
 }
 
 async function collect(source: BatchSource, options: ArrowOptions | undefined): Promise<arrow.Table> {
@@ -85,7 +86,7 @@ async function collect(source: BatchSource, options: ArrowOptions | undefined): 
   return new arrow.Table(exported[0]?.schema ?? toArrowSchema(batchesOf(source).fields ?? [], options), exported)
 }
 
-/** Record batches one at a time, read only as they are asked for. */
+/** Converts to Arrow RecordBatches one at a time, reading each only when it is asked for. */
 export async function* toArrowBatches(source: BatchSource, options?: ArrowOptions): AsyncGenerator<arrow.RecordBatch> {
   const { fields, batches } = batchesOf(source)
   let exporter = fields && new Exporter(fields, options)

@@ -2,8 +2,8 @@
 import { ParquetError } from '../common/errors.ts'
 
 export const LENGTH_BYTES = 4
-export const NONCE_BYTES = 12
-export const TAG_BYTES = 16
+const NONCE_BYTES = 12
+const TAG_BYTES = 16
 
 export function decryptionError(reason: string, cause?: unknown): ParquetError {
   return new ParquetError('DECRYPTION', reason, {}, cause === undefined ? undefined : { cause })
@@ -15,17 +15,17 @@ export function moduleSize(bytes: Uint8Array, at = 0): number | undefined {
   return LENGTH_BYTES + new DataView(bytes.buffer, bytes.byteOffset + at, LENGTH_BYTES).getUint32(0, true)
 }
 
-/** One key. Its bytes are held by the platform alone, and cannot be read back. */
+/** One AES key. Its bytes are held by the platform alone, and cannot be read back. */
 export class AesKey {
   readonly #gcm: CryptoKey
   readonly #ctr: CryptoKey
 
-  private constructor(gcm: CryptoKey, ctr: CryptoKey) {
+  constructor(gcm: CryptoKey, ctr: CryptoKey) {
     this.#gcm = gcm
     this.#ctr = ctr
   }
 
-  /** `role` opens error messages, as in "The footer key". */
+  /** Imports a key. `role` starts error messages, as in "The footer key". */
   static async from(bytes: unknown, role: string): Promise<AesKey> {
     if (!ArrayBuffer.isView(bytes)) throw decryptionError(`${role} must be a Uint8Array`)
     if (![16, 24, 32].includes(bytes.byteLength)) {
@@ -51,8 +51,8 @@ export class AesKey {
     }
   }
 
-  /** Undefined unless the whole of `module` is one module that was written with this key and these additional data. */
-  async openGcm(module: Uint8Array, additionalData: Uint8Array<ArrayBuffer>): Promise<Uint8Array | undefined> {
+  /** Decrypts with GCM. Undefined unless `module` is exactly one module, written with this key and additional data. */
+  async decryptGcm(module: Uint8Array, additionalData: Uint8Array<ArrayBuffer>): Promise<Uint8Array | undefined> {
     if (moduleSize(module) !== module.length || module.length < LENGTH_BYTES + NONCE_BYTES + TAG_BYTES) return undefined
     const iv = unshared(module.subarray(LENGTH_BYTES, LENGTH_BYTES + NONCE_BYTES))
     const sealed = unshared(module.subarray(LENGTH_BYTES + NONCE_BYTES))
@@ -62,8 +62,8 @@ export class AesKey {
     )
   }
 
-  /** Nothing authenticates the result. Undefined if `module` is not framed as one. */
-  async openCtr(module: Uint8Array): Promise<Uint8Array | undefined> {
+  /** Decrypts with CTR, which authenticates nothing. Undefined if `module` is not framed as a module. */
+  async decryptCtr(module: Uint8Array): Promise<Uint8Array | undefined> {
     if (moduleSize(module) !== module.length || module.length < LENGTH_BYTES + NONCE_BYTES) return undefined
     const counter = new Uint8Array(16)
     counter.set(module.subarray(LENGTH_BYTES, LENGTH_BYTES + NONCE_BYTES))
@@ -72,8 +72,8 @@ export class AesKey {
     return new Uint8Array(await crypto.subtle.decrypt({ name: 'AES-CTR', counter, length: 32 }, this.#ctr, ciphertext))
   }
 
-  /** A signature is the nonce and the tag of a GCM encryption whose ciphertext was thrown away. */
-  async hasSigned(
+  /** Checks a footer's signature: the nonce and the tag of a GCM encryption whose ciphertext was thrown away. */
+  async verifySignature(
     plaintext: Uint8Array,
     signature: Uint8Array,
     additionalData: Uint8Array<ArrayBuffer>,
@@ -83,14 +83,11 @@ export class AesKey {
     const sealed = new Uint8Array(await crypto.subtle.encrypt(parameters, this.#gcm, unshared(plaintext)))
     // Decrypting under the stored tag leaves the comparison to the platform, which does it in constant time.
     sealed.set(signature.subarray(NONCE_BYTES), plaintext.length)
-    return crypto.subtle.decrypt(parameters, this.#gcm, sealed).then(
-      () => true,
-      () => false,
-    )
+    return crypto.subtle.decrypt(parameters, this.#gcm, sealed).then(Boolean, () => false)
   }
 }
 
-/** WebCrypto refuses shared memory. */
+/** Copies bytes that are in shared memory, which WebCrypto refuses. */
 function unshared(bytes: Uint8Array): Uint8Array<ArrayBuffer> {
   return bytes.buffer instanceof ArrayBuffer ? (bytes as Uint8Array<ArrayBuffer>) : new Uint8Array(bytes)
 }

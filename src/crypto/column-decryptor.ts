@@ -1,10 +1,11 @@
+import { concatBytes } from '../common/concat-bytes.ts'
 import { corrupt } from '../common/errors.ts'
 import { checkLimit, type Limits } from '../common/limits.ts'
 import { type PageHeader, parsePageHeader } from '../format/page-header.ts'
 import { type AesKey, decryptionError, LENGTH_BYTES, moduleSize } from './aes.ts'
 import type { ModuleScheme, ModuleType } from './modules.ts'
 
-/** Opens the modules of one column chunk. A module's bytes begin with its length word. */
+/** Decrypts the modules of one column chunk. A module's bytes begin with its length word. */
 export class ColumnDecryptor {
   readonly #key: AesKey
   readonly #scheme: ModuleScheme
@@ -17,12 +18,12 @@ export class ColumnDecryptor {
     this.#ordinals = [rowGroup, column]
   }
 
-  /** For the modules of which a chunk has one. Bytes after the module are ignored. */
+  /** Decrypts a module of which a chunk has only one, such as an index. Bytes after the module are ignored. */
   async open(type: ModuleType, bytes: Uint8Array): Promise<Uint8Array> {
-    return (await this.#tryOpen(type, bytes.subarray(0, moduleSize(bytes)))) ?? refuse(type)
+    return (await this.#tryDecrypt(type, bytes.subarray(0, moduleSize(bytes)))) ?? failDecryption(type)
   }
 
-  /** The bitset, or undefined if `read` or `parseHeader` finds the filter unusable. Older files lack the `length`. */
+  /** Decrypts a bloom filter's bitset. Undefined if `read` or `parseHeader` gives up. Older files lack `length`. */
   async bloomFilter(
     read: (offset: number, length: number) => Promise<Uint8Array | undefined>,
     offset: number,
@@ -43,9 +44,9 @@ export class ColumnDecryptor {
   }
 
   /**
-   * `read` gives at least so many bytes from the start of the page, and `room` is how many the chunk has left.
-   * `ordinal` is the number of data pages before this page. Nothing in clear says whether a chunk's first page is a
-   * dictionary, so with `isFirst` both are tried. The sizes in the result are the stored ones.
+   * Decrypts a page header, whose sizes stay the stored ones. `read` gives at least so many bytes from the start of the
+   * page, `room` is how many the chunk has left, and `ordinal` counts the data pages before this page. Nothing in clear
+   * says whether a chunk's first page is a dictionary, so with `isFirst` both are tried.
    */
   async pageHeader(
     read: (length: number) => Promise<Uint8Array>,
@@ -55,11 +56,12 @@ export class ColumnDecryptor {
     limits: Limits,
   ): Promise<PageHeader> {
     const size = moduleSize(await read(Math.min(room, LENGTH_BYTES)))
-    if (size === undefined || size > room) return refuse('page header')
+    if (size === undefined || size > room) return failDecryption('page header')
     checkLimit(limits, 'footerBytes', size, "A page header's size")
     const module = (await read(size)).subarray(0, size)
-    const dictionary = isFirst ? await this.#tryOpen('dictionary page header', module) : undefined
-    const plaintext = dictionary ?? (await this.#tryOpen('data page header', module, ordinal)) ?? refuse('page header')
+    const dictionary = isFirst ? await this.#tryDecrypt('dictionary page header', module) : undefined
+    const plaintext =
+      dictionary ?? (await this.#tryDecrypt('data page header', module, ordinal)) ?? failDecryption('page header')
     const header = parsePageHeader(plaintext, 0)
     if (!header) throw corrupt('A page header ends in the middle of a value')
     if (size + header.compressedSize > room) throw corrupt('The page runs past the end of its column chunk')
@@ -67,39 +69,35 @@ export class ColumnDecryptor {
     return header
   }
 
-  /** The body as a file in clear would hold it. */
+  /** Decrypts a page's body, to what an unencrypted file would hold. */
   async pageBody(header: PageHeader, stored: Uint8Array, ordinal: number): Promise<Uint8Array> {
     const levelsSize = header.definitionLevelsSize + header.repetitionLevelsSize
     // Arrow encrypts a V2 page whole, but parquet-java leaves the levels in clear, in front of the module.
-    const whole = await this.#tryOpenBody(header, stored, ordinal)
+    const whole = await this.#tryDecryptBody(header, stored, ordinal)
     if (whole && whole.length >= levelsSize) return whole
-    const values = levelsSize > 0 ? await this.#tryOpenBody(header, stored.subarray(levelsSize), ordinal) : undefined
-    if (!values) return refuse('page')
-    const body = new Uint8Array(levelsSize + values.length)
-    body.set(stored.subarray(0, levelsSize))
-    body.set(values, levelsSize)
-    return body
+    const values = levelsSize > 0 ? await this.#tryDecryptBody(header, stored.subarray(levelsSize), ordinal) : undefined
+    return values ? concatBytes([stored.subarray(0, levelsSize), values]) : failDecryption('page')
   }
 
-  async #tryOpenBody(header: PageHeader, module: Uint8Array, ordinal: number): Promise<Uint8Array | undefined> {
+  async #tryDecryptBody(header: PageHeader, module: Uint8Array, ordinal: number): Promise<Uint8Array | undefined> {
     const tryGcm = () =>
       header.type === 'DICTIONARY_PAGE'
-        ? this.#tryOpen('dictionary page', module)
-        : this.#tryOpen('data page', module, ordinal)
+        ? this.#tryDecrypt('dictionary page', module)
+        : this.#tryDecrypt('data page', module, ordinal)
     if (!this.#scheme.hasCtrPages) return tryGcm()
     // Nothing authenticates the name of the algorithm in front of an encrypted footer. Were it changed, CTR would turn
     // GCM pages into noise without complaint.
     if (!this.#isKnownCtr && (await tryGcm())) return undefined
-    const plaintext = await this.#key.openCtr(module)
+    const plaintext = await this.#key.decryptCtr(module)
     if (plaintext) this.#isKnownCtr = true
     return plaintext
   }
 
-  #tryOpen(type: ModuleType, module: Uint8Array, ...page: number[]): Promise<Uint8Array | undefined> {
-    return this.#key.openGcm(module, this.#scheme.aad(type, [...this.#ordinals, ...page]))
+  #tryDecrypt(type: ModuleType, module: Uint8Array, ...page: number[]): Promise<Uint8Array | undefined> {
+    return this.#key.decryptGcm(module, this.#scheme.aad(type, [...this.#ordinals, ...page]))
   }
 }
 
-export function refuse(part: string): never {
+export function failDecryption(part: string): never {
   throw decryptionError(`The ${part} cannot be decrypted: the key or the AAD prefix is wrong, or the file was changed`)
 }

@@ -1,4 +1,4 @@
-// The way into modular encryption. Loaded only for files that use it.
+// Modular encryption for one file: its footer, and a decryptor for each column chunk. Loaded only when needed.
 import { type ErrorLocation, locate, ParquetError } from '../common/errors.ts'
 import type { Limits } from '../common/limits.ts'
 import { withDecryptedMetadata } from '../format/column-chunk.ts'
@@ -7,13 +7,13 @@ import type { ColumnChunk, EncryptionAlgorithm, Footer, RowGroup } from '../form
 import { ThriftReader } from '../format/thrift.ts'
 import type { LeafColumn, ParquetType } from '../schema/parquet-type.ts'
 import { decryptionError } from './aes.ts'
-import { ColumnDecryptor, refuse } from './column-decryptor.ts'
+import { ColumnDecryptor, failDecryption } from './column-decryptor.ts'
 import { KeyRing } from './key-ring.ts'
 import { ModuleScheme } from './modules.ts'
 import type { DecryptionOptions } from './options.ts'
 
-export interface UnlockedChunk {
-  /** With its full metadata. */
+interface UnlockedChunk {
+  /** The chunk with its metadata decrypted. */
   readonly chunk: ColumnChunk
   readonly decryptor: ColumnDecryptor
 }
@@ -26,14 +26,14 @@ export class FileDecryptor {
   readonly #unlocked = new Map<ColumnChunk, UnlockedChunk>()
   #scheme?: ModuleScheme
 
-  private constructor(algorithm: EncryptionAlgorithm, keyMetadata: Uint8Array | undefined, options: DecryptionOptions) {
+  constructor(algorithm: EncryptionAlgorithm, keyMetadata: Uint8Array | undefined, options: DecryptionOptions) {
     this.#algorithm = algorithm
     this.#footerKeyMetadata = keyMetadata
     this.#aadPrefix = options.aadPrefix
     this.#keys = new KeyRing(options)
   }
 
-  /** `bytes` are the footer as stored, and `clear` what they parse as unless the file ends in PARE. */
+  /** Decrypts or verifies the stored footer `bytes`. `clear` is the parsed footer, unless the file ends in PARE. */
   static async open(
     bytes: Uint8Array,
     clear: Footer | undefined,
@@ -42,15 +42,15 @@ export class FileDecryptor {
   ): Promise<{ footer: Footer; decryptor: FileDecryptor }> {
     if (clear) {
       const decryptor = new FileDecryptor(clear.encryption as EncryptionAlgorithm, clear.signingKeyMetadata, options)
-      // With no way to the footer key, the columns in clear can still be read.
-      if (decryptor.#keys.offersFooterKey) await decryptor.#verifySignature(bytes, clear.byteLength)
+      // Without the footer key the signature cannot be checked, but the columns in clear can still be read.
+      if (decryptor.#keys.hasFooterKeySource) await decryptor.#verifySignature(bytes, clear.byteLength)
       return { footer: clear, decryptor }
     }
     const { algorithm, keyMetadata, byteLength } = parseCryptoMetadata(bytes)
     const decryptor = new FileDecryptor(algorithm, keyMetadata, options)
     const key = await decryptor.#keys.footerKey(keyMetadata)
-    const plaintext = await key.openGcm(bytes.subarray(byteLength), decryptor.#modules.aad('footer', []))
-    return { footer: parseFooter(plaintext ?? refuse('footer'), limits), decryptor }
+    const plaintext = await key.decryptGcm(bytes.subarray(byteLength), decryptor.#modules.aad('footer', []))
+    return { footer: parseFooter(plaintext ?? failDecryption('footer'), limits), decryptor }
   }
 
   /** What `unlock` has found for a chunk of the footer. */
@@ -81,7 +81,7 @@ export class FileDecryptor {
           if (group.column(leaf.index).encryptedMetadata) await this.#unlockChunk(group, position, leaf)
         }
       } catch (error) {
-        // Reading the column will raise it again.
+        // A ParquetError is dropped here, since reading the column raises it again.
         if (!(error instanceof ParquetError)) throw error
       }
     }
@@ -106,13 +106,13 @@ export class FileDecryptor {
   async #verifySignature(bytes: Uint8Array, signedLength: number): Promise<void> {
     const key = await this.#keys.footerKey(this.#footerKeyMetadata)
     const aad = this.#modules.aad('footer', [])
-    if (await key.hasSigned(bytes.subarray(0, signedLength), bytes.subarray(signedLength), aad)) return
+    if (await key.verifySignature(bytes.subarray(0, signedLength), bytes.subarray(signedLength), aad)) return
     throw decryptionError(
       "The footer's signature does not match: the key or the AAD prefix is wrong, or the file was changed",
     )
   }
 
-  /** Made on first use, so that a missing prefix does not block the columns in clear. */
+  /** The file's module scheme, made on first use so that a missing prefix does not block the columns in clear. */
   get #modules(): ModuleScheme {
     this.#scheme ??= new ModuleScheme(this.#algorithm, this.#aadPrefix)
     return this.#scheme

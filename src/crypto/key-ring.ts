@@ -10,7 +10,7 @@ export class KeyRing {
     this.#options = options
   }
 
-  get offersFooterKey(): boolean {
+  get hasFooterKeySource(): boolean {
     return Boolean(this.#options.footerKey ?? this.#options.keyRetriever)
   }
 
@@ -37,7 +37,7 @@ export class KeyRing {
       try {
         bytes = await this.#options.keyRetriever?.(new Uint8Array(keyMetadata))
       } catch (cause) {
-        // Its message is not ours to repeat: it could hold key material.
+        // The retriever's message is not repeated, since it could hold key material.
         throw decryptionError(`decryption.keyRetriever failed to give ${key}`, cause)
       }
       if (bytes == null) throw decryptionError(`decryption.keyRetriever does not have ${key}`)
@@ -45,7 +45,7 @@ export class KeyRing {
     })
   }
 
-  /** A failure is not remembered, since a key service may recover. */
+  /** Finds each key only once. A failure is not remembered, since a key service may recover. */
   #once(id: string, find: () => Promise<AesKey>): Promise<AesKey> {
     let key = this.#keys.get(id)
     if (!key) {

@@ -1,3 +1,4 @@
+import { concatBytes } from '../common/concat-bytes.ts'
 import { ParquetError } from '../common/errors.ts'
 import { compareBytes } from '../common/statistics.ts'
 import type { EncryptionAlgorithm } from '../format/metadata.ts'
@@ -21,9 +22,9 @@ export type ModuleType = (typeof MODULE_TYPES)[number]
 
 const MAX_ORDINAL = 0x7fff
 
-/** What ties each module to its file and to its place there, so that none can be swapped for another. */
+/** Builds the AAD that ties each module to its file and its place there, so that none can be swapped for another. */
 export class ModuleScheme {
-  /** Page bodies use AES-CTR, and so are not authenticated. */
+  /** Whether page bodies use AES-CTR, and so are not authenticated. */
   readonly hasCtrPages: boolean
   readonly #fileAad: Uint8Array
 
@@ -32,11 +33,7 @@ export class ModuleScheme {
       throw new ParquetError('UNSUPPORTED', `The encryption algorithm ${algorithm.name} is not supported`)
     }
     this.hasCtrPages = algorithm.name === 'AES_GCM_CTR_V1'
-    const prefix = choosePrefix(algorithm, givenPrefix)
-    const unique = algorithm.aadFileUnique ?? new Uint8Array(0)
-    this.#fileAad = new Uint8Array(prefix.length + unique.length)
-    this.#fileAad.set(prefix)
-    this.#fileAad.set(unique, prefix.length)
+    this.#fileAad = concatBytes([choosePrefix(algorithm, givenPrefix), algorithm.aadFileUnique ?? new Uint8Array(0)])
   }
 
   /** A module's additional authenticated data. `ordinals` are its row group, column and page, as far as it has them. */
@@ -45,10 +42,7 @@ export class ModuleScheme {
       throw decryptionError(`An encrypted file cannot number its row groups, columns or pages past ${MAX_ORDINAL}`)
     }
     const suffix = [MODULE_TYPES.indexOf(type), ...ordinals.flatMap(ordinal => [ordinal & 0xff, ordinal >> 8])]
-    const aad = new Uint8Array(this.#fileAad.length + suffix.length)
-    aad.set(this.#fileAad)
-    aad.set(suffix, this.#fileAad.length)
-    return aad
+    return concatBytes([this.#fileAad, Uint8Array.from(suffix)])
   }
 }
 

@@ -1,13 +1,19 @@
 import { type DataType, describeType, type Field } from '../common/data-type.ts'
 import { badQuery, ParquetError } from '../common/errors.ts'
 import type { Limits } from '../common/limits.ts'
-import { checkNode } from './check-predicate.ts'
 import { conditionOf } from './condition.ts'
-import { describeSubject, describeTest } from './describe.ts'
 import type { Check, Filter, Test } from './filter.ts'
 import { describeLiteral } from './literal.ts'
-import { parsePredicate } from './parse.ts'
-import type { Predicate, TestNode, ValueOperation } from './predicate.ts'
+import {
+  checkTestNode,
+  describeSubject,
+  describeTest,
+  literalsOf,
+  type TestNode,
+  type ValueOperation,
+} from './operators.ts'
+import { checkDepth, parsePredicate } from './parse.ts'
+import type { Predicate, PredicateNode } from './predicate.ts'
 import { findRoute } from './route.ts'
 
 const LITERAL_HINTS: Partial<Record<DataType['kind'], string>> = {
@@ -59,13 +65,28 @@ export function bindFilter(where: Predicate | string, schema: readonly Field[], 
   }
 }
 
+/** Checks the shape of one node, but not of its parts. A predicate may have come over a network. */
+function checkNode(given: unknown, depth: number, limits: Limits): PredicateNode {
+  checkDepth(depth, limits)
+  const node = (given ?? {}) as Record<string, unknown>
+  const { op } = node
+  if (typeof op !== 'string') {
+    const found = given === null ? 'null' : typeof given === 'object' ? 'an object without "op"' : typeof given
+    throw badQuery(`Expected a predicate such as col('id').eq(1), but found ${found}`)
+  }
+  if (op === 'and' || op === 'or') {
+    if (!Array.isArray(node.parts)) throw badQuery(`Malformed predicate: "${op}" needs an array of parts`)
+  } else if (op !== 'not' && op !== 'any') checkTestNode(op, node)
+  return given as PredicateNode
+}
+
 function bindTest(node: TestNode, schema: readonly Field[], inAny: boolean, negated: boolean): Test {
   const found = findRoute(node, schema, inAny)
-  const check = checkOf(node, found.type, negated)
+  const check = bindCheck(node, found.type, negated)
   return { kind: 'test', ...found, check, inverted: false, text: describeTest(node, negated) }
 }
 
-function checkOf(node: TestNode, type: DataType, negated: boolean): Check {
+function bindCheck(node: TestNode, type: DataType, negated: boolean): Check {
   if (node.op === 'isNull' || node.op === 'isNotNull')
     return { kind: 'null', negated: negated === (node.op === 'isNull') }
   if (type.kind === 'variant' && node.op !== 'intersects') {
@@ -73,21 +94,16 @@ function checkOf(node: TestNode, type: DataType, negated: boolean): Check {
   }
   const condition = conditionOf(node, type, negated)
   if (condition) return condition
-  throw badQuery(`Cannot filter ${describeSubject(node)}, which is ${describeType(type)}: ${whyNot(node, type)}`)
+  throw badQuery(`Cannot filter ${describeSubject(node)}, which is ${describeType(type)}: ${mismatchHint(node, type)}`)
 }
 
-function whyNot(operation: ValueOperation, type: DataType): string {
+function mismatchHint(operation: ValueOperation, type: DataType): string {
   if (operation.op === 'intersects') return 'INTERSECTS takes a column of geometries'
   if (type.kind === 'struct') return 'name one of its fields, or use IS NULL'
   if (type.kind === 'geometry' || type.kind === 'geography') return 'use INTERSECTS or IS NULL'
   if (type.kind === 'interval') return 'intervals have no order, so only IS NULL applies'
   if (operation.op === 'startsWith') return 'a prefix match takes a column of strings or bytes'
-  const literals =
-    operation.op === 'in'
-      ? operation.values
-      : operation.op === 'between'
-        ? [operation.low, operation.high]
-        : [operation.value]
+  const literals = literalsOf(operation)
   const culprit = literals.find(value => !conditionOf({ op: 'eq', value }, type, false)) ?? literals[0]
   const hint = LITERAL_HINTS[type.kind === 'fixedBinary' ? 'binary' : type.kind] ?? 'a number'
   return `it cannot be compared with ${describeLiteral(culprit)}; give ${hint}`

@@ -2,7 +2,7 @@
 
 const NO_WORDS = new Int32Array(0)
 
-/** As many of the first `bytes` as can be read four at a time. Short bitmaps are not worth a view. */
+/** Views the first `bytes` bytes as whole 32-bit words. Empty if the bitmap is unaligned, or too short to gain. */
 function wordsOf(bitmap: Uint8Array, bytes: number): Int32Array {
   return bytes < 128 || bitmap.byteOffset & 3 ? NO_WORDS : new Int32Array(bitmap.buffer, bitmap.byteOffset, bytes >>> 2)
 }

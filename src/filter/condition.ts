@@ -15,51 +15,52 @@ import {
   toNeighbours,
 } from './domain.ts'
 import type { StoredLiteral } from './literal.ts'
-import type { ValueOperation } from './predicate.ts'
+import type { ValueOperation } from './operators.ts'
 
 /**
- * Not empty. Numbers pass from `low` to `high`, both included. Bytes pass from `low` up to but not including `high`,
- * and have no upper end without one.
+ * A range that is not empty. Numbers pass from `low` to `high`, both included. Bytes pass from `low` up to but not
+ * including `high`, and have no upper end without one.
  */
-export interface Range {
+interface ValueRange {
   readonly kind: 'range'
   readonly low: Scalar
   readonly high?: Scalar
 }
 
-export interface Members {
+export interface MemberSet {
   readonly kind: 'members'
   /** Ascending and distinct. */
   readonly values: readonly Scalar[]
 }
 
 /** Ranges and members never hold NaN: `nan` says whether it is in the set. */
-export type ValueSet = (Range | Members) & { readonly nan?: boolean }
+export type ValueSet = (ValueRange | MemberSet) & { readonly nan?: boolean }
 
-export interface Region {
-  readonly kind: 'region'
+/** The geometries whose envelope meets a box. */
+export interface BoxCondition {
+  readonly kind: 'box'
   readonly box: Box
   readonly edges: Edges
 }
 
 /** A value passes when it is in the set or, if `negated`, when it is not. A null passes neither way. */
-export type Condition = (ValueSet | Region) & { readonly negated: boolean }
+export type Condition = (ValueSet | BoxCondition) & { readonly negated: boolean }
 
-interface End {
+interface RangeEnd {
   readonly literal: StoredLiteral
   readonly open?: boolean
 }
 
-const NOTHING: ValueSet = { kind: 'members', values: [] }
+const EMPTY_SET: ValueSet = { kind: 'members', values: [] }
 
-/** Undefined when the operation, or one of its literals, does not apply to the type. */
+/** Converts an operation to a condition on `type`. Undefined if the operator or a literal does not fit the type. */
 export function conditionOf(operation: ValueOperation, type: DataType, negated: boolean): Condition | undefined {
-  if (type.kind === 'null') return { ...NOTHING, negated: false }
+  if (type.kind === 'null') return { ...EMPTY_SET, negated: false }
   const set = setOf(operation, type)
   return set && { ...set, negated: negated !== (operation.op === 'ne') }
 }
 
-function setOf(operation: ValueOperation, type: DataType): ValueSet | Region | undefined {
+function setOf(operation: ValueOperation, type: DataType): ValueSet | BoxCondition | undefined {
   switch (operation.op) {
     case 'eq':
     case 'ne':
@@ -79,14 +80,14 @@ function setOf(operation: ValueOperation, type: DataType): ValueSet | Region | u
     case 'intersects':
       if (type.kind !== 'geometry' && type.kind !== 'geography' && type.kind !== 'binary') return undefined
       return {
-        kind: 'region',
+        kind: 'box',
         box: [...operation.box],
         edges: operation.edges ?? (type.kind === 'geography' ? 'spherical' : 'planar'),
       }
   }
 }
 
-/** Literals that no value of the type can equal are left out. */
+/** Converts literals to a set of the type's values, leaving out those that no value of the type can equal. */
 function membersOf(literals: readonly StoredLiteral[], type: DataType): ValueSet | undefined {
   const domain = integerDomain(type)
   const width = byteWidthOf(type)
@@ -119,14 +120,14 @@ function membersOf(literals: readonly StoredLiteral[], type: DataType): ValueSet
   return { kind: 'members', values: sorted.filter((value, i) => i === 0 || compareScalars(sorted[i - 1], value)), nan }
 }
 
-/** A typed array sorts without calling a comparator, which is several times faster. */
+/** Sorts in a typed array where one fits, which needs no comparator and is several times faster. */
 function sortScalars(values: Scalar[], type: DataType): Scalar[] {
   if (values.length < 2 || isBytes(type) || type.kind === 'decimal') return values.sort(compareScalars)
   if (typeof values[0] === 'number') return [...new Float64Array(values as number[]).sort()]
   return [...(type.kind === 'uint64' ? BigUint64Array : BigInt64Array).from(values as bigint[]).sort()]
 }
 
-function rangeOf(type: DataType, low: End | undefined, high: End | undefined): ValueSet | undefined {
+function rangeOf(type: DataType, low: RangeEnd | undefined, high: RangeEnd | undefined): ValueSet | undefined {
   const domain = integerDomain(type)
   if (domain) return integerRange(type, domain, low, high)
   if (isFloat(type)) return floatRange(low, high)
@@ -137,7 +138,7 @@ function rangeOf(type: DataType, low: End | undefined, high: End | undefined): V
   return bytesRange(low?.open ? successorOf(from) : from, to && (high?.open ? to : successorOf(to)))
 }
 
-function integerRange(type: DataType, domain: IntegerDomain, low?: End, high?: End): ValueSet | undefined {
+function integerRange(type: DataType, domain: IntegerDomain, low?: RangeEnd, high?: RangeEnd): ValueSet | undefined {
   let { min, max } = domain
   if (low) {
     const near = toNeighbours(low.literal, type)
@@ -151,22 +152,22 @@ function integerRange(type: DataType, domain: IntegerDomain, low?: End, high?: E
     const last = high.open ? near.ceiling - 1n : near.floor
     if (last < max) max = last
   }
-  if (min > max) return NOTHING
+  if (min > max) return EMPTY_SET
   if (min === max) return { kind: 'members', values: [toInteger(min, domain)] }
   return { kind: 'range', low: toInteger(min, domain), high: toInteger(max, domain) }
 }
 
-/** NaN is the greatest value, one step above Infinity. */
-function floatRange(low?: End, high?: End): ValueSet | undefined {
+/** Builds a range of floats, in which NaN is the greatest value, one step above Infinity. */
+function floatRange(low?: RangeEnd, high?: RangeEnd): ValueSet | undefined {
   let from = low ? toFloat(low.literal) : -Infinity
   let to = high ? toFloat(high.literal) : Number.NaN
   if (from === undefined || to === undefined) return undefined
-  if ((low?.open && Number.isNaN(from)) || (high?.open && to === -Infinity)) return NOTHING
+  if ((low?.open && Number.isNaN(from)) || (high?.open && to === -Infinity)) return EMPTY_SET
   if (low?.open) from = from === Infinity ? Number.NaN : adjacentFloat(from, 1)
   if (high?.open) to = Number.isNaN(to) ? Infinity : adjacentFloat(to, -1)
   const nan = Number.isNaN(to)
   if (nan) to = Infinity
-  return from <= to ? { kind: 'range', low: from, high: to, nan } : { ...NOTHING, nan }
+  return from <= to ? { kind: 'range', low: from, high: to, nan } : { ...EMPTY_SET, nan }
 }
 
 function prefixRange(prefix: string, type: DataType): ValueSet | undefined {
@@ -185,7 +186,7 @@ function prefixRange(prefix: string, type: DataType): ValueSet | undefined {
 }
 
 function bytesRange(low: Uint8Array, high: Uint8Array | undefined): ValueSet {
-  return high && compareScalars(low, high) >= 0 ? NOTHING : { kind: 'range', low, high }
+  return high && compareScalars(low, high) >= 0 ? EMPTY_SET : { kind: 'range', low, high }
 }
 
 /** The least byte string above `bytes`. */
@@ -196,12 +197,12 @@ function successorOf(bytes: Uint8Array): Uint8Array {
 }
 
 /** Whether `value` is past the range's upper end. */
-export function isAbove(value: Scalar, { high }: Range): boolean {
+export function isAbove(value: Scalar, { high }: ValueRange): boolean {
   return high !== undefined && compareScalars(value, high) >= (typeof high === 'object' ? 0 : 1)
 }
 
 /** The position of the first member that is not below `value`. */
-export function lowerBound({ values }: Members, value: Scalar): number {
+export function lowerBound({ values }: MemberSet, value: Scalar): number {
   let from = 0
   for (let to = values.length; from < to; ) {
     const middle = (from + to) >>> 1

@@ -2,13 +2,13 @@
 import { byteWidthOf, type DataType } from '../common/data-type.ts'
 import type { Scalar } from '../common/statistics.ts'
 import { isNonFinite, type StoredLiteral } from './literal.ts'
-import { type Exact, readNumber, readTime, readTimestamp } from './literal-text.ts'
+import { type ExactNumber, readNumber, readTime, readTimestamp } from './literal-text.ts'
 
-/** Booleans, integers, decimals, dates and times: all are stored as whole numbers. */
+/** The range of a type that is stored as whole numbers: a boolean, integer, decimal, date, time or timestamp. */
 export interface IntegerDomain {
   readonly min: bigint
   readonly max: bigint
-  /** Whether its scalars are bigints rather than numbers. */
+  /** Whether the type's scalars are bigints rather than numbers. */
   readonly wide: boolean
 }
 
@@ -20,7 +20,7 @@ export interface Neighbours {
 
 const UNIT_DIGITS = { ms: 3, us: 6, ns: 9 }
 const UUID = /^[\da-f]{8}(-?[\da-f]{4}){3}-?[\da-f]{12}$/i
-let encoder: TextEncoder | undefined
+const encoder = /* @__PURE__ */ new TextEncoder()
 
 export function isFloat({ kind }: DataType): boolean {
   return kind === 'float64' || kind === 'float32' || kind === 'float16'
@@ -39,7 +39,7 @@ export function integerDomain(type: DataType): IntegerDomain | undefined {
   return { min, max: min + count - 1n, wide: width > 4 }
 }
 
-/** Undefined, here and below, means that the literal cannot be compared with the type. */
+/** Places a literal among a type's whole numbers. Like `toFloat` and `toBytes`, undefined if they do not compare. */
 export function toNeighbours(literal: StoredLiteral, type: DataType): Neighbours | undefined {
   if ((type.kind === 'boolean') !== (typeof literal === 'boolean')) return undefined
   const scale = type.kind === 'decimal' ? type.scale : 0
@@ -51,10 +51,8 @@ export function toNeighbours(literal: StoredLiteral, type: DataType): Neighbours
   const tagged = typeof literal === 'number' ? { number: String(literal) } : literal
   if (typeof tagged === 'object' && tagged.number !== undefined) {
     // NaN is above every number.
-    return rescale(
-      readNumber(isNonFinite(tagged.number) ? tagged.number.replace(/\w+/, '1e400') : tagged.number),
-      scale,
-    )
+    const digits = isNonFinite(tagged.number) ? tagged.number.replace(/\w+/, '1e400') : tagged.number
+    return rescale(readNumber(digits), scale)
   }
   const text =
     typeof tagged === 'string' ? tagged : type.kind === 'time' ? tagged.time : (tagged.timestamp ?? tagged.date)
@@ -67,7 +65,7 @@ export function toNeighbours(literal: StoredLiteral, type: DataType): Neighbours
 }
 
 /** Multiplies by 10^`places` and divides by `divisor`. */
-function rescale(value: Exact | undefined, places: number, divisor = 1n): Neighbours | undefined {
+function rescale(value: ExactNumber | undefined, places: number, divisor = 1n): Neighbours | undefined {
   if (!value) return undefined
   const exponent = value.exponent + places
   if (exponent === 0 && divisor === 1n) return { floor: value.digits, ceiling: value.digits }
@@ -101,15 +99,12 @@ export function fromHex(hex: string): Uint8Array {
   return bytes
 }
 
-/** ASCII is copied by hand because a call to TextEncoder costs several times as much as a short key does. */
+/** Encodes as UTF-8. ASCII is copied by hand, since on a short key a call to TextEncoder costs several times more. */
 export function encodeText(text: string): Uint8Array {
   const bytes = new Uint8Array(text.length)
   for (let i = 0; i < text.length; i++) {
     const code = text.charCodeAt(i)
-    if (code > 127) {
-      encoder ??= new TextEncoder()
-      return encoder.encode(text)
-    }
+    if (code > 127) return encoder.encode(text)
     bytes[i] = code
   }
   return bytes

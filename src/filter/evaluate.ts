@@ -9,7 +9,7 @@ import { type Filter, passesNull, type Test } from './filter.ts'
 import { match } from './match/leaf.ts'
 import { matchVariants } from './match/variant.ts'
 
-/** A new bitmap of the rows where the filter is true. The vectors hold at least its `filterPaths`, in any layout. */
+/** Returns a new bitmap of the rows that pass. The vectors hold at least the `filterPaths`, in any layout. */
 export function evaluate(filter: Filter, column: (name: string) => Vector, numRows: number): Uint8Array {
   if (filter.kind === 'test') return evaluateTest(filter, column(filter.column))
   const isAnd = filter.kind === 'and'
@@ -26,7 +26,7 @@ export function evaluate(filter: Filter, column: (name: string) => Vector, numRo
 
 function evaluateTest(test: Test, vector: Vector): Uint8Array {
   try {
-    const rows = follow(test, 0, vector)
+    const rows = evaluateRoute(test, 0, vector)
     if (test.inverted) invert(rows, vector.length)
     return rows
   } catch (error) {
@@ -34,8 +34,8 @@ function evaluateTest(test: Test, vector: Vector): Uint8Array {
   }
 }
 
-/** The slots of `vector` that pass, given that it is what the first `at` steps of the route lead to. */
-function follow(test: Test, at: number, vector: Vector): Uint8Array {
+/** Returns the slots of `vector` that pass. `vector` is what the first `at` steps of the route lead to. */
+function evaluateRoute(test: Test, at: number, vector: Vector): Uint8Array {
   const step = test.route.at(at)
   if (!step) {
     if (test.check.kind !== 'null') return match(test.check as Condition, vector)
@@ -48,7 +48,7 @@ function follow(test: Test, at: number, vector: Vector): Uint8Array {
   if (step.kind === 'field') {
     const struct = vector as StructVector
     const index = (struct.type as StructType).fields.findIndex(field => field.name === step.name)
-    const slots = follow(test, at + 1, struct.children[index])
+    const slots = evaluateRoute(test, at + 1, struct.children[index])
     return struct.structOffsets && struct.validity ? toStructRows(slots, struct, passesNull(test, at)) : slots
   }
 
@@ -56,7 +56,7 @@ function follow(test: Test, at: number, vector: Vector): Uint8Array {
   const { offsets, length } = group
   const base = offsets[0]
   const own = (child: Vector): Vector => child.slice(base, offsets[length])
-  const passing = follow(test, at + 1, own(group.kind === 'list' ? group.child : group.values))
+  const passing = evaluateRoute(test, at + 1, own(group.kind === 'list' ? group.child : group.values))
   const wanted = step.kind === 'lookup' ? match(step.key, own((group as MapVector).keys)) : passing
   const missing = passesNull(test, at)
   const rows = newBitmap(length)
@@ -67,7 +67,7 @@ function follow(test: Test, at: number, vector: Vector): Uint8Array {
   return rows
 }
 
-/** The children of a compact struct have no slots for its null rows. */
+/** Spreads one bit per child slot to one per row. The children of a compact struct have no slots for null rows. */
 function toStructRows(slots: Uint8Array, struct: StructVector, nullPasses: boolean): Uint8Array {
   const validity = struct.validity as Uint8Array
   const rows = newBitmap(struct.length)

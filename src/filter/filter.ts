@@ -3,26 +3,27 @@ import type { DataType } from '../common/data-type.ts'
 import { type FieldPath, pathKey } from '../common/field-path.ts'
 import { compareScalars } from '../common/statistics.ts'
 import type { Condition } from './condition.ts'
-import type { ValueOperation } from './predicate.ts'
+import type { ValueOperation } from './operators.ts'
 
 /**
- * Every NOT has been moved down into a test. That leaves one question to ask of any part, whether it is true:
+ * A tree of ANDs and ORs over tests, with every NOT moved down into a test. So it only matters whether a part is true:
  * false and unknown never need telling apart.
  */
 export type Filter = Junction | Test
 
-/** No part is a junction of the same kind. */
-export interface Junction {
+/** An AND or an OR. No part is a junction of the same kind. */
+interface Junction {
   readonly kind: 'and' | 'or'
   readonly parts: readonly Filter[]
 }
 
+/** One check on the values at one path. */
 export interface Test {
   readonly kind: 'test'
   readonly column: string
-  /** From the column to the values that are checked. */
-  readonly route: readonly Step[]
-  /** Where the route ends. Inside a variant it goes as far as object keys lead. */
+  /** The steps from the column to the values that are checked. */
+  readonly route: readonly RouteStep[]
+  /** The path at which the route ends. Inside a variant, the path goes as far as object keys lead. */
   readonly path: FieldPath
   readonly type: DataType
   /** `path` itself or, for a group, the leaf below it that is read to learn of the group's nulls. */
@@ -33,21 +34,21 @@ export interface Test {
   readonly text: string
 }
 
-export type Step =
+export type RouteStep =
   | { readonly kind: 'field'; readonly name: string }
-  /** To every item of a list or value of a map, of which one must pass. */
+  /** Steps to every item of a list or value of a map, of which one must pass. */
   | { readonly kind: 'each' }
-  | Lookup
+  | LookupStep
   | VariantStep
 
-export interface Lookup {
+interface LookupStep {
   readonly kind: 'lookup'
   readonly key: Condition
   readonly keyPath: FieldPath
   readonly keyType: DataType
 }
 
-/** Always the last step. */
+/** A path inside a variant. Always the last step of a route. */
 export interface VariantStep {
   readonly kind: 'variant'
   /** Object keys and array positions. */
@@ -58,12 +59,12 @@ export interface VariantStep {
 
 export type Check = Condition | NullCheck | VariantCheck
 
-export interface NullCheck {
+interface NullCheck {
   readonly kind: 'null'
   readonly negated: boolean
 }
 
-/** Becomes a condition only once a value's type is known. */
+/** An operation on a value in a variant. It becomes a Condition only once that value's type is known. */
 export interface VariantCheck {
   readonly kind: 'variant'
   readonly operation: ValueOperation
@@ -72,7 +73,7 @@ export interface VariantCheck {
 
 const PARTS_SHOWN = 20
 
-/** A range of `a` that `b` tightens is dropped, so a threshold that moves with every batch stays a single test. */
+/** Returns `a AND b`, less the ranges of `a` that `b` tightens, so a threshold that keeps moving stays one test. */
 export function conjoin(a: Filter | undefined, b: Filter): Filter {
   if (!a) return b
   const [earlier, added] = [a, b].map(filter => (filter.kind === 'and' ? filter.parts : [filter]))
@@ -86,18 +87,13 @@ function tightens(narrow: Filter, wide: Filter): boolean {
   return outer.high === undefined || (inner.high !== undefined && compareScalars(inner.high, outer.high) <= 0)
 }
 
-/** Whether it passes the rows whose one value at its path lies in a range. */
+/** Whether the filter passes exactly the rows whose one value at its path lies in a range. */
 function isPlainRange(filter: Filter): filter is Test & { check: { kind: 'range' } } {
   if (filter.kind !== 'test' || filter.inverted || filter.check.kind !== 'range') return false
   return !filter.check.negated && filter.route.every(step => step.kind === 'field')
 }
 
-/** One or more filters that all hold exactly when this one does. */
-export function conjunctsOf(filter: Filter): Filter[] {
-  return filter.kind === 'and' && filter.parts.length > 0 ? [...filter.parts] : [filter]
-}
-
-/** One line in the style of filter text, with long lists and chains cut short. */
+/** Prints a filter on one line in the style of filter text, with long lists and chains cut short. */
 export function describeFilter(filter: Filter): string {
   if (filter.kind === 'test') return filter.text
   const { kind, parts } = filter
@@ -111,18 +107,18 @@ export function describeFilter(filter: Filter): string {
 
 /** The leaves that evaluating the filter needs, each once. */
 export function filterPaths(filter: Filter): FieldPath[] {
-  return distinct(testsOf(filter).flatMap(test => [...lookupsOf(test).map(lookup => lookup.keyPath), test.leaf]))
+  return distinctPaths(testsOf(filter).flatMap(test => [...lookupsOf(test).map(lookup => lookup.keyPath), test.leaf]))
 }
 
 export function testsOf(filter: Filter): Test[] {
   return filter.kind === 'test' ? [filter] : filter.parts.flatMap(testsOf)
 }
 
-export function lookupsOf(test: Test): Lookup[] {
+export function lookupsOf(test: Test): LookupStep[] {
   return test.route.filter(step => step.kind === 'lookup')
 }
 
-export function distinct(paths: readonly FieldPath[]): FieldPath[] {
+export function distinctPaths(paths: readonly FieldPath[]): FieldPath[] {
   return [...new Map(paths.map(path => [pathKey(path), path])).values()]
 }
 

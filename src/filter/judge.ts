@@ -1,4 +1,5 @@
-// The one judge of row groups, pages, partition folders and cached batches. It reads no data, and in doubt says 'some'.
+// Decides from statistics whether none, some or all rows pass a filter: for row groups, pages, partition folders and
+// cached batches alike. No data is read, and a doubtful case is 'some'.
 import type { DataType } from '../common/data-type.ts'
 import type { FieldPath } from '../common/field-path.ts'
 import {
@@ -11,20 +12,21 @@ import {
 import { mayMeet } from '../geo/envelope.ts'
 import { countBits } from '../vectors/bitmap.ts'
 import type { Vector } from '../vectors/vector.ts'
-import { type Condition, isAbove, lowerBound, type Members, type ValueSet } from './condition.ts'
+import { type Condition, isAbove, lowerBound, type MemberSet, type ValueSet } from './condition.ts'
 import { isFloat } from './domain.ts'
-import { distinct, type Filter, lookupsOf, passesNull, type Test, testsOf } from './filter.ts'
+import { distinctPaths, type Filter, lookupsOf, passesNull, type Test, testsOf } from './filter.ts'
 import { matchDictionary } from './match/leaf.ts'
 import { variantCondition } from './match/variant.ts'
 
+/** What a column chunk can tell of its values beyond statistics. */
 export interface Probe {
-  /** A bloom filter: false proves that the value is absent. */
+  /** Asks the bloom filter. False proves that the value is absent. */
   mayContain?(value: Scalar): boolean
-  /** Holds every value that is not null. */
+  /** The dictionary, if it holds every value that is not null. */
   dictionary?: Vector
 }
 
-export type ProbeLookup = (path: FieldPath) => Probe | undefined
+type ProbeLookup = (path: FieldPath) => Probe | undefined
 
 const OPPOSITE = { none: 'all', some: 'some', all: 'none' } as const
 
@@ -45,42 +47,36 @@ export function judge(filter: Filter, statistics: StatisticsLookup, probes?: Pro
 
 /** The leaves whose bloom filter (`equality`) or dictionary (`any`) could decide something. */
 export function probedPaths(filter: Filter): { equality: FieldPath[]; any: FieldPath[] } {
-  const equality: FieldPath[] = []
-  const any: FieldPath[] = []
-  for (const test of testsOf(filter)) {
-    const asked = lookupsOf(test).map(({ keyPath, key }) => ({ path: keyPath, condition: key }))
-    if (test.check.kind !== 'null' && test.check.kind !== 'variant')
-      asked.push({ path: test.path, condition: test.check })
-    for (const { path, condition } of asked) {
-      any.push(path)
-      if (condition.kind === 'members' && !condition.nan) equality.push(path)
-    }
-  }
-  return { equality: distinct(equality), any: distinct(any) }
+  const asked = testsOf(filter).flatMap(test => [
+    ...lookupsOf(test).map(({ keyPath, key }) => ({ path: keyPath, check: key })),
+    test,
+  ])
+  const any = asked.filter(({ check }) => check.kind !== 'null' && check.kind !== 'variant')
+  const equality = asked.filter(({ check }) => check.kind === 'members' && !check.nan)
+  return { equality: distinctPaths(equality.map(({ path }) => path)), any: distinctPaths(any.map(({ path }) => path)) }
 }
 
 function judgeTest(test: Test, statistics: StatisticsLookup, probes: ProbeLookup | undefined): Verdict {
   // Whether each row has exactly one slot at the end of the route.
   let flat = true
-  for (const step of test.route) {
+  for (const [at, step] of test.route.entries()) {
     if (step.kind === 'lookup') {
       const keys = judgeValues(step.key, step.keyType, statistics(step.keyPath), probes?.(step.keyPath))
-      if (keys === 'none' && (flat || !passesNull(test, test.route.indexOf(step)))) {
-        return passesNull(test, test.route.indexOf(step)) ? 'all' : 'none'
-      }
+      const nullPasses = passesNull(test, at)
+      if (keys === 'none' && !nullPasses) return 'none'
       // A missing key is a null that the counts of the values do not show.
-      if (passesNull(test, test.route.indexOf(step))) return 'some'
+      if (nullPasses) return keys === 'none' && flat ? 'all' : 'some'
     }
     if (step.kind === 'variant') {
-      if (step.each || step.keys.some(key => typeof key === 'number')) return judgeUnseen(test)
+      if (step.each || step.keys.some(key => typeof key === 'number')) return judgeWithoutStatistics(test)
     } else if (step.kind !== 'field') flat = false
   }
   const verdict = judgeSlots(test, statistics, probes)
   return flat || verdict === 'none' ? verdict : 'some'
 }
 
-/** Without statistics only an empty IN list decides. */
-function judgeUnseen({ check }: Test): Verdict {
+/** Judges a test on a variant with no statistics, where only an empty IN list decides. */
+function judgeWithoutStatistics({ check }: Test): Verdict {
   if (check.kind !== 'variant' || check.negated) return 'some'
   return check.operation.op === 'in' && check.operation.values.length === 0 ? 'none' : 'some'
 }
@@ -95,7 +91,7 @@ function judgeSlots(test: Test, statistics: StatisticsLookup, probes: ProbeLooku
   }
   let verdict: Verdict
   if (check.kind !== 'variant') verdict = judgeValues(check, type, known, probes?.(path))
-  else if (!known?.type) return judgeUnseen(test)
+  else if (!known?.type) return judgeWithoutStatistics(test)
   else {
     const condition = variantCondition(check, known.type)
     verdict = condition ? judgeValues(condition, known.type, known, undefined) : 'none'
@@ -127,7 +123,7 @@ function hasOnlyNulls({ valueCount, nullCount }: LeafStatistics): boolean {
 function judgeValues(condition: Condition, type: DataType, known: LeafStatistics = {}, probe?: Probe): Verdict {
   if (hasOnlyNulls(known)) return 'none'
   let verdict: Verdict
-  if (condition.kind === 'region') {
+  if (condition.kind === 'box') {
     const { extent } = known
     verdict =
       extent?.edges === condition.edges && !mayMeet(extent.box, condition.box, condition.edges) ? 'none' : 'some'
@@ -140,7 +136,7 @@ function judgeValues(condition: Condition, type: DataType, known: LeafStatistics
   if (condition.negated) verdict = OPPOSITE[verdict]
   if (verdict !== 'some' || !probe?.dictionary) return verdict
   const { length } = probe.dictionary
-  const passing = countBits(matchDictionary(condition, probe.dictionary), length)
+  const passing = countBits(matchDictionary(condition, probe.dictionary).bits, length)
   return passing === 0 ? 'none' : passing === length ? 'all' : 'some'
 }
 
@@ -152,7 +148,7 @@ function judgeBounds(set: ValueSet, { min, max }: LeafStatistics, probe: Probe |
   return lowHolds && (set.high === undefined || (max !== undefined && !isAbove(max, set))) ? 'all' : 'some'
 }
 
-function judgeMembers(set: Members, min: Scalar | undefined, max: Scalar | undefined, probe?: Probe): Verdict {
+function judgeMembers(set: MemberSet, min: Scalar | undefined, max: Scalar | undefined, probe?: Probe): Verdict {
   for (let at = min === undefined ? 0 : lowerBound(set, min); at < set.values.length; at++) {
     const value = set.values[at]
     if (max !== undefined && compareScalars(value, max) > 0) break

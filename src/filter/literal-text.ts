@@ -1,7 +1,7 @@
 // Reads numbers, dates and times without rounding. Each reader gives undefined for text that is not of its kind.
 
 /** `digits` × 10^`exponent`. Dates and timestamps count seconds since 1970, and times seconds since midnight. */
-export interface Exact {
+export interface ExactNumber {
   readonly digits: bigint
   readonly exponent: number
 }
@@ -9,7 +9,7 @@ export interface Exact {
 /** No column holds a number of this many digits, so a larger exponent would change no answer. */
 const MAX_MAGNITUDE = 400
 
-export function readNumber(text: string): Exact | undefined {
+export function readNumber(text: string): ExactNumber | undefined {
   const match = /^([+-]?)(?=\.?\d)(\d*)(?:\.(\d*))?(?:e([+-]?\d+))?$/i.exec(text)
   if (!match) return undefined
   const [, sign, whole, fraction = '', power = '0'] = match
@@ -17,7 +17,7 @@ export function readNumber(text: string): Exact | undefined {
   return { digits: BigInt(`${sign}${whole}${fraction}`), exponent }
 }
 
-export function readDate(text: string): Exact | undefined {
+export function readDate(text: string): ExactNumber | undefined {
   const match = /^([+-]?\d{4,12})-(\d\d)-(\d\d)$/.exec(text)
   if (!match) return undefined
   const [year, month, day] = match.slice(1).map(Number)
@@ -28,7 +28,7 @@ export function readDate(text: string): Exact | undefined {
   return { digits: BigInt(date.getTime() / 86_400_000 + cycles * 146_097) * 86_400n, exponent: 0 }
 }
 
-export function readTime(text: string): Exact | undefined {
+export function readTime(text: string): ExactNumber | undefined {
   const match = /^([01]\d|2[0-4]):([0-5]\d)(?::([0-5]\d)(?:\.(\d+))?)?Z?$/.exec(text)
   if (!match) return undefined
   const [, hours, minutes, seconds = '0', fraction = ''] = match
@@ -38,7 +38,7 @@ export function readTime(text: string): Exact | undefined {
 }
 
 /** A date, then optionally a time after `T` or a space, then optionally `Z` or an offset. No zone means UTC. */
-export function readTimestamp(text: string): Exact | undefined {
+export function readTimestamp(text: string): ExactNumber | undefined {
   const match = /^([+-]?[\d-]+)(?:[T ]([\d:.]+) ?(?:Z|([+-])([01]\d|2[0-3])(?::?([0-5]\d))?)?)?$/i.exec(text)
   if (!match) return undefined
   const [, dateText, timeText = '00:00', sign, hours = '0', minutes = '0'] = match

@@ -1,15 +1,16 @@
 // Literals in the form that a predicate stores, which survives JSON.
 import { badQuery } from '../common/errors.ts'
-import { type Exact, readDate, readNumber, readTime, readTimestamp } from './literal-text.ts'
+import { type ExactNumber, readDate, readNumber, readTime, readTimestamp } from './literal-text.ts'
 
+/** A value to compare a column with. It is converted exactly to the column's type. */
 export type Literal = boolean | number | bigint | string | Date | Uint8Array
 
-/** What JSON lacks is text under a tag. `number` has any count of digits, or is NaN or an infinity; `bytes` is hex. */
+/** A literal as JSON holds it. Under a tag, `number` has any count of digits or is not finite, and `bytes` is hex. */
 export type StoredLiteral = boolean | number | string | TaggedLiteral
 type Tag = 'number' | 'bytes' | 'date' | 'time' | 'timestamp'
 type TaggedLiteral = { readonly [tag in Tag]?: string }
 
-const READERS: Record<Tag, (text: string) => Exact | boolean | undefined> = {
+const READERS: Record<Tag, (text: string) => ExactNumber | boolean | undefined> = {
   number: text => isNonFinite(text) || readNumber(text),
   bytes: text => text.length % 2 === 0 && !/[^\da-f]/i.test(text),
   date: readDate,
@@ -51,7 +52,7 @@ export function isStoredLiteral(value: unknown): value is StoredLiteral {
   return Object.hasOwn(READERS, tag) && typeof text === 'string' && Boolean(READERS[tag as Tag](text))
 }
 
-/** As filter text writes it, with long values cut short. */
+/** Prints a literal as filter text, with long values cut short. */
 export function describeLiteral(literal: StoredLiteral): string {
   const cut = (text: string): string => (text.length > 80 ? `${text.slice(0, 77)}...` : text)
   if (typeof literal === 'string') return `'${cut(literal).replaceAll("'", "''")}'`

@@ -1,12 +1,12 @@
 // Filter text to a predicate, by recursive descent. Words are keywords only where a keyword can stand, so columns
 // named `date` or `in` need no quotes.
 import type { ParquetError } from '../common/errors.ts'
-import type { Limits } from '../common/limits.ts'
+import { checkLimit, type Limits } from '../common/limits.ts'
 import type { Box } from '../common/statistics.ts'
-import { checkDepth } from './check-predicate.ts'
 import { isStoredLiteral, NULL_HINT, type StoredLiteral } from './literal.ts'
-import type { Accessor, Comparison, Operation, PredicateNode, Subject } from './predicate.ts'
-import { readToken, syntaxError, type Token } from './tokens.ts'
+import type { Accessor, Comparison, Operation, Subject } from './operators.ts'
+import type { PredicateNode } from './predicate.ts'
+import { type FilterToken, readToken, syntaxError } from './tokens.ts'
 
 const COMPARISONS: Record<string, Comparison | undefined> = {
   '=': 'eq',
@@ -27,13 +27,17 @@ const TYPED_LITERALS = [
 ]
 
 export function parsePredicate(text: string, limits: Limits): PredicateNode {
-  return new Parser(text, limits).whole()
+  return new Parser(text, limits).parse()
+}
+
+export function checkDepth(depth: number, limits: Limits): void {
+  checkLimit(limits, 'predicateDepth', depth, "The filter's nesting")
 }
 
 class Parser {
   readonly #source: string
   readonly #limits: Limits
-  #token: Token
+  #token: FilterToken
 
   constructor(source: string, limits: Limits) {
     this.#source = source
@@ -41,15 +45,15 @@ class Parser {
     this.#token = readToken(source, 0)
   }
 
-  whole(): PredicateNode {
-    const predicate = this.#chain('or', 0)
+  parse(): PredicateNode {
+    const predicate = this.#junction('or', 0)
     if (this.#token.kind !== 'end') throw this.#expected('AND, OR or the end')
     return predicate
   }
 
-  #chain(op: 'and' | 'or', depth: number): PredicateNode {
+  #junction(op: 'and' | 'or', depth: number): PredicateNode {
     const parts: PredicateNode[] = []
-    do parts.push(op === 'or' ? this.#chain('and', depth) : this.#term(depth))
+    do parts.push(op === 'or' ? this.#junction('and', depth) : this.#term(depth))
     while (this.#accept(op.toUpperCase()))
     return parts.length === 1 ? parts[0] : { op, parts }
   }
@@ -57,10 +61,10 @@ class Parser {
   #term(depth: number): PredicateNode {
     checkDepth(depth, this.#limits)
     if (this.#accept('NOT')) return { op: 'not', part: this.#term(depth + 1) }
-    const isAny = this.#sees('ANY') && readToken(this.#source, this.#token.end).text === '('
+    const isAny = this.#isAt('ANY') && readToken(this.#source, this.#token.end).text === '('
     if (isAny) this.#advance()
     if (this.#accept('(')) {
-      const part = this.#chain('or', depth + 1)
+      const part = this.#junction('or', depth + 1)
       this.#expect(')')
       return isAny ? { op: 'any', part } : part
     }
@@ -101,7 +105,7 @@ class Parser {
     return { op }
   }
 
-  /** The operations that may follow NOT. */
+  /** Parses an operator that is a keyword. Only these may follow NOT. */
   #namedOperation(alternatives: string): Operation {
     if (this.#accept('IN')) return { op: 'in', values: this.#list() }
     if (this.#accept('BETWEEN')) {
@@ -146,7 +150,7 @@ class Parser {
     }
     if (this.#accept('TRUE')) return true
     if (this.#accept('FALSE')) return false
-    if (this.#sees('NULL')) throw syntaxError(this.#source, start, NULL_HINT)
+    if (this.#isAt('NULL')) throw syntaxError(this.#source, start, NULL_HINT)
     for (const [keyword, tag, form] of TYPED_LITERALS) {
       if (!this.#accept(keyword)) continue
       const literal = { [tag]: this.#token.text }
@@ -157,13 +161,13 @@ class Parser {
     throw this.#expected(kind === 'word' || kind === 'name' ? 'a value (strings take single quotes)' : 'a value')
   }
 
-  #sees(keywordOrSymbol: string): boolean {
+  #isAt(keywordOrSymbol: string): boolean {
     const { kind, text } = this.#token
     return (kind === 'word' || kind === 'symbol') && text.toUpperCase() === keywordOrSymbol
   }
 
   #accept(keywordOrSymbol: string): boolean {
-    const seen = this.#sees(keywordOrSymbol)
+    const seen = this.#isAt(keywordOrSymbol)
     if (seen) this.#advance()
     return seen
   }
@@ -172,7 +176,7 @@ class Parser {
     if (!this.#accept(keywordOrSymbol)) throw this.#expected(`"${keywordOrSymbol}"`)
   }
 
-  #advance(): Token {
+  #advance(): FilterToken {
     const token = this.#token
     this.#token = readToken(this.#source, token.end)
     return token

@@ -1,55 +1,57 @@
 // Predicates as plain data, and the functions that build them. Nothing here knows a schema.
+
 import { badQuery } from '../common/errors.ts'
 import type { Box, Edges } from '../common/statistics.ts'
-import { type Literal, type StoredLiteral, storeLiteral } from './literal.ts'
+import { type Literal, storeLiteral } from './literal.ts'
+import type { Accessor, Comparison, Operation, Subject, TestNode } from './operators.ts'
 
-/** Plain data that survives JSON. */
+/** A condition on rows, for `where`. Built by `col`, `and`, `or`, `not` and `any`; plain data that survives JSON. */
 export interface Predicate {
+  /** The operator's name, such as `'eq'` or `'and'`. */
   readonly op: string
 }
 
-export type Comparison = 'eq' | 'ne' | 'lt' | 'lte' | 'gt' | 'gte'
-
-export interface ColumnRef extends Record<Comparison, (value: Literal) => Predicate> {
+/** A column, or a value inside one, to build a predicate on. As in SQL, a null passes no test but `isNull`. */
+export interface ColumnRef {
+  /** True where the value equals `value`. */
+  eq: (value: Literal) => Predicate
+  /** True where the value differs from `value`. */
+  ne: (value: Literal) => Predicate
+  /** True where the value is less than `value`. */
+  lt: (value: Literal) => Predicate
+  /** True where the value is at most `value`. */
+  lte: (value: Literal) => Predicate
+  /** True where the value is greater than `value`. */
+  gt: (value: Literal) => Predicate
+  /** True where the value is at least `value`. */
+  gte: (value: Literal) => Predicate
+  /** True where the value equals one of `values`. */
   in(values: Iterable<Literal>): Predicate
-  /** Both ends are included. */
+  /** True where the value lies from `low` to `high`, both included. */
   between(low: Literal, high: Literal): Predicate
+  /** True where a string, binary value or UUID starts with `prefix`. */
   startsWith(prefix: string): Predicate
+  /** True where the value is null. */
   isNull(): Predicate
+  /** True where the value is not null. */
   isNotNull(): Predicate
   /**
-   * Whether a geometry's envelope meets `[xmin, ymin, xmax, ymax]`. A box with xmin > xmax crosses the antimeridian.
-   * Edges are spherical in a geography column and planar in any other, unless `edges` says otherwise.
+   * True where a geometry's envelope meets `[xmin, ymin, xmax, ymax]`. A box with xmin > xmax crosses the
+   * antimeridian. Edges are spherical in a geography column and planar in any other, unless `edges` is set.
    */
   intersects(box: readonly number[], options?: { edges?: Edges }): Predicate
-  /** Looks up a map, or a key or array position in a variant. */
+  /** Refers to a map's value at `key`, or to a key or array position in a variant. */
   key(key: Literal): ColumnRef
-  /** Goes on to a field, which is how a path continues after `key()`. */
+  /** Refers to a field of a struct or variant, which is how a path continues after `key()`. */
   field(name: string): ColumnRef
 }
-
-/** A field's name, or a lookup. */
-export type Accessor = string | { readonly key: StoredLiteral }
-
-export interface Subject {
-  readonly path: string | readonly string[]
-  readonly accessors?: readonly Accessor[]
-}
-
-export type ValueOperation =
-  | { readonly op: Comparison | 'startsWith'; readonly value: StoredLiteral }
-  | { readonly op: 'in'; readonly values: readonly StoredLiteral[] }
-  | { readonly op: 'between'; readonly low: StoredLiteral; readonly high: StoredLiteral }
-  | { readonly op: 'intersects'; readonly box: Box; readonly edges?: Edges }
-
-export type Operation = ValueOperation | { readonly op: 'isNull' } | { readonly op: 'isNotNull' }
-export type TestNode = Subject & Operation
 
 export type PredicateNode =
   | TestNode
   | { readonly op: 'and' | 'or'; readonly parts: readonly PredicateNode[] }
   | { readonly op: 'not' | 'any'; readonly part: PredicateNode }
 
+/** Refers to a column or a nested field, by a dotted path or by the path's parts. */
 export function col(path: string | readonly string[]): ColumnRef {
   return reference({ path: Array.isArray(path) ? [...path] : path })
 }
@@ -96,7 +98,7 @@ export function or(...parts: Predicate[]): Predicate {
   return junction('or', parts)
 }
 
-/** Flattens, so that a chain built one part at a time does not count against `limits.predicateDepth`. */
+/** Builds a flat AND or OR, so that a chain built part by part does not count against `limits.predicateDepth`. */
 function junction(op: 'and' | 'or', given: Predicate[]): PredicateNode {
   let parts: PredicateNode[] = []
   for (const part of given as PredicateNode[]) {
@@ -106,6 +108,7 @@ function junction(op: 'and' | 'or', given: Predicate[]): PredicateNode {
   return { op, parts }
 }
 
+/** True when `part` is false. As in SQL, a comparison with a null is unknown, and so is its negation. */
 export function not(part: Predicate): Predicate {
   return { op: 'not', part } as PredicateNode
 }

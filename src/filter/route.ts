@@ -5,22 +5,21 @@ import { type FieldPath, ITEM, KEY, stepsOf, VALUE } from '../common/field-path.
 import { whyCutAway } from '../common/variant-paths.ts'
 import { nearestName, splitPath } from '../schema/resolve.ts'
 import { conditionOf } from './condition.ts'
-import { describeSubject, describeTest } from './describe.ts'
-import type { Step, Test } from './filter.ts'
+import type { RouteStep, Test } from './filter.ts'
 import { describeLiteral } from './literal.ts'
-import type { Accessor, TestNode } from './predicate.ts'
+import { type Accessor, describeSubject, describeTest, type TestNode } from './operators.ts'
 
-type Found = Pick<Test, 'column' | 'route' | 'path' | 'type' | 'leaf'>
+type Route = Pick<Test, 'column' | 'route' | 'path' | 'type' | 'leaf'>
 
 /** Reading a leaf under a list or map counts as this many more bytes a row. */
 const REPEATED_COST = 100
 const VARIABLE_WIDTH_COST = 40
 
-export function findRoute(node: TestNode, schema: readonly Field[], inAny: boolean): Found {
+export function findRoute(node: TestNode, schema: readonly Field[], inAny: boolean): Route {
   const [column, ...names] = namesOf(node.path, schema)
   const pending: Accessor[] = [...names, ...(node.accessors ?? [])]
   const testsNull = node.op === 'isNull' || node.op === 'isNotNull'
-  const route: Step[] = []
+  const route: RouteStep[] = []
   const path = [column]
   let type = fieldNamed(column, schema, node, 'column').type
   const refuse = (problem: string): ParquetError => badQuery(`Cannot filter ${describeSubject(node)}: ${problem}`)
@@ -28,21 +27,15 @@ export function findRoute(node: TestNode, schema: readonly Field[], inAny: boole
   for (;;) {
     const next = pending.at(0)
     const here = path.filter((_, i) => i === 0 || route[i - 1].kind === 'field').join('.')
-    // A null test that has arrived is about the group itself; any() is about the items of a list.
+    // A null test at the end of its path tests the group itself, but inside any() it tests the items of a list.
     if (next === undefined && testsNull && !(inAny && (type.kind === 'list' || type.kind === 'variant'))) break
     if (type.kind === 'variant') {
       const keys = pending.map(step => (typeof step === 'string' ? step : step.key))
-      if (
-        !keys.every(key => typeof key === 'string' || (typeof key === 'number' && Number.isInteger(key) && key >= 0))
-      ) {
-        throw refuse('a lookup in a variant takes a string, or an array position from 0')
-      }
-      const problem = whyCutAway(
-        type,
-        keys.filter(key => typeof key === 'string'),
-      )
+      if (!keys.every(isVariantKey)) throw refuse('a lookup in a variant takes a string, or an array position from 0')
+      const objectKeys = keys.filter(key => typeof key === 'string')
+      const problem = whyCutAway(type, objectKeys)
       if (problem) throw refuse(problem)
-      route.push({ kind: 'variant', keys: keys as (string | number)[], each: inAny })
+      route.push({ kind: 'variant', keys, each: inAny })
       for (const key of inAny ? [] : keys) {
         if (typeof key !== 'string') break
         path.push(key)
@@ -76,7 +69,11 @@ export function findRoute(node: TestNode, schema: readonly Field[], inAny: boole
   return { column, route, path, type, leaf: [...path, ...cheapestLeaf(type).path] }
 }
 
-/** As text, a column's exact name wins over a dotted reading. As parts, it stands in when the first names nothing. */
+function isVariantKey(key: unknown): key is string | number {
+  return typeof key === 'string' || (Number.isInteger(key) && (key as number) >= 0)
+}
+
+/** Splits a path into names. In text an exact column name wins; in parts, only when the first names no column. */
 function namesOf(path: string | readonly string[], schema: readonly Field[]): readonly string[] {
   const has = (name: string): boolean => schema.some(field => field.name === name)
   if (typeof path === 'string') return has(path) ? [path] : splitPath(path)
@@ -84,12 +81,9 @@ function namesOf(path: string | readonly string[], schema: readonly Field[]): re
 }
 
 function fieldNamed(name: string, fields: readonly Field[], node: TestNode, what: string): Field {
-  const field = fields.find(candidate => candidate.name === name)
-  if (field) return field
-  const nearest = nearestName(
-    name,
-    fields.map(candidate => candidate.name),
-  )
+  const names = fields.map(field => field.name)
+  if (names.includes(name)) return fields[names.indexOf(name)]
+  const nearest = nearestName(name, names)
   const hint = nearest === undefined ? '' : `. Did you mean ${JSON.stringify(nearest)}?`
   throw badQuery(`Cannot filter ${describeSubject(node)}: there is no ${what} ${JSON.stringify(name)}${hint}`)
 }

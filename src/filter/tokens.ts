@@ -1,10 +1,10 @@
 // Splits filter text into tokens, one at a time.
 import { ParquetError } from '../common/errors.ts'
 
-export interface Token {
+export interface FilterToken {
   /** 'name' is a double-quoted name, and 'word' a bare name or a keyword. */
   readonly kind: 'word' | 'name' | 'string' | 'number' | 'symbol' | 'end'
-  /** Without its quotes. */
+  /** The token's text, without any quotes. */
   readonly text: string
   readonly start: number
   readonly end: number
@@ -15,7 +15,7 @@ const TOKEN =
 const EXCERPT_REACH = 40
 
 /** The first token at or after `from`. */
-export function readToken(source: string, from: number): Token {
+export function readToken(source: string, from: number): FilterToken {
   TOKEN.lastIndex = from
   const [whole, word, number, symbol] = TOKEN.exec(source) as RegExpExecArray
   const text = word ?? number ?? symbol ?? ''
@@ -25,7 +25,7 @@ export function readToken(source: string, from: number): Token {
   return { kind, text, start, end: start + text.length }
 }
 
-function readQuoted(source: string, start: number, quote: string): Token {
+function readQuoted(source: string, start: number, quote: string): FilterToken {
   let close = source.indexOf(quote, start + 1)
   while (close >= 0 && source[close + 1] === quote) close = source.indexOf(quote, close + 2)
   if (close < 0) throw syntaxError(source, start, `This ${quote} is never closed`)
@@ -33,7 +33,7 @@ function readQuoted(source: string, start: number, quote: string): Token {
   return { kind: quote === '"' ? 'name' : 'string', text, start, end: close + 1 }
 }
 
-/** The message ends with the text around `position`, and a caret under it. */
+/** Makes an error whose message ends with the text around `position`, and a caret under it. */
 export function syntaxError(source: string, position: number, problem: string): ParquetError {
   const from = Math.max(0, position - EXCERPT_REACH)
   const excerpt = source.slice(from, position + EXCERPT_REACH).replace(/\p{Cc}/gu, ' ')

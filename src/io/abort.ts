@@ -1,4 +1,4 @@
-/** Settles like `work`, or rejects with the signal's reason at once: foreign code may never look at its signal. */
+/** Settles like `work`, or rejects as soon as the signal aborts, since a caller's code may ignore its signal. */
 export function untilAborted<T>(work: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
   if (!signal) return work
   return new Promise((resolve, reject) => {

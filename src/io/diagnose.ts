@@ -2,7 +2,7 @@ import { ParquetError } from '../common/errors.ts'
 
 const DECOMPRESS = 'decompress it first, since Parquet is read from its end and has compression of its own'
 
-/** Tried in order on the first bytes, each read as one character. */
+/** Other formats, by how they start. They are tried in order on the first bytes, each read as one character. */
 const LOOKALIKES: readonly (readonly [start: string | RegExp, description: string])[] = [
   ['\x1f\x8b', `it is gzip-compressed; ${DECOMPRESS}`],
   ['\x28\xb5\x2f\xfd', `it is zstd-compressed; ${DECOMPRESS}`],

@@ -16,7 +16,7 @@ export function objectSource(source: unknown): FileSource {
   throw badQuery(`Cannot open a value of type ${kind}; give a path, URL, Blob, ArrayBuffer, Uint8Array or ByteSource`)
 }
 
-/** Always a plain Uint8Array, since a Buffer's `slice` does not copy. Buffers from another realm are recognised. */
+/** Views any buffer, even another realm's, as a plain Uint8Array: not a Buffer, whose `slice` does not copy. */
 function asBytes(value: unknown): Uint8Array | undefined {
   const isView = ArrayBuffer.isView(value)
   if (!isView && !Object.prototype.toString.call(value).endsWith('ArrayBuffer]')) return undefined
@@ -53,7 +53,7 @@ function blobSource(blob: Blob): FileSource {
     name,
     byteLength: blob.size,
     locator: { blob },
-    read: (offset, length, signal) => foreignRead(read(offset, length), length, signal, name, offset),
+    read: (offset, length, signal) => checkedRead(read(offset, length), length, signal, name, offset),
   }
 }
 
@@ -68,7 +68,7 @@ function customSource(source: ByteSource): FileSource {
     name,
     byteLength,
     version,
-    identity: version === undefined ? undefined : `source:${source.name ?? tokenOf(source)}`,
+    identity: version === undefined ? undefined : `source:${source.name ?? randomIdOf(source)}`,
     locator: undefined,
     checkUnchanged() {
       if (source.version !== version) throw fileChanged(name)
@@ -84,21 +84,21 @@ function customSource(source: ByteSource): FileSource {
         copy.set(bytes)
         return copy
       }
-      return foreignRead(read(), length, signal, name, offset)
+      return checkedRead(read(), length, signal, name, offset)
     },
   }
 }
 
-const tokens = /* @__PURE__ */ new WeakMap<ByteSource, string>()
+const randomIds = /* @__PURE__ */ new WeakMap<ByteSource, string>()
 
-/** Two sources without names may well both be at version "1", so each object gets an identity of its own. */
-function tokenOf(source: ByteSource): string {
-  const token = tokens.get(source) ?? crypto.getRandomValues(new Uint32Array(4)).join('-')
-  tokens.set(source, token)
-  return token
+/** Gives a source without a name an identity of its own, since two such sources may both be at version "1". */
+function randomIdOf(source: ByteSource): string {
+  const id = randomIds.get(source) ?? crypto.getRandomValues(new Uint32Array(4)).join('-')
+  randomIds.set(source, id)
+  return id
 }
 
-async function foreignRead(
+async function checkedRead(
   answer: Promise<unknown>,
   length: number,
   signal: AbortSignal | undefined,

@@ -6,7 +6,7 @@ export async function listLocal(location: string): Promise<Listing> {
   throw new ParquetError('UNSUPPORTED', reason, { file: location.replace(/[?#].*/s, '') })
 }
 
-/** What a string without a scheme is relative to: the same as for `fetch`. */
+/** The URL that a string without a scheme is relative to: the same as for `fetch`. */
 export function baseUrl(): string | undefined {
   return globalThis.document?.baseURI ?? globalThis.location?.href
 }

@@ -1,5 +1,6 @@
 import { corrupt, locate } from '../common/errors.ts'
 import { checkLimit, type Limits } from '../common/limits.ts'
+import { diagnose } from './diagnose.ts'
 import type { RangeReader } from './range-reader.ts'
 import type { FileSource } from './source.ts'
 
@@ -15,7 +16,7 @@ export interface FooterBytes {
   readonly offset: number
 }
 
-/** Checks the frame of an open file. Its first bytes are read only to explain a failure. */
+/** Checks an open file's closing magic and reads its footer. The first bytes are read only to explain a failure. */
 export async function readFooterBytes(source: FileSource, reader: RangeReader, limits: Limits): Promise<FooterBytes> {
   const { byteLength, name: file } = source
   const end = byteLength - TRAILER_BYTES
@@ -23,7 +24,7 @@ export async function readFooterBytes(source: FileSource, reader: RangeReader, l
   const magic = String.fromCharCode(...trailer.subarray(4))
   if (magic !== 'PAR1' && magic !== 'PARE') {
     const start = await reader.read(0, Math.min(byteLength, SAMPLE_BYTES))
-    throw locate((await import('./diagnose.ts')).diagnose(start, byteLength), { file })
+    throw locate(diagnose(start, byteLength), { file })
   }
   const length = new DataView(trailer.buffer, trailer.byteOffset).getUint32(0, true)
   const offset = end - length

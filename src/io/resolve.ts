@@ -1,5 +1,9 @@
+// Turns what `open` was given into files. Each kind of source has a folder with a list-*.ts that returns a Listing of
+// FileSources (see source.ts), and a branch in `list` below.
+
 import { baseUrl, listLocal } from '#platform/io/platform'
 import { badQuery, locate, ParquetError } from '../common/errors.ts'
+import { onDemand } from '../common/on-demand.ts'
 import type { HttpClient } from './http/client.ts'
 import { objectSource } from './object-source.ts'
 import { percentDecode } from './percent.ts'
@@ -7,13 +11,16 @@ import { type FileSource, type Listing, type Source, type SourceOptions, singleF
 
 const CONCURRENT_LISTINGS = 16
 
-export interface ResolvedFile {
+const loadHttp = onDemand('HTTP', () => import('./http/list-url.ts'))
+const loadS3 = onDemand('S3', () => import('./s3/list-s3.ts'))
+
+interface ResolvedFile {
   readonly source: FileSource
-  /** From `key=value` folders, outermost first. */
+  /** The values of the `key=value` folders above the file, outermost first. */
   readonly partitionValues: ReadonlyMap<string, string | null>
 }
 
-/** The files that the sources stand for, in order and never none. Only an S3 object that is named in full is opened. */
+/** Lists the sources' files in order, and fails if there are none. Only an S3 object named in full is opened. */
 export async function resolveSources(
   source: Source | readonly Source[],
   options: SourceOptions = {},
@@ -23,7 +30,7 @@ export async function resolveSources(
   if (sources.length === 0) throw badQuery('The list of sources is empty')
   let client: Promise<HttpClient> | undefined
   const sharedClient = () => {
-    client ??= import('./http/list-url.ts').then(({ HttpClient }) => new HttpClient(options))
+    client ??= loadHttp().then(({ HttpClient }) => new HttpClient(options))
     return client
   }
   const listings: Listing[] = []
@@ -39,7 +46,10 @@ export async function resolveSources(
   }
   const outside = foldersOutside(listings, isList)
   return listings.flatMap(({ root, files }) =>
-    files.map(({ source, folders }) => ({ source, partitionValues: valuesOf([...root.slice(outside), ...folders]) })),
+    files.map(({ source, folders }) => ({
+      source,
+      partitionValues: partitionValuesOf([...root.slice(outside), ...folders]),
+    })),
   )
 }
 
@@ -54,12 +64,12 @@ async function list(source: Source, options: SourceOptions, client: () => Promis
   if (protocol && /^s3[an]?$/.test(protocol)) {
     // In a string the key is literal; a URL object has escaped it.
     const location = typeof source === 'string' ? text : percentDecode(text)
-    return (await import('./s3/list-s3.ts')).listS3(location, options, await client())
+    return (await loadS3()).listS3(location, options, await client())
   }
   if (protocol && !/^(https?|blob|data)$/.test(protocol)) {
     throw new ParquetError('UNSUPPORTED', `${protocol}:// URLs cannot be read; use https, s3 or a ByteSource`)
   }
-  return (await import('./http/list-url.ts')).listUrl(text, baseUrl(), await client())
+  return (await loadHttp()).listUrl(text, baseUrl(), await client())
 }
 
 /**
@@ -80,7 +90,7 @@ function foldersOutside(listings: readonly Listing[], isList: boolean): number {
   return shared
 }
 
-function valuesOf(folders: readonly string[]): Map<string, string | null> {
+function partitionValuesOf(folders: readonly string[]): Map<string, string | null> {
   const values = new Map<string, string | null>()
   for (const folder of folders) {
     const equals = folder.indexOf('=')

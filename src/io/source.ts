@@ -1,63 +1,79 @@
 import { ParquetError } from '../common/errors.ts'
 
-/** A string is a path, directory or glob (Node), or an http(s) or s3 URL. An http(s) URL is never a glob. */
+/** What can be opened. A string is a path, folder or glob (Node), an s3 URL, or an http(s) URL (never a glob). */
 export type Source = string | URL | Blob | ArrayBuffer | Uint8Array | ByteSource
 
+/** A file that your own code reads by ranges, for storage that has no built-in support. */
 export interface ByteSource {
+  /** The file's size in bytes. */
   readonly byteLength: number
+  /** The file's name in errors and plans. With `version`, it identifies the file to the cache. Default `<source>`. */
   readonly name?: string
-  /** Changes whenever the bytes do. Without one, the cache shares nothing between two opens. */
+  /** A value that changes whenever the bytes do. Without one, the cache shares nothing between two opens. */
   readonly version?: string
+  /** Returns exactly `length` bytes from `offset`. They are copied at once, so the buffer may be used again. */
   read(offset: number, length: number, signal?: AbortSignal): Uint8Array | Promise<Uint8Array>
 }
 
 export interface SourceOptions {
+  /** Makes the HTTP and S3 requests. Default: the global `fetch`. */
   fetch?: typeof fetch
+  /** Headers to send with every request. */
   headers?: RequestInit['headers']
+  /** Cancels the opening. */
   signal?: AbortSignal
+  /** Retries and timeouts of HTTP and S3 requests. */
   http?: HttpOptions
+  /** Endpoint, region and credentials for `s3://` URLs. */
   s3?: S3Options
 }
 
+/** Retries and timeouts of HTTP and S3 requests. */
 export interface HttpOptions {
   /** Further attempts after a 408, 429 or 5xx answer, a dropped connection or a stall. Default 4. */
   retries?: number
-  /** How long a request may go without receiving anything. Default 15,000. */
+  /** How many milliseconds a request may go without receiving anything. Default 15,000. */
   timeoutMs?: number
 }
 
-/** What is left out comes from the AWS_* environment variables. */
+/** How to reach an S3 store. What is left out comes from the AWS_* environment variables. */
 export interface S3Options {
+  /** The store's http(s) URL. Default: AWS_ENDPOINT_URL_S3, then AWS_ENDPOINT_URL, then Amazon's for the region. */
   endpoint?: string
+  /** The region to sign for. Default: AWS_REGION, then AWS_DEFAULT_REGION, then `us-east-1`. */
   region?: string
-  /** A function is called before every request, so it can renew them. `null` sends unsigned requests. */
+  /** The keys, or a function called for them before every request. `null` sends unsigned requests. Default: AWS_*. */
   credentials?: S3Credentials | (() => S3Credentials | Promise<S3Credentials>) | null
-  /** Puts the bucket in the host name instead of the path. */
+  /** Puts the bucket in the host name, not the path. Default: true on Amazon's endpoint, if the name allows it. */
   virtualHosted?: boolean
 }
 
+/** The keys that sign S3 requests. */
 export interface S3Credentials {
+  /** The key's public ID, as in AWS_ACCESS_KEY_ID. */
   readonly accessKeyId: string
+  /** The key's secret, as in AWS_SECRET_ACCESS_KEY. */
   readonly secretAccessKey: string
+  /** The token that temporary credentials come with, as in AWS_SESSION_TOKEN. */
   readonly sessionToken?: string
 }
 
 /** How another thread could open the same file. A `url` is complete, signature included: never print or store it. */
-export type Locator = { path: string } | { url: string } | { blob: Blob } | { bytes: Uint8Array }
+type Locator = { path: string } | { url: string } | { blob: Blob } | { bytes: Uint8Array }
 
 /** One file, wherever it lives. */
 export interface FileSource {
-  /** Safe to print: no credentials and no query string. */
+  /** A name that is safe to print: no credentials and no query string. */
   readonly name: string
-  /** Where it lives, without secrets. Together with `version`, equal only for the same bytes. */
+  /** Where the file lives, without secrets. Together with `version`, equal only for the same bytes. */
   readonly identity: string | undefined
   readonly locator: Locator | undefined
-  /** Requests are slow, so they are worth coalescing and making ahead of need. */
+  /** Whether reads are slow requests, which are worth coalescing and making ahead of need. */
   readonly remote: boolean
-  /** Like `version`, known once `open` has resolved. */
+  /** The file's size. Like `version`, it is known once `open` has resolved. */
   byteLength: number
   version: string | undefined
-  /** May be called again after a failure; after a success it does nothing. */
+  /** Finds the size and version. May be called again after a failure; after a success it does nothing. */
   open(signal?: AbortSignal): Promise<void>
   /**
    * Exactly `length` bytes from within the file, or an error. The result is the start of `into`, a new buffer, or a

@@ -5,7 +5,7 @@ import { ParquetError } from '../../src/common/errors.ts'
 import { DEFAULT_LIMITS } from '../../src/common/limits.ts'
 import { bindFilter } from '../../src/filter/bind.ts'
 import { evaluate } from '../../src/filter/evaluate.ts'
-import { conjoin, conjunctsOf, describeFilter, filterPaths } from '../../src/filter/filter.ts'
+import { conjoin, describeFilter, filterPaths } from '../../src/filter/filter.ts'
 import { judge, probedPaths } from '../../src/filter/judge.ts'
 import { and, any, col, not, or } from '../../src/filter/predicate.ts'
 import { setBitIndices } from '../../src/vectors/bitmap.ts'
@@ -246,7 +246,7 @@ test('the leaves that a filter needs, and those worth probing', () => {
   ]
   expect(filterPaths(filter)).toEqual([['a', 'b'], keys, values, ['id'], prices])
   expect(probedPaths(filter)).toEqual({ equality: [keys, ['id']], any: [keys, values, ['id'], prices] })
-  expect(conjunctsOf(conjoin(filter, bind('NOT (id = 3 OR id = 4)'))).length).toBe(6)
+  expect(conjoin(filter, bind('NOT (id = 3 OR id = 4)'))).toMatchObject({ kind: 'and', parts: { length: 6 } })
   expect(describeFilter(['id > 1', 'id < 90', 'id > 5', 'id < 80'].map(text => bind(text)).reduce(conjoin))).toBe(
     'id > 5 AND id < 80',
   )

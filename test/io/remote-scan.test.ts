@@ -1,6 +1,6 @@
 // Scans over HTTP, through the public API.
 
-import { setTimeout } from 'node:timers/promises'
+import { setImmediate } from 'node:timers/promises'
 import { inspect } from 'node:util'
 import { expect, test } from 'vitest'
 import { open } from '../../src/index.ts'
@@ -13,22 +13,35 @@ const LAYOUT = { codec: 'UNCOMPRESSED', rowGroupRows: 6000, pageRows: 250, pageI
 const FILE = ordersFile(ROWS, LAYOUT)
 const ENTRIES = { maps: 'entries' } as const
 
-/** Holds replies back until no more requests come, so that each release is one round trip whatever the machine's speed. */
-function roundTripCounter() {
-  let waiting = []
-  const counter = {
-    trips: 0,
-    async tamper() {
-      const released = new Promise(resolve => waiting.push(resolve))
-      const [batch, size] = [waiting, waiting.length]
-      await Promise.race([released, setTimeout(200)])
-      if (waiting !== batch || batch.length !== size) return released
-      counter.trips++
-      waiting = []
-      for (const release of batch) release()
-    },
+/**
+ * Runs `read` on a dataset and counts its round trips. Requests are held until the reader has nothing left to do, and
+ * are then answered together. That point is counted in turns of the event loop, so no clock has a say in it.
+ */
+async function roundTripsOf(read) {
+  // A first read loads the code that comes on demand, after which the reader waits for nothing but replies.
+  await read(await open((await serverWith({ file: FILE })).url('file')))
+  const server = await serverWith({ file: FILE })
+  const held = []
+  const hold = (url, init) => new Promise(resolve => held.push({ url, init, resolve }))
+  let settled = false
+  const result = open(server.url('file'), { fetch: hold }).then(read)
+  Promise.allSettled([result]).then(() => {
+    settled = true
+  })
+  let trips = 0
+  while (!settled) {
+    for (let turn = 0; turn < 1000; turn++) await setImmediate()
+    const requests = held.splice(0)
+    if (requests.length > 0) trips++
+    const replies = await Promise.all(
+      requests.map(async ({ url, init }) => {
+        const reply = await fetch(url, init)
+        return new Response(await reply.arrayBuffer(), reply)
+      }),
+    )
+    for (const [i, { resolve }] of requests.entries()) resolve(replies[i])
   }
-  return counter
+  return { result: await result, trips, server }
 }
 
 test.each(Object.keys(FAULTS).filter(fault => !fault.includes('stalls')))(
@@ -41,18 +54,16 @@ test.each(Object.keys(FAULTS).filter(fault => !fault.includes('stalls')))(
 )
 
 test('a point lookup takes at most four round trips, and little of the file', async () => {
-  const counter = roundTripCounter()
-  const server = await serverWith({ file: FILE }, counter.tamper)
-  expect(await (await open(server.url('file'))).scan({ where: 'id = 7001' }).toRows(ENTRIES)).toEqual([ROWS[7001]])
-  expect(counter.trips).toBeLessThanOrEqual(4)
+  const { result, trips, server } = await roundTripsOf(dataset => dataset.scan({ where: 'id = 7001' }).toRows(ENTRIES))
+  expect(result).toEqual([ROWS[7001]])
+  expect(trips).toBeLessThanOrEqual(4)
   expect(server.requests.reduce((sum, { sent }) => sum + sent, 0)).toBeLessThan(FILE.length / 4)
 })
 
 test('a full scan fetches later row groups without waiting for the earlier ones', async () => {
-  const counter = roundTripCounter()
-  const server = await serverWith({ file: FILE }, counter.tamper)
-  expect((await (await open(server.url('file'))).scan().toTable()).numRows).toBe(ROWS.length)
-  expect(counter.trips).toBeLessThanOrEqual(3)
+  const { result, trips } = await roundTripsOf(dataset => dataset.scan().toTable())
+  expect(result.numRows).toBe(ROWS.length)
+  expect(trips).toBeLessThanOrEqual(3)
 })
 
 test('a file that is replaced between two scans fails the second', async () => {

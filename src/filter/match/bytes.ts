@@ -2,10 +2,10 @@
 import { byteWidthOf } from '../../common/data-type.ts'
 import { newBitmap, setBit } from '../../vectors/bitmap.ts'
 import { type FixedVector, isBytesVector, type Vector } from '../../vectors/vector.ts'
-import type { Members, ValueSet } from '../condition.ts'
+import type { MemberSet, ValueSet } from '../condition.ts'
 import { buildBuckets, mix } from './members.ts'
 
-const tables = new WeakMap<Members, Int32Array>()
+const tables = new WeakMap<MemberSet, Int32Array>()
 
 export function matchBytes(set: ValueSet, vector: Vector): Uint8Array {
   const { offsets, data } = isBytesVector(vector) ? vector : withOffsets(vector as FixedVector<'fixedBinary'>)
@@ -57,7 +57,7 @@ function compare(data: Uint8Array, start: number, end: number, other: Uint8Array
   return end - start - other.length
 }
 
-/** From the end, because keys tend to share their beginnings. */
+/** Compares from the last byte back, because keys tend to share their beginnings. */
 function equals(data: Uint8Array, start: number, end: number, other: Uint8Array): boolean {
   if (end - start !== other.length) return false
   for (let i = other.length - 1; i >= 0; i--) if (data[start + i] !== other[i]) return false

@@ -1,21 +1,20 @@
 // Tests the values of one leaf vector against a condition.
+
 import { byteWidthOf } from '../../common/data-type.ts'
 import { envelopeMeets } from '../../geo/envelope.ts'
 import { fullBitmap, getBit, newBitmap, setBit } from '../../vectors/bitmap.ts'
 import { float16FromBits } from '../../vectors/values/scalars.ts'
 import type { AnyBytesVector, AnyFixedVector, DictionaryVector, Vector } from '../../vectors/vector.ts'
 import { andInto, clearTail, invert, orInto } from '../bits.ts'
-import { type Condition, contains, type Region, type ValueSet } from '../condition.ts'
+import { type BoxCondition, type Condition, contains, type ValueSet } from '../condition.ts'
 import { isBytes } from '../domain.ts'
 import { matchBytes } from './bytes.ts'
 import { matchMembers } from './members.ts'
+import { memoizePairs } from './memoize.ts'
 import { matchRange } from './range.ts'
 
-/** Up to here, one SIMD pass per member beats a hash lookup per value. */
+/** Up to this many members, one SIMD pass per member beats a hash lookup per value. */
 const FEW_MEMBERS = 6
-
-/** The results for the entries of each dictionary, which the batches of a column chunk share. */
-const dictionaryResults = new WeakMap<Condition, WeakMap<Vector, DictionaryResult>>()
 
 interface DictionaryResult {
   readonly bits: Uint8Array
@@ -26,32 +25,23 @@ interface DictionaryResult {
   readonly contiguous: boolean
 }
 
-/** A new bitmap of the slots that are not null and pass. */
+/** Returns a new bitmap of the slots that are not null and pass. */
 export function match(condition: Condition, vector: Vector): Uint8Array {
   if (vector.nullCount === vector.length) return newBitmap(vector.length)
   let slots: Uint8Array
-  if (vector.kind === 'dictionary') slots = matchIndices(resultFor(condition, vector.dictionary), vector)
+  if (vector.kind === 'dictionary') slots = matchIndices(matchDictionary(condition, vector.dictionary), vector)
   else {
-    slots = condition.kind === 'region' ? matchRegion(condition, vector as AnyBytesVector) : matchSet(condition, vector)
+    slots = condition.kind === 'box' ? matchBox(condition, vector as AnyBytesVector) : matchSet(condition, vector)
     if (condition.negated) invert(slots, vector.length)
   }
   if (vector.validity) andInto(slots, vector.validity)
   return slots
 }
 
-/** The entries that pass. The bitmap is shared, and must not be changed. */
-export function matchDictionary(condition: Condition, dictionary: Vector): Uint8Array {
-  return resultFor(condition, dictionary).bits
-}
+/** Tests a dictionary's entries, once for all the batches that share it. The result must not be changed. */
+export const matchDictionary = /* @__PURE__ */ memoizePairs(matchEntries)
 
-function resultFor(condition: Condition, dictionary: Vector): DictionaryResult {
-  let results = dictionaryResults.get(condition)
-  if (!results) {
-    results = new WeakMap()
-    dictionaryResults.set(condition, results)
-  }
-  let result = results.get(dictionary)
-  if (result) return result
+function matchEntries(condition: Condition, dictionary: Vector): DictionaryResult {
   const bits = match(condition, dictionary)
   let first = -1
   let last = -1
@@ -61,9 +51,7 @@ function resultFor(condition: Condition, dictionary: Vector): DictionaryResult {
     if (count++ === 0) first = entry
     last = entry
   }
-  result = { bits, first, last, contiguous: count === last - first + 1 }
-  results.set(dictionary, result)
-  return result
+  return { bits, first, last, contiguous: count === last - first + 1 }
 }
 
 function matchIndices({ bits, first, last, contiguous }: DictionaryResult, vector: DictionaryVector): Uint8Array {
@@ -82,7 +70,7 @@ function matchIndices({ bits, first, last, contiguous }: DictionaryResult, vecto
   return slots
 }
 
-function matchRegion({ box, edges }: Region, { offsets, data, length, validity }: AnyBytesVector): Uint8Array {
+function matchBox({ box, edges }: BoxCondition, { offsets, data, length, validity }: AnyBytesVector): Uint8Array {
   const view = new DataView(data.buffer, data.byteOffset, data.byteLength)
   const slots = newBitmap(length)
   for (let slot = 0; slot < length; slot++) {
@@ -92,7 +80,7 @@ function matchRegion({ box, edges }: Region, { offsets, data, length, validity }
   return slots
 }
 
-/** The bits of null slots mean nothing. */
+/** Returns the slots whose value is in the set. The bits of null slots mean nothing. */
 function matchSet(set: ValueSet, vector: Vector): Uint8Array {
   if (isBytes(vector.type)) return matchBytes(set, vector)
   const { kind, length, values: stored } = vector as AnyFixedVector

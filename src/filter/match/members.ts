@@ -1,10 +1,10 @@
 // Long IN lists on numbers: one hash lookup per value, on its bits as 32-bit words.
 import { newBitmap, setBit } from '../../vectors/bitmap.ts'
 import { orInto } from '../bits.ts'
-import type { Members } from '../condition.ts'
+import type { MemberSet } from '../condition.ts'
 import { matchRange } from './range.ts'
 
-/** Open addressing. A bucket holds a member's position plus one, or 0; at most a quarter are in use. */
+/** Builds an open-addressing table. A bucket holds a member's position plus one, or 0; at most a quarter are used. */
 export function buildBuckets(count: number, hashOf: (member: number) => number): Int32Array {
   const buckets = new Int32Array(2 ** (34 - Math.clz32(count)))
   const mask = buckets.length - 1
@@ -22,9 +22,9 @@ export function mix(hash: number, word: number): number {
   return product ^ (product >>> 15)
 }
 
-const tables = new WeakMap<Members, { keys: Int32Array; buckets: Int32Array }>()
+const tables = new WeakMap<MemberSet, { keys: Int32Array; buckets: Int32Array }>()
 
-export function matchMembers(set: Members & { nan?: boolean }, values: ArrayBufferView, width: number): Uint8Array {
+export function matchMembers(set: MemberSet & { nan?: boolean }, values: ArrayBufferView, width: number): Uint8Array {
   const length = values.byteLength / width
   const words = width < 4 ? new Int32Array(values as Int16Array) : wordsOf(values)
   const stride = Math.max(1, width / 4)
@@ -53,7 +53,7 @@ export function matchMembers(set: Members & { nan?: boolean }, values: ArrayBuff
 }
 
 /** The members in the layout of `values`, `stride` words each. */
-function keysOf(set: Members, values: ArrayBufferView, stride: number): Int32Array {
+function keysOf(set: MemberSet, values: ArrayBufferView, stride: number): Int32Array {
   if (typeof set.values[0] === 'bigint') {
     const limbs = new BigUint64Array((set.values.length * stride) / 2)
     let at = 0

@@ -8,7 +8,7 @@ import { clearTail } from '../bits.ts'
 type IntegerKernel<Bound> = (count: number, output: number, low: Bound, span: Bound) => void
 type FloatKernel = (count: number, output: number, low: number, high: number, dropNan: number) => void
 
-interface Kernels {
+interface RangeKernels {
   memory: WebAssembly.Memory
   range8: IntegerKernel<number>
   range16: IntegerKernel<number>
@@ -19,16 +19,16 @@ interface Kernels {
   rangeFloat64: FloatKernel
 }
 
-// One page of memory: a piece of the values, small enough to stay in the first-level cache, then bounds, then bits.
-const PIECE_BYTES = 16_384
-const BOUNDS = PIECE_BYTES
-const OUTPUT = 2 * PIECE_BYTES
-const OUTPUT_BYTES = 2 * PIECE_BYTES
+// The kernels' one page of memory: values at 0, few enough to stay in the first-level cache, then bounds, then bits.
+const INPUT_BYTES = 16_384
+const BOUNDS = INPUT_BYTES
+const OUTPUT = 2 * INPUT_BYTES
+const OUTPUT_BYTES = 2 * INPUT_BYTES
 
-let kernels: Kernels | undefined
+let kernels: RangeKernels | undefined
 let memory: Uint8Array
 
-/** A new bitmap of the values from `low` to `high`, both included, and of the NaNs if `nan` is set. */
+/** Returns a new bitmap of the values from `low` to `high`, both included, and of the NaNs if `nan` is set. */
 export function matchRange(
   values: ArrayBufferView,
   width: number,
@@ -37,19 +37,19 @@ export function matchRange(
   nan = false,
 ): Uint8Array {
   if (!kernels) {
-    kernels = instantiate<Kernels>(wasm)
+    kernels = instantiate<RangeKernels>(wasm)
     kernels.memory.grow(1)
     memory = new Uint8Array(kernels.memory.buffer)
   }
-  const run = prepare(kernels, values, width, low as number | bigint, high as number | bigint, nan)
+  const run = chooseKernel(kernels, values, width, low as number | bigint, high as number | bigint, nan)
   const { buffer, byteOffset, byteLength } = values
   const length = byteLength / width
   const slots = newBitmap(length)
-  const perPiece = PIECE_BYTES / width
+  const perCall = INPUT_BYTES / width
   for (let first = 0; first < length; first += OUTPUT_BYTES * 8) {
     const end = Math.min(length, first + OUTPUT_BYTES * 8)
-    for (let slot = first; slot < end; slot += perPiece) {
-      const count = Math.min(perPiece, end - slot)
+    for (let slot = first; slot < end; slot += perCall) {
+      const count = Math.min(perCall, end - slot)
       memory.set(new Uint8Array(buffer, byteOffset + slot * width, count * width))
       run(count, OUTPUT + (slot - first) / 8)
     }
@@ -59,8 +59,8 @@ export function matchRange(
   return slots
 }
 
-function prepare(
-  kernels: Kernels,
+function chooseKernel(
+  kernels: RangeKernels,
   values: ArrayBufferView,
   width: number,
   low: number | bigint,

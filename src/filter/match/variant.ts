@@ -1,5 +1,6 @@
 // Tests values inside variants, where each row has a type of its own. A value that the literal cannot be compared
 // with is unknown, as a null is.
+
 import type { DataType } from '../../common/data-type.ts'
 import { bytesAt, Container, isContainer, keysByRow, primitiveAt, WorkBudget } from '../../variant/binary.ts'
 import { newBitmap, setBit } from '../../vectors/bitmap.ts'
@@ -8,22 +9,14 @@ import { type Condition, conditionOf, contains, type ValueSet } from '../conditi
 import { integerDomain } from '../domain.ts'
 import { passesNull, type Test, type VariantCheck, type VariantStep } from '../filter.ts'
 import type { StoredLiteral } from '../literal.ts'
+import { literalsOf } from '../operators.ts'
+import { memoizePairs } from './memoize.ts'
 
-const conditions = new WeakMap<VariantCheck, WeakMap<DataType, Condition | null>>()
+/** The condition that a check sets for values of one type; undefined if none of them can pass. */
+export const variantCondition = /* @__PURE__ */ memoizePairs(bindToType)
 
-/** What the check means for values of one type; undefined if none of them can pass. */
-export function variantCondition(check: VariantCheck, type: DataType): Condition | undefined {
-  let byType = conditions.get(check)
-  if (!byType) {
-    byType = new WeakMap()
-    conditions.set(check, byType)
-  }
-  if (!byType.has(type)) byType.set(type, bindTo(check, type) ?? null)
-  return byType.get(type) ?? undefined
-}
-
-function bindTo({ operation, negated }: VariantCheck, type: DataType): Condition | undefined {
-  // A column takes '5' for a number, and a number for a date. Here the answer would hang on how a writer stored a value.
+function bindToType({ operation, negated }: VariantCheck, type: DataType): Condition | undefined {
+  // A column accepts '5' as a number and a number as a date. In a variant, the answer would then depend on the writer.
   const isNumeric = /^(int|decimal)/.test(type.kind)
   const applies = (value: StoredLiteral): boolean => {
     const isNumber = typeof value === 'number' || (typeof value === 'object' && value.number !== undefined)
@@ -36,9 +29,9 @@ function bindTo({ operation, negated }: VariantCheck, type: DataType): Condition
       ? conditionOf({ op: 'in', values }, type, negated)
       : undefined
   }
-  const literals =
-    operation.op === 'between' ? [operation.low, operation.high] : 'value' in operation ? [operation.value] : []
-  return operation.op === 'startsWith' || literals.every(applies) ? conditionOf(operation, type, negated) : undefined
+  return operation.op === 'startsWith' || literalsOf(operation).every(applies)
+    ? conditionOf(operation, type, negated)
+    : undefined
 }
 
 export function matchVariants(test: Test, { keys, each }: VariantStep, vector: VariantVector): Uint8Array {

@@ -1,21 +1,21 @@
 import { badQuery, ParquetError } from '../../common/errors.ts'
 import { untilAborted } from '../abort.ts'
 import type { SourceOptions } from '../source.ts'
-import { Exchange, type Target, TransientFailure } from './exchange.ts'
+import { Exchange, type RequestTarget, TransientFailure } from './exchange.ts'
 
 const FIRST_BACKOFF_MS = 100
 const MAX_BACKOFF_MS = 5_000
 const MAX_RETRY_AFTER_MS = 60_000
-/** Of tails and whole files, over all the files of a dataset. */
+/** The most bytes of tails and whole files that are kept, over all the files of a dataset. */
 const MAX_HELD_BYTES = 128 * 2 ** 20
 
-/** What the remote files of one dataset share. The members are private so that logging a dataset shows no header. */
+/** The settings and kept bytes that a dataset's remote files share. All private, so that a log shows no header. */
 export class HttpClient {
   readonly #fetch: typeof fetch | undefined
   readonly #headers: Headers
   readonly #retries: number
   readonly #timeoutMs: number
-  /** Oldest first. */
+  /** The last bytes of each file, oldest first. */
   readonly #held = new Map<object, Uint8Array>()
   #heldBytes = 0
 
@@ -36,7 +36,7 @@ export class HttpClient {
 
   /** Runs `attempt` until it ends in anything but a TransientFailure, or the retries are spent. */
   async request<T>(
-    target: Target,
+    target: RequestTarget,
     signal: AbortSignal | undefined,
     attempt: (exchange: Exchange) => Promise<T>,
   ): Promise<T> {

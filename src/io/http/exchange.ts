@@ -1,10 +1,11 @@
+import { concatBytes } from '../../common/concat-bytes.ts'
 import { ParquetError } from '../../common/errors.ts'
 import { onAbort, untilAborted } from '../abort.ts'
 import { redactError } from './redact.ts'
 
-/** Something to GET. */
-export interface Target {
-  /** Safe to print. */
+/** A resource to GET, and how to authorise requests for it. */
+export interface RequestTarget {
+  /** A name that is safe to print. */
   readonly name: string
   /** Adds what authorises one request to `headers`, and gives the URL to ask. */
   prepare(headers: Headers): string | Promise<string>
@@ -31,14 +32,14 @@ const STATUS_HINTS: Record<number, string> = {
   429: 'Too Many Requests',
 }
 
-/** In a page or its workers, where CORS and the browser's cache apply. */
+/** The origin of the page or web worker, where CORS and the browser's cache apply. Undefined elsewhere. */
 export function pageOrigin(): string | undefined {
   return 'Deno' in globalThis ? undefined : globalThis.location?.origin
 }
 
 /** One request and its reply. Every wait for the network ends on a stall and on cancellation. */
 export class Exchange {
-  readonly #target: Target
+  readonly #target: RequestTarget
   readonly #fetch: typeof fetch
   readonly #headers: Headers
   readonly #timeoutMs: number
@@ -48,7 +49,7 @@ export class Exchange {
   #response: Response | undefined
   #chunks: AsyncIterator<Uint8Array, unknown> | undefined
 
-  constructor(target: Target, send: typeof fetch, headers: Headers, timeoutMs: number, signal?: AbortSignal) {
+  constructor(target: RequestTarget, send: typeof fetch, headers: Headers, timeoutMs: number, signal?: AbortSignal) {
     this.#target = target
     this.#fetch = send
     this.#headers = new Headers(headers)
@@ -56,7 +57,7 @@ export class Exchange {
     this.#forgetSignal = onAbort(signal, () => this.#controller.abort(signal?.reason))
   }
 
-  /** Gives a reply whose status is 200, 206 or one of `tolerated`. */
+  /** Sends the request. Throws unless the reply's status is 200, 206 or one of `tolerated`. */
   async get(range?: string, tolerated: readonly number[] = []): Promise<Response> {
     const headers = this.#headers
     // Lengths must be those of the stored bytes. With a Range header, fetch sees to that itself.
@@ -99,13 +100,7 @@ export class Exchange {
       if (length > maxBytes) return undefined
       chunks.push(chunk)
     }
-    const bytes = new Uint8Array(length)
-    let at = 0
-    for (const chunk of chunks) {
-      bytes.set(chunk, at)
-      at += chunk.length
-    }
-    return bytes
+    return concatBytes(chunks)
   }
 
   /** Leaves the body unread and waits for `other` instead. */
@@ -151,7 +146,7 @@ export class Exchange {
   }
 }
 
-/** A custom fetch may give a Node stream for a body, or none but `arrayBuffer`. */
+/** Yields a reply's body. A custom fetch may give a Node stream for a body, or none but `arrayBuffer`. */
 async function* chunksOf(response: Response): AsyncGenerator<Uint8Array> {
   if (!response.body) return yield new Uint8Array(await response.arrayBuffer())
   if (!response.body.getReader) return yield* response.body
@@ -163,7 +158,7 @@ async function* chunksOf(response: Response): AsyncGenerator<Uint8Array> {
   }
 }
 
-/** The header holds seconds or a date. */
+/** Converts Retry-After, which holds seconds or a date, to milliseconds from now. */
 function retryAfter(header: string | null): number {
   if (!header) return 0
   return Math.max(0, /^[\d.]+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now()) || 0

@@ -1,9 +1,9 @@
 import { untilAborted } from '../abort.ts'
 import { bufferFor, type FileSource, fileChanged } from '../source.ts'
 import type { HttpClient } from './client.ts'
-import { type Exchange, pageOrigin, type Target, TransientFailure } from './exchange.ts'
+import { type Exchange, pageOrigin, type RequestTarget, TransientFailure } from './exchange.ts'
 
-/** Fetched on opening. It holds most footers, and often the page indexes before them. */
+/** How much of a file's end is fetched on opening: enough for most footers, and often for the page indexes. */
 const TAIL_BYTES = 64 * 1024
 /** A whole file that arrives unasked is taken when it is this small, even if the server might serve ranges. */
 const SMALL_FILE_BYTES = 2 ** 20
@@ -14,11 +14,11 @@ const MIN_PROGRESS_BYTES = 32 * 1024
 /** The ways in which servers refuse a suffix range, or a range longer than the file. */
 const RANGE_REFUSALS = [400, 416, 501]
 
-export interface RemoteFile extends Target {
-  /** Opens the same file again; it may hold secrets. */
+interface RemoteFile extends RequestTarget {
+  /** The URL that opens the same file again. It may hold secrets. */
   readonly url: string
   readonly identity: string | undefined
-  /** In a browser, a suffix range would need a CORS preflight, which many servers fail. */
+  /** Whether a page reads from another origin. A suffix range then needs a CORS preflight, which many servers fail. */
   readonly crossOrigin?: boolean
 }
 
@@ -40,7 +40,7 @@ export class HttpFile implements FileSource {
   #validators: Validators = {}
   #isOpen = false
   #opening: Promise<void> | undefined
-  /** Of the whole file, from a server that ignores ranges. */
+  /** The download of the whole file, from a server that ignores ranges. */
   #downloading: Promise<Uint8Array> | undefined
 
   constructor(client: HttpClient, file: RemoteFile) {
@@ -105,7 +105,7 @@ export class HttpFile implements FileSource {
     return bytes
   }
 
-  /** Asks for one byte, since a read may be answered from what is held. */
+  /** Checks the version by requesting one byte, since an ordinary read may be answered from held bytes. */
   async checkUnchanged(signal?: AbortSignal): Promise<void> {
     await this.#client.request(this.#file, signal, exchange => this.#fill(exchange, new Uint8Array(1), 0))
   }
@@ -124,7 +124,7 @@ export class HttpFile implements FileSource {
     return total
   }
 
-  /** Where Content-Range is hidden or absent, Content-Length still tells the size. */
+  /** Finds the size from Content-Length, for when Content-Range is hidden or absent. */
   async #sizeFromWhole(exchange: Exchange): Promise<number> {
     // A page cannot ask for an uncompressed reply, except by a range.
     const response = await exchange.get(pageOrigin() && '0-', [416])
@@ -133,7 +133,7 @@ export class HttpFile implements FileSource {
     return this.#sizeOfWhole(exchange, response)
   }
 
-  /** Some stores ignore only suffix ranges, so a large body is left unread until an ordinary range has been tried. */
+  /** Finds the size of a whole-file reply. A large body is left unread, as some stores ignore only suffix ranges. */
   async #sizeOfWhole(exchange: Exchange, response: Response): Promise<number> {
     const length = contentLength(response)
     const mayServeRanges = response.headers.get('accept-ranges') !== 'none'
@@ -141,12 +141,12 @@ export class HttpFile implements FileSource {
     return (await this.#download(exchange, length)).length
   }
 
-  /** Reads that were in flight together share one download. */
+  /** Downloads the whole file, once for all the reads that were in flight together. */
   async #downloadOnce(exchange: Exchange): Promise<Uint8Array> {
     const held = this.#client.heldBy(this)
     if (held.length === this.byteLength) return held
     if (this.#downloading) {
-      // It may end because its own run was cancelled, which is no reason for this one to fail.
+      // The download may end because its own run was cancelled, which is no reason for this read to fail.
       const shared = this.#downloading.catch(() => Promise.reject(new TransientFailure('The download broke off')))
       return exchange.abandonFor(shared)
     }
@@ -187,7 +187,7 @@ export class HttpFile implements FileSource {
     return copyBody(exchange, offset - start, bytes.subarray(0, end - offset))
   }
 
-  /** Replies are compared, instead of sending If-Match, which needs a preflight and which some servers ignore. */
+  /** Fails if a reply is of another version. If-Match is not sent: it needs a preflight, and some servers ignore it. */
   #checkVersion(response: Response): void {
     const { etag, modified } = validatorsOf(response)
     const known = this.#validators
@@ -219,14 +219,14 @@ function validatorsOf({ headers }: Response): Validators {
   return { etag: headers.get('etag')?.replace(/^W\//, ''), modified: headers.get('last-modified') ?? undefined }
 }
 
-/** `end` is exclusive. */
+/** Parses Content-Range. `end` is exclusive. */
 function contentRange({ headers }: Response): { start?: number; end?: number; total?: number } {
   const [, first, last, total] =
     /^bytes[ =](?:(\d+)-(\d+)|\*)\/(\d+|\*)$/i.exec(headers.get('content-range') ?? '') ?? []
   return { start: wholeNumber(first), end: last ? Number(last) + 1 : undefined, total: wholeNumber(total) }
 }
 
-/** Undefined also where it counts compressed bytes. */
+/** Parses Content-Length. Undefined if the header is absent or counts compressed bytes. */
 function contentLength({ headers }: Response): number | undefined {
   const isEncoded = (headers.get('content-encoding') ?? 'identity') !== 'identity'
   return isEncoded ? undefined : wholeNumber(headers.get('content-length'))

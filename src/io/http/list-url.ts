@@ -5,7 +5,7 @@ import { HttpClient } from './client.ts'
 import { pageOrigin } from './exchange.ts'
 import { HttpFile } from './http-file.ts'
 
-// From here too, so that all of HTTP is one lazy chunk.
+// HttpClient is exported here so that one import loads all of HTTP.
 export { HttpClient }
 
 /** Parameters by which S3, Google Cloud Storage and CloudFront grant access. They do not choose what is served. */
@@ -38,7 +38,7 @@ export function listUrl(text: string, base: string | undefined, client: HttpClie
   return singleFile(file, isData ? [] : [url.origin, ...url.pathname.split('/').slice(1, -1).map(percentDecode)])
 }
 
-/** fetch refuses a URL with a user name in it. */
+/** Turns a URL's user name and password into an Authorization header, since fetch refuses a URL that has them. */
 function basicAuthorization({ username, password }: URL): string {
   const bytes = new TextEncoder().encode(`${percentDecode(username)}:${percentDecode(password)}`)
   return `Basic ${btoa(String.fromCharCode(...bytes))}`

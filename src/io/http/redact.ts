@@ -1,7 +1,7 @@
 import { percentDecode } from '../percent.ts'
 
 const MAX_CAUSES = 4
-/** Shorter values are too likely to occur by chance, and too short to be secrets. */
+/** The shortest value that is redacted. A shorter one is no secret, and too likely to occur by chance. */
 const MIN_SECRET_LENGTH = 6
 
 /**

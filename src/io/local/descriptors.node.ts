@@ -4,17 +4,17 @@ import { closeSync } from 'node:fs'
 const MAX_OPEN = 16
 const IDLE_MS = 200
 
-export interface Descriptor {
+interface Descriptor {
   readonly fd: number
   /** Reads in flight. A descriptor that has any is never closed. */
   users: number
 }
 
-/** By owner, least recently used first. */
+/** The open descriptors by owner, least recently used first. */
 const descriptors = new Map<object, Descriptor>()
 let sweeper: ReturnType<typeof setTimeout> | undefined
 
-/** The owner's descriptor, from `open` if it has none. Every call must be matched by `release`. */
+/** Returns the owner's descriptor, from `open` if it has none. Every call must be matched by `release`. */
 export function borrow(owner: object, open: () => number): Descriptor {
   const descriptor = descriptors.get(owner) ?? { fd: openWithRoom(open), users: 0 }
   descriptors.delete(owner)

@@ -47,17 +47,17 @@ export class LocalFile implements FileSource {
   read(offset: number, length: number, _signal?: AbortSignal, into?: Uint8Array): Uint8Array | Promise<Uint8Array> {
     try {
       const bytes = bufferFor(length, into)
-      if (length <= MAX_SYNCHRONOUS_BYTES || !canHoldAnother()) return this.#readNow(bytes, offset)
+      if (length <= MAX_SYNCHRONOUS_BYTES || !canHoldAnother()) return this.#readSync(bytes, offset)
       return this.#readInBackground(bytes, offset).catch(error => Promise.reject(fileSystemError(error, this.name)))
     } catch (error) {
       throw fileSystemError(error, this.name)
     }
   }
 
-  #readNow(bytes: Uint8Array, offset: number): Uint8Array {
+  #readSync(bytes: Uint8Array, offset: number, filled = 0): Uint8Array {
     const descriptor = borrow(this, () => this.#openDescriptor())
     try {
-      for (let at = 0; at < bytes.length; ) {
+      for (let at = filled; at < bytes.length; ) {
         const count = readSync(descriptor.fd, bytes, at, Math.min(bytes.length - at, MAX_CALL_BYTES), offset + at)
         if (count === 0) throw fileChanged(this.name)
         at += count
@@ -69,22 +69,14 @@ export class LocalFile implements FileSource {
     return bytes
   }
 
+  /** Makes one call in the thread pool. That fills `bytes` unless the file shrank or they exceed MAX_CALL_BYTES. */
   async #readInBackground(bytes: Uint8Array, offset: number): Promise<Uint8Array> {
     const descriptor = borrow(this, () => this.#openDescriptor())
-    try {
-      for (let at = 0; at < bytes.length; ) {
-        const count = await new Promise<number>((done, fail) => {
-          const length = Math.min(bytes.length - at, MAX_CALL_BYTES)
-          read(descriptor.fd, bytes, at, length, offset + at, (error, count) => (error ? fail(error) : done(count)))
-        })
-        if (count === 0) throw fileChanged(this.name)
-        at += count
-      }
-    } finally {
-      release(descriptor)
-    }
-    this.checkUnchanged()
-    return bytes
+    const filled = await new Promise<number>((done, fail) => {
+      const length = Math.min(bytes.length, MAX_CALL_BYTES)
+      read(descriptor.fd, bytes, 0, length, offset, (error, count) => (error ? fail(error) : done(count)))
+    }).finally(() => release(descriptor))
+    return this.#readSync(bytes, offset, filled)
   }
 
   #openDescriptor(): number {
@@ -94,7 +86,7 @@ export class LocalFile implements FileSource {
     throw fileChanged(this.name)
   }
 
-  /** After the read, so that a write during it is seen, and by path, so that a replacement is. */
+  /** Fails if the file changed. Called after a read, to see a write during it, and by path, to see a replacement. */
   checkUnchanged(): void {
     if (!this.#isSame(statSync(this.identity, { bigint: true }))) throw fileChanged(this.name)
   }

@@ -1,10 +1,11 @@
+import { AwsV4Signer } from 'aws4fetch'
 import { environment } from '#platform/io/platform'
 import { badQuery, ParquetError } from '../../common/errors.ts'
-import type { Target } from '../http/exchange.ts'
+import type { RequestTarget } from '../http/exchange.ts'
 import { percentEncode } from '../percent.ts'
 import type { S3Credentials, S3Options } from '../source.ts'
 
-/** Addresses and signs requests to one bucket. It asks no host but its endpoint, not even for credentials. */
+/** Addresses and signs requests to one bucket. No host but its endpoint is contacted, not even for credentials. */
 export class Bucket {
   /** The bucket's own URL, ending in a slash. */
   readonly base: string
@@ -27,7 +28,7 @@ export class Bucket {
     return this.base + key.split('/').map(percentEncode).join('/')
   }
 
-  target(name: string, url: string): Target {
+  target(name: string, url: string): RequestTarget {
     const prepare = async (headers: Headers) => {
       await this.#sign(name, url, headers)
       return url
@@ -37,7 +38,6 @@ export class Bucket {
 
   async #sign(file: string, url: string, headers: Headers): Promise<void> {
     if (!this.#credentials) return
-    const { AwsV4Signer } = await import('aws4fetch')
     let credentials: S3Credentials
     try {
       credentials = typeof this.#credentials === 'function' ? await this.#credentials() : this.#credentials
@@ -65,7 +65,7 @@ export class Bucket {
     }
   }
 
-  /** Only the code is taken from a refusal: the rest of it can repeat the access key and the session token. */
+  /** Describes an error reply by its code alone, since the rest can repeat the access key and the session token. */
   #explain(body: string, headers: Headers): string | undefined {
     const code = /<Code>(\w{1,64})<\/Code>/.exec(body)?.[1]
     const region = headers.get('x-amz-bucket-region') ?? /<Region>([^<]*)</.exec(body)?.[1] ?? ''

@@ -8,20 +8,15 @@ import type { Bucket } from './bucket.ts'
 const MAX_PAGE_BYTES = 16 * 2 ** 20
 const ENTITIES: Record<string, string> = { amp: '&', lt: '<', gt: '>', quot: '"', apos: "'" }
 
-export interface S3Object {
-  readonly key: string
-  readonly size: number
-}
-
-/** Every object whose key starts with `prefix`, by ListObjectsV2. `name` is what errors call the listing. */
+/** Lists every object whose key starts with `prefix`, by ListObjectsV2. `name` is what errors call the listing. */
 export async function listObjects(
   client: HttpClient,
   bucket: Bucket,
   prefix: string,
   name: string,
   signal: AbortSignal | undefined,
-): Promise<S3Object[]> {
-  const objects: S3Object[] = []
+): Promise<{ key: string; size: number }[]> {
+  const objects: { key: string; size: number }[] = []
   const tokens = new Set<string>()
   for (let position = ''; ; ) {
     const url = `${bucket.base}?list-type=2&encoding-type=url&prefix=${percentEncode(prefix)}${position}`

@@ -1,15 +1,15 @@
 import { badQuery, ParquetError } from '../../common/errors.ts'
 import type { HttpClient } from '../http/client.ts'
 import { HttpFile } from '../http/http-file.ts'
-import { globSelection, nothingFound, WHOLE_FOLDER } from '../path-matcher.ts'
+import { globMatcher, noFilesFound, WHOLE_FOLDER } from '../path-matcher.ts'
 import { type Listing, type SourceOptions, singleFile } from '../source.ts'
 import { Bucket } from './bucket.ts'
 import { listObjects } from './list-objects.ts'
 
-/** Hive's files have no extension, and some of Spark's end in a counter. */
+/** Names of data files without a Parquet extension: Hive's have none, and some of Spark's end in a counter. */
 const DATA_FILE_NAME = /^[^.]*\d[^.]*(\.c\d+)?$/
 
-/** The object of that key if there is one, else the objects under that prefix or matching that glob. */
+/** Lists the object with that key if there is one, else the objects under that prefix or matching that glob. */
 export async function listS3(location: string, options: SourceOptions, client: HttpClient): Promise<Listing> {
   const [, bucketName, key = ''] = /^s3[an]?:\/\/([\w.-]*\w)(?:\/(.*))?$/is.exec(location) ?? []
   if (!bucketName) throw badQuery('An S3 URL is s3://bucket/key; credentials go in the environment or s3.credentials')
@@ -42,18 +42,18 @@ export async function listS3(location: string, options: SourceOptions, client: H
 
   const list = async (prefix: string, pattern?: string): Promise<Listing> => {
     const folder = prefix.slice(0, prefix.lastIndexOf('/') + 1)
-    const selection = pattern === undefined ? WHOLE_FOLDER : await globSelection(pattern.slice(folder.length))
+    const matcher = pattern === undefined ? WHOLE_FOLDER : await globMatcher(pattern.slice(folder.length))
     const files = []
     for (const { key, size } of await listObjects(client, bucket, prefix, name, options.signal)) {
       const names = key.slice(folder.length).split('/')
       const folders = names.slice(0, -1)
-      if (key.endsWith('/') || !folders.every((_, depth) => selection.enters(names.slice(0, depth + 1)))) continue
-      const verdict = selection.takes(names)
+      if (key.endsWith('/') || !folders.every((_, depth) => matcher.enters(names.slice(0, depth + 1)))) continue
+      const verdict = matcher.takes(names)
       const isData =
         verdict === 'yes' || (verdict === 'maybe' && size > 0 && DATA_FILE_NAME.test(names[folders.length]))
       if (isData) files.push({ source: fileAt(key), folders, order: names.join('\0') })
     }
-    // Folder by folder, as a directory is walked.
+    // Sorted folder by folder, in the order in which a local directory is walked.
     files.sort((a, b) => (a.order < b.order ? -1 : 1))
     return { root: rootOf(folder.split('/').slice(0, -1)), isGlob: pattern !== undefined, files }
   }
@@ -64,5 +64,5 @@ export async function listS3(location: string, options: SourceOptions, client: H
   })
   if (!listing?.files.length && wildcard >= 0) listing = await list(key.slice(0, wildcard), key)
   if (listing?.files.length) return listing
-  throw (wildcard < 0 && notAnObject) || nothingFound(name, wildcard >= 0)
+  throw (wildcard < 0 && notAnObject) || noFilesFound(name, wildcard >= 0)
 }

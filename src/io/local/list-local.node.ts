@@ -1,26 +1,39 @@
 import { closeSync, openSync, readdirSync, readSync, realpathSync, statSync } from 'node:fs'
-import { join, resolve, sep } from 'node:path'
-import { globSelection, nothingFound, type Selection, WHOLE_FOLDER } from '../path-matcher.ts'
-import type { Listing } from '../source.ts'
+import { dirname, join, resolve, sep } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { globMatcher, noFilesFound, type PathMatcher, WHOLE_FOLDER } from '../path-matcher.ts'
+import { type Listing, singleFile } from '../source.ts'
 import { fileSystemError, LocalFile } from './local-file.node.ts'
 
-export function listDirectory(path: string): Listing {
+/** Lists a file, folder or glob, given as a path or a file: URL. A path that exists is never read as a glob. */
+export async function listLocal(location: string): Promise<Listing> {
+  const isUrl = /^file:/i.test(location)
+  let path = location
+  let isFolder: boolean
+  try {
+    if (isUrl) path = fileURLToPath(location)
+    isFolder = statSync(path).isDirectory()
+  } catch (error) {
+    if (isUrl || !/[*?[{]/.test(path)) throw fileSystemError(error, path)
+    return listGlob(path)
+  }
+  if (!isFolder) return singleFile(new LocalFile(path), dirname(resolve(path)).split(sep))
   const files = walk(path, WHOLE_FOLDER)
-  if (files.length === 0) throw nothingFound(path, false)
+  if (files.length === 0) throw noFilesFound(path, false)
   return { root: resolve(path).split(sep), files }
 }
 
-export async function listGlob(glob: string): Promise<Listing> {
+async function listGlob(glob: string): Promise<Listing> {
   // The root is the longest start that exists, so brackets in the name of a real folder need no escape.
   const parts = glob.split(sep === '/' ? '/' : /[\\/]/)
   const start = (count: number) => (count === 0 ? '.' : `${parts.slice(0, count).join('/')}/`)
   let fixed = parts.length - 1
   while (fixed > 0 && !isDirectory(start(fixed))) fixed--
-  const selection = await globSelection(parts.slice(fixed).join('/')).catch(error => {
+  const matcher = await globMatcher(parts.slice(fixed).join('/')).catch(error => {
     throw fileSystemError(error, glob)
   })
-  const files = walk(start(fixed), selection)
-  if (files.length === 0) throw nothingFound(glob, true)
+  const files = walk(start(fixed), matcher)
+  if (files.length === 0) throw noFilesFound(glob, true)
   return { root: resolve(start(fixed)).split(sep), isGlob: true, files }
 }
 
@@ -32,8 +45,8 @@ function isDirectory(path: string): boolean {
   }
 }
 
-/** Depth first and in name order. Symbolic links are followed, except back into a folder that is being walked. */
-function walk(root: string, selection: Selection): Listing['files'] {
+/** Lists files depth first, in name order. Symbolic links are followed, except back into a folder being walked. */
+function walk(root: string, matcher: PathMatcher): Listing['files'] {
   const files: Listing['files'][number][] = []
   const visit = (directory: string, folders: string[], above: string[]): void => {
     const real = realpathSync.native(directory)
@@ -43,10 +56,10 @@ function walk(root: string, selection: Selection): Listing['files'] {
       const path = join(directory, entry.name)
       const names = [...folders, entry.name]
       if (entry.isDirectory() || (entry.isSymbolicLink() && isDirectory(path))) {
-        if (selection.enters(names)) visit(path, names, [...above, real])
+        if (matcher.enters(names)) visit(path, names, [...above, real])
         continue
       }
-      const verdict = selection.takes(names)
+      const verdict = matcher.takes(names)
       if (verdict === 'yes' || (verdict === 'maybe' && startsLikeParquet(path))) {
         files.push({ source: new LocalFile(path), folders })
       }
@@ -60,7 +73,7 @@ function walk(root: string, selection: Selection): Listing['files'] {
   return files
 }
 
-/** Hive gives its files no extension, and neither has a README. */
+/** Checks a file's magic. Hive's data files have no extension, so a name cannot tell them from a README. */
 function startsLikeParquet(path: string): boolean {
   if (!statSync(path, { throwIfNoEntry: false })?.isFile()) return false
   const fd = openSync(path, 'r')
