@@ -22,7 +22,7 @@ export function sizeOf({ offsets, values, validity }: NodeData): number {
   return (offsets?.byteLength ?? 0) + (values?.byteLength ?? 0) + (validity?.byteLength ?? 0)
 }
 
-export function bytesOf(view: ArrayBufferView): Uint8Array {
+function bytesOf(view: ArrayBufferView): Uint8Array {
   return new Uint8Array(view.buffer, view.byteOffset, view.byteLength)
 }
 

@@ -14,7 +14,7 @@ export function needsCast(from: DataType, to: DataType): boolean {
   return 'scale' in from && 'scale' in to && (from.scale !== to.scale || byteWidthOf(from) !== byteWidthOf(to))
 }
 
-/** Numbers, decimals or times as another type that `canConvert` allows. */
+/** Converts numbers, decimals or times to another type that `canConvert` allows. */
 export function cast(vector: AnyFixedVector, type: DataType, path: readonly string[]): Vector {
   const { length, values } = vector
   const from = vector.type

@@ -3,7 +3,7 @@ import type { DataType } from '../common/data-type.ts'
 import { ParquetError } from '../common/errors.ts'
 import { stepsOf } from '../common/field-path.ts'
 
-/** Narrowest first. */
+/** The numeric kinds, narrowest first. */
 export const NUMERIC_KINDS = [
   'int8',
   'uint8',
@@ -35,7 +35,7 @@ function holdsEveryNumber(from: string, to: string): boolean {
   return exactBits(from) <= exactBits(to)
 }
 
-/** Looks at the two nodes only, not at their children. Between time units it is the values that decide. */
+/** Whether `from` can be read as `to`, ignoring their children. Any two time units pass: `cast` checks each value. */
 export function canConvert(from: DataType, to: DataType): boolean {
   if (from.kind === 'null') return true
   if (isNumeric(from) && isNumeric(to)) return holdsEveryNumber(from.kind, to.kind)
@@ -52,7 +52,7 @@ function crsOf(type: DataType): string | undefined {
   return type.crs ?? 'OGC:CRS84'
 }
 
-export interface Conflict {
+interface Conflict {
   /** Struct field names only: lists and maps add nothing, as in the paths that users write. */
   path: string[]
   from: DataType

@@ -5,7 +5,7 @@ import { structLayoutOf, withLayout } from './layout.ts'
 import { trim } from './trim.ts'
 
 /**
- * One or more vectors of one type, end to end. Dictionaries stay if every vector has the same ones. Where struct
+ * Joins one or more vectors of one type, end to end. Dictionaries stay if every vector has the same ones. Where struct
  * layouts differ, the result is compact.
  */
 export function concat(vectors: readonly Vector[]): Vector {

@@ -1,8 +1,9 @@
 import { type DataType, describeType, type Field } from '../common/data-type.ts'
+import { stepsOf } from '../common/field-path.ts'
 import { coversVariant } from '../common/variant-paths.ts'
 import type { VariantArray } from '../vectors/classes.ts'
 import { emptyOrNullVector, type StructLayout } from '../vectors/create.ts'
-import { derive } from '../vectors/parts.ts'
+import { childrenOf, derive } from '../vectors/parts.ts'
 import { childSlotOf } from '../vectors/slice.ts'
 import type { AnyFixedVector, StructVector, Vector } from '../vectors/vector.ts'
 import { cast, needsCast } from './cast.ts'
@@ -11,7 +12,7 @@ import { expand, structLayoutOf } from './layout.ts'
 import { trimLevel } from './trim.ts'
 
 /**
- * The same rows as a vector of `type`, sharing all it can. Struct fields are matched by name at any depth and missing
+ * Converts a vector to `type`, copying only what changes. Struct fields are matched by name at any depth and missing
  * ones are null; numbers and decimals widen; times change their unit and zone flag; variants keep only
  * the paths of `type`. `path` is for errors.
  */
@@ -31,21 +32,17 @@ export function conform(
     const children = type.fields.map((field, i) => conformField(vector, childOf(field.name, i), field, path))
     return derive(vector, { type, children })
   }
-  if (vector.kind === 'list' && type.kind === 'list') {
-    const list = trimLevel(vector)
-    return derive(list, { type, children: [conform(list.child, type.item.type, path, layout)] })
-  }
-  if (vector.kind === 'map' && type.kind === 'map') {
-    const map = trimLevel(vector)
-    const keys = conform(map.keys, type.key.type, path, layout)
-    return derive(map, { type, children: [keys, conform(map.values, type.value.type, path, layout)] })
+  if (vector.kind === 'list' || vector.kind === 'map') {
+    const level = trimLevel(vector)
+    const children = stepsOf(type).map(([, field], i) => conform(childrenOf(level)[i], field.type, path, layout))
+    return derive(level, { type, children })
   }
   if (vector.kind === 'variant' && type.kind === 'variant' && !coversVariant(type, vector.type)) {
     return (vector as Vector as VariantArray).project(type)
   }
   const isNested = type.kind === 'struct' || type.kind === 'list' || type.kind === 'map'
   if (!isNested && !needsCast(vector.type, type)) return derive(vector, { type })
-  // An entry that none of these rows uses must not make them fail.
+  // The dictionary is expanded before the cast, so that an entry which no row uses cannot make it fail.
   if (vector.kind === 'dictionary') return conform(expand(vector), type, path, layout)
   return cast(vector as AnyFixedVector, type, path)
 }
@@ -61,7 +58,7 @@ export function childFinder({ type, children }: StructVector): (name: string, li
   }
 }
 
-/** A child of `struct` as `field`, or nulls in the place of a missing one. */
+/** Converts a child of `struct` to the type of `field`. A missing child becomes nulls. */
 export function conformField(struct: StructVector, child: Vector | undefined, field: Field, path: readonly string[]) {
   const layout = structLayoutOf(struct)
   if (child) return conform(child, field.type, [...path, field.name], layout)

@@ -4,7 +4,7 @@ import { byteLengthOf } from '../vectors/size.ts'
 import type { Vector } from '../vectors/vector.ts'
 import { trim } from './trim.ts'
 
-/** At least what `byteLengthOf` would give once every dictionary is expanded, found without expanding any. */
+/** An upper bound on `byteLengthOf` once every dictionary is expanded, found without expanding any. */
 export function expandedByteLengthOf(vector: Vector): number {
   return byteLengthOf(vector) + entryBytes(trim(vector))
 }

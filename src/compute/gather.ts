@@ -8,7 +8,7 @@ import { childSlotOf } from '../vectors/slice.ts'
 import { viewAs } from '../vectors/typed-arrays.ts'
 import { isBytesVector, type StructVector, type Vector } from '../vectors/vector.ts'
 
-/** Rows of a vector as `[start, end, start, end, ...]`. Unlike RowRanges, these may be empty, repeat or go backwards. */
+/** Rows of a vector as `[start, end, ...]`. Unlike RowRanges, the ranges may be empty, repeat or go backwards. */
 interface VectorRanges<V = Vector> {
   readonly vector: V
   readonly ranges: readonly number[]
@@ -16,12 +16,13 @@ interface VectorRanges<V = Vector> {
 
 const MAX_OFFSET = 2 ** 31 - 1
 
+/** Throws LIMIT if a total of bytes or items does not fit in a 32-bit offset. */
 export function checkOffset(total: number): void {
   if (total <= MAX_OFFSET) return
   throw new ParquetError('LIMIT', `One vector cannot hold ${total} bytes or items; use smaller batches`)
 }
 
-/** Copies the rows of the sources, one after another. Their vectors must agree in type, struct layout and dictionaries. */
+/** Copies the rows of the sources, in order. Their vectors must agree in type, struct layout and dictionaries. */
 export function gather(sources: readonly VectorRanges[]): Vector {
   const first = sources[0].vector
   const length = totalLength(sources)

@@ -1,4 +1,4 @@
-// Hashes of values, not of their layout: slices, dictionaries, struct layouts and integer widths make no difference.
+// Hashes values, not their layout: slices, dictionaries, struct layouts and integer widths make no difference.
 // Files that were shuffled at different times are joined by partition, so the function must never change.
 import { byteWidthOf } from '../common/data-type.ts'
 import { ParquetError } from '../common/errors.ts'
@@ -61,7 +61,7 @@ function hashSlots(vector: Vector): Int32Array {
       const level = trimLevel(vector)
       const { offsets } = level
       const items = hashRows(childrenOf(level), offsets[length])
-      // A map's entries have no order, so theirs are summed.
+      // A map's entries have no order, so their hashes are summed.
       const isOrdered = vector.kind === 'list'
       for (let row = 0; row < length; row++) {
         let hash = SEED
@@ -85,7 +85,7 @@ function hashFixed({ kind, type, values, length }: AnyFixedVector, hashes: Int32
     const double = new Float64Array(1)
     const halves = new Int32Array(double.buffer)
     for (let row = 0; row < length; row++) {
-      // Adding zero makes -0 into 0. NaNs differ in their bits.
+      // Adding zero makes -0 into 0. NaNs differ in their bits, so all get one fixed hash.
       const value = (kind === 'float16' ? float16FromBits(values[row]) : values[row]) + 0
       double[0] = value
       hashes[row] = Number.isNaN(value) ? SEED : mix(mix(SEED, halves[0]), halves[1])
@@ -105,7 +105,7 @@ function hashFixed({ kind, type, values, length }: AnyFixedVector, hashes: Int32
   }
 }
 
-/** FNV-1a. */
+/** Hashes bytes with FNV-1a. */
 function hashBytes(bytes: Uint8Array, start: number, end: number): number {
   let hash = 0x811c9dc5 | 0
   for (let i = start; i < end; i++) hash = Math.imul(hash ^ bytes[i], 0x01000193)

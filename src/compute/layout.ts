@@ -6,14 +6,14 @@ import type { DictionaryVector, StructVector, Vector } from '../vectors/vector.t
 import { take } from './take.ts'
 import { trimLevel } from './trim.ts'
 
-export interface Layout {
+interface LayoutOptions {
   /** Neither 'keep' nor 'any' makes a dictionary where there is none. */
   readonly dictionaries: 'expand' | 'keep' | 'any'
   readonly structLayout: StructLayout | 'any'
 }
 
-/** The same values in the given layout, at every depth. It is the same object when nothing has to change. */
-export function withLayout(vector: Vector, layout: Layout): Vector {
+/** Converts a vector to the given layout, at every depth. Returns `vector` itself when nothing has to change. */
+export function withLayout(vector: Vector, layout: LayoutOptions): Vector {
   if (isLaidOut(vector, layout)) return vector
   if (vector.kind === 'dictionary') return withLayout(expand(vector), layout)
   // A slice's children hold other rows too, which need not be converted.
@@ -21,7 +21,7 @@ export function withLayout(vector: Vector, layout: Layout): Vector {
   return mapChildren(level, child => withLayout(child, layout))
 }
 
-function isLaidOut(vector: Vector, layout: Layout): boolean {
+function isLaidOut(vector: Vector, layout: LayoutOptions): boolean {
   if (vector.kind === 'dictionary') return layout.dictionaries !== 'expand'
   if (vector.kind === 'struct' && layout.structLayout !== 'any' && structLayoutOf(vector) !== layout.structLayout) {
     return false
@@ -33,7 +33,7 @@ export function structLayoutOf(struct: StructVector): StructLayout {
   return struct.structOffsets ? 'compact' : 'aligned'
 }
 
-/** Changes this struct alone, not those inside it. */
+/** Changes the layout of this struct alone, not of those inside it. */
 export function withStructLayout(struct: StructVector, layout: StructLayout | 'any'): StructVector {
   if (layout === 'any' || layout === structLayoutOf(struct)) return struct
   const { validity, length } = struct
@@ -44,6 +44,7 @@ export function withStructLayout(struct: StructVector, layout: StructLayout | 'a
   return derive(struct, { children, offsets })
 }
 
+/** Replaces each index of a dictionary vector with its entry. */
 export function expand({ dictionary, indices, validity, length, type }: DictionaryVector): Vector {
   const entries = dictionary.type === type ? dictionary : derive(dictionary, { type })
   if (!validity) return take(entries, indices)

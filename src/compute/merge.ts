@@ -1,7 +1,8 @@
 import type { DataType } from '../common/data-type.ts'
 import { corrupt } from '../common/errors.ts'
+import { stepsOf } from '../common/field-path.ts'
 import { coversVariant } from '../common/variant-paths.ts'
-import { derive } from '../vectors/parts.ts'
+import { childrenOf, derive } from '../vectors/parts.ts'
 import type { ListVector, MapVector, Vector } from '../vectors/vector.ts'
 import { childFinder, conform, conformField } from './conform.ts'
 import { structLayoutOf, withStructLayout } from './layout.ts'
@@ -12,10 +13,10 @@ import { trimLevel } from './trim.ts'
  * have comes from `a`, as does the struct layout. No leaf is copied unless the two differ in that layout.
  */
 export function mergeVectors(type: DataType, a: Vector, b: Vector, path: readonly string[] = []): Vector {
-  if (a.length !== b.length) throw disagreement(path)
+  if (a.length !== b.length) throw shapeMismatch(path)
   if (a.type === type) return a
   if (type.kind === 'struct' && a.kind === 'struct' && b.kind === 'struct') {
-    if (!sameNulls(a, b)) throw disagreement(path)
+    if (!sameNulls(a, b)) throw shapeMismatch(path)
     const inA = childFinder(a)
     const inB = childFinder(withStructLayout(b, structLayoutOf(a)))
     const children = type.fields.map((field, i) => {
@@ -26,23 +27,19 @@ export function mergeVectors(type: DataType, a: Vector, b: Vector, path: readonl
     })
     return derive(a, { type, children })
   }
-  if (type.kind === 'list' && a.kind === 'list' && b.kind === 'list') {
+  if ((a.kind === 'list' || a.kind === 'map') && b.kind === a.kind && type.kind === a.kind) {
     const [left, right] = withEqualOffsets(a, b, path)
-    return derive(left, { type, children: [mergeVectors(type.item.type, left.child, right.child, path)] })
+    const merge = (child: DataType, i: number) => mergeVectors(child, childrenOf(left)[i], childrenOf(right)[i], path)
+    return derive(left, { type, children: stepsOf(type).map(([, field], i) => merge(field.type, i)) })
   }
-  if (type.kind === 'map' && a.kind === 'map' && b.kind === 'map') {
-    const [left, right] = withEqualOffsets(a, b, path)
-    const keys = mergeVectors(type.key.type, left.keys, right.keys, path)
-    return derive(left, { type, children: [keys, mergeVectors(type.value.type, left.values, right.values, path)] })
-  }
-  // Of two variants, one must have all that is wanted.
+  // Variants are not merged: one of the two must have every path of `type`.
   if (type.kind === 'variant' && a.type.kind === 'variant' && !coversVariant(a.type, type))
     return conform(b, type, path)
   return conform(a.kind === 'null' ? b : a, type, path)
 }
 
-/** The two were read from different leaves, whose levels a damaged file can set against each other. */
-function disagreement(path: readonly string[]): Error {
+/** The error for vectors of different shapes. Each shape comes from another leaf's levels, so the file is damaged. */
+function shapeMismatch(path: readonly string[]): Error {
   return corrupt('The leaves of a nested column disagree about its shape', path.length > 0 ? { path } : {})
 }
 
@@ -58,6 +55,6 @@ function withEqualOffsets<V extends ListVector | MapVector>(a: V, b: V, path: re
   const left = trimLevel(a)
   const right = trimLevel(b)
   if (left.offsets === right.offsets) return [left, right]
-  for (let i = 0; i < left.offsets.length; i++) if (left.offsets[i] !== right.offsets[i]) throw disagreement(path)
+  for (let i = 0; i < left.offsets.length; i++) if (left.offsets[i] !== right.offsets[i]) throw shapeMismatch(path)
   return [left, right]
 }

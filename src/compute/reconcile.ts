@@ -9,8 +9,8 @@ import { conform } from './conform.ts'
 import { trim } from './trim.ts'
 
 /**
- * A producer's batch in its consumer's schema. Fields are matched by name and converted where nothing is lost. One
- * that the producer lacks is an error, since a misspelt name would otherwise give a column of nulls.
+ * Converts a producer's batch to its consumer's schema. Fields are matched by name and converted where nothing is lost.
+ * A field that the producer lacks is an error, since a misspelt name would otherwise give a column of nulls.
  */
 export function reconcile(batch: Batch, schema: readonly Field[]): Batch {
   if (batch.schema === schema) return batch

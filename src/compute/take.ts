@@ -1,4 +1,4 @@
-// Results have offsets from 0 and no unused child slots, and keep their dictionaries and struct layout.
+// Selects rows. Results have offsets from 0 and no unused child slots, and keep dictionaries and struct layout.
 import { countRows, type RowRanges } from '../common/row-ranges.ts'
 import { getBit, newBitmap, rankBits } from '../vectors/bitmap.ts'
 import { childrenOf, derive, validityParts } from '../vectors/parts.ts'
@@ -8,12 +8,12 @@ import { isBytesVector, type StructVector, type Vector } from '../vectors/vector
 import { checkOffset, gather } from './gather.ts'
 import { trim } from './trim.ts'
 
-/** From this many rows a run on average, copying whole runs beats picking rows one by one. */
+/** The average run length, in rows, from which copying whole runs beats taking rows one by one. */
 const LONG_RUN = 32
-/** From this many bytes, a call to the engine's copy beats a loop. */
+/** The length, in bytes, from which `Uint8Array.set` beats a loop. */
 const LONG_VALUE = 128
 
-/** The rows at `indices`, which may repeat and be in any order. */
+/** Copies the rows at `indices`, which may repeat and be in any order. */
 export function take(vector: Vector, indices: Int32Array): Vector {
   const { length } = indices
   const validity = vector.validity && takeBits(vector.validity, indices)
@@ -47,7 +47,7 @@ export function take(vector: Vector, indices: Int32Array): Vector {
   }
 }
 
-/** A single range shares the vector's values. */
+/** Takes the rows in `ranges`. A single range shares the vector's values, and several are copied. */
 export function takeRanges(vector: Vector, ranges: RowRanges): Vector {
   if (ranges.length === 2) return trim(sliceVector(vector, ranges[0], ranges[1]))
   const length = countRows(ranges)
@@ -132,7 +132,7 @@ function takeBytes(data: Uint8Array, offsets: Int32Array, indices: Int32Array, t
     const size = takenOffsets[i + 1] - to
     if (size >= LONG_VALUE) taken.set(data.subarray(from, from + size), to)
     else if (size + 8 <= data.length - from && size + 8 <= taken.length - to) {
-      // Eight bytes at a time. What this writes past the value's end, the next values overwrite.
+      // Copies eight bytes at a time. The next values overwrite whatever is written past this one's end.
       for (let n = 0; n < size; n += 8) {
         target.setInt32(to + n, source.getInt32(from + n, true), true)
         target.setInt32(to + n + 4, source.getInt32(from + n + 4, true), true)

@@ -19,7 +19,7 @@ export function trimLevel(vector: Vector): Vector {
   return derive(vector, { offsets, children: children.map(child => sliceVector(child, start, end)) })
 }
 
-/** `trimLevel` at every depth. */
+/** Applies `trimLevel` at every depth. */
 export function trim(vector: Vector): Vector {
   return mapChildren(trimLevel(vector), trim)
 }

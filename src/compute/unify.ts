@@ -1,11 +1,11 @@
-// The narrowest types that hold the values of two schemas.
+// Finds the narrowest types that hold the values of two schemas.
 import { type DataType, describeType, type Field } from '../common/data-type.ts'
 import { canConvert, NUMERIC_KINDS, schemaMismatch } from './compatibility.ts'
 
 const MAX_PRECISION = 76
 const UNITS = ['ms', 'us', 'ns']
 
-/** Fields that hold the values of both: those of `a`, then the new ones of `b`. An unchanged field is the same object. */
+/** Unifies the fields of `a` with those of `b`, whose new ones come last. An unchanged field is the same object. */
 export function unifyFields(a: readonly Field[], b: readonly Field[], path: readonly string[] = []): Field[] {
   const others = new Map(b.map(field => [field.name, field]))
   const names = new Set(a.map(field => field.name))

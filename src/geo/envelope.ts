@@ -1,4 +1,4 @@
-// Whether the envelope of a WKB geometry meets a box. The parts of a collection simply follow it, so there is no recursion.
+// Tests WKB geometries against a box. A collection's parts follow its header, so no recursion is needed.
 import type { Box, Edges } from '../common/statistics.ts'
 import { POLYGON, WkbReader } from './wkb.ts'
 
@@ -15,7 +15,7 @@ interface Envelope {
   longitudeMet: boolean
 }
 
-/** An empty geometry meets nothing, and vertices with a NaN are left out. */
+/** Whether a geometry's envelope meets the box. An empty geometry meets nothing; vertices with a NaN are ignored. */
 export function envelopeMeets(view: DataView, start: number, end: number, box: Box, edges: Edges): boolean {
   const envelope: Envelope = { xmin: Infinity, xmax: -Infinity, ymin: Infinity, ymax: -Infinity, longitudeMet: false }
   const spherical = edges === 'spherical'
@@ -42,7 +42,7 @@ export function envelopeMeets(view: DataView, start: number, end: number, box: B
   return spherical ? envelope.longitudeMet || ymax >= 90 || ymin <= -90 : spansMeet(xmin, xmax, box[0], box[2])
 }
 
-/** False only if no geometry within `extent` can meet the box. */
+/** Tests a bounding box from statistics. Returns false only if no geometry within `extent` can meet the box. */
 export function mayMeet(extent: Box, box: Box, edges: Edges): boolean {
   const [xmin, ymin, xmax, ymax] = extent
   if (edges === 'planar') return ymin <= box[3] && ymax >= box[1] && spansMeet(xmin, xmax, box[0], box[2])
@@ -52,7 +52,7 @@ export function mayMeet(extent: Box, box: Box, edges: Edges): boolean {
   return (xmin > xmax && xmin - xmax < 4 * ROUNDING) || longitudesMeet(xmin - ROUNDING, xmax + ROUNDING, box)
 }
 
-/** A span whose start is above its end wraps around. */
+/** Whether two intervals overlap. One whose start is above its end wraps around. */
 function spansMeet(from: number, to: number, otherFrom: number, otherTo: number): boolean {
   const wraps = from > to
   const otherWraps = otherFrom > otherTo
@@ -86,7 +86,7 @@ function addVertices(envelope: Envelope, reader: WkbReader, first: number): void
   }
 }
 
-/** Returns 1 if the vertices, as a ring, go round the north pole, 2 for the south pole: whichever side is smaller. */
+/** Adds the arcs between vertices. If they circle a pole, returns the smaller side's: 1 for north, 2 for south. */
 function addArcs(envelope: Envelope, reader: WkbReader, first: number, box: Box): number {
   let lastX = Number.NaN
   let lastY = Number.NaN
@@ -100,7 +100,7 @@ function addArcs(envelope: Envelope, reader: WkbReader, first: number, box: Box)
     else {
       const turn = normalLongitude(x - lastX)
       envelope.longitudeMet ||= turn > 0 ? longitudesMeet(lastX, x, box) : longitudesMeet(x, turn < 0 ? lastX : x, box)
-      addBulge(envelope, lastY * RADIANS, y * RADIANS, turn * RADIANS)
+      addArcExtreme(envelope, lastY * RADIANS, y * RADIANS, turn * RADIANS)
       winding += turn
       northness += turn * (Math.sin(lastY * RADIANS) + Math.sin(y * RADIANS))
     }
@@ -110,8 +110,8 @@ function addArcs(envelope: Envelope, reader: WkbReader, first: number, box: Box)
   return Math.abs(winding) < 180 ? 0 : northness * winding >= 0 ? 1 : 2
 }
 
-/** An arc that sets out toward a pole and arrives heading away from it has passed its great circle's extreme latitude. */
-function addBulge(envelope: Envelope, from: number, to: number, turn: number): void {
+/** Adds the great circle's extreme latitude, if the arc starts toward a pole and ends heading away from it. */
+function addArcExtreme(envelope: Envelope, from: number, to: number, turn: number): void {
   const northAtStart = Math.cos(from) * Math.sin(to) - Math.sin(from) * Math.cos(to) * Math.cos(turn)
   const northAtEnd = Math.sin(to) * Math.cos(from) * Math.cos(turn) - Math.cos(to) * Math.sin(from)
   if (turn === 0 || northAtStart * northAtEnd >= 0) return

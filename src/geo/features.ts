@@ -5,12 +5,17 @@ import type { Table } from '../vectors/table.ts'
 import type { ValueOptions } from '../vectors/vector.ts'
 import { type Geometry, toGeoJSON } from './geojson.ts'
 
+/** One row as a GeoJSON feature. */
 export interface Feature {
+  /** GeoJSON's tag for a feature. */
   type: 'Feature'
+  /** The row's shape, or null where its geometry column is null. */
   geometry: Geometry | null
+  /** The row's other columns. */
   properties: Record<string, unknown>
 }
 
+/** The options of `toFeatures`. */
 export interface FeatureOptions {
   /** The column of WKB. Default: the first of type geometry or geography, or else a binary one named `geometry`. */
   geometry?: string
@@ -18,7 +23,7 @@ export interface FeatureOptions {
   values?: ValueOptions
 }
 
-/** One GeoJSON feature per row. */
+/** Converts each row to a GeoJSON feature. */
 export function toFeatures(rows: Batch | Table, options: FeatureOptions = {}): Feature[] {
   if (!Array.isArray(rows?.schema) || typeof rows.column !== 'function') {
     throw badQuery('toFeatures() takes a batch or a table, such as the result of `await scan.toTable()`')

@@ -1,23 +1,37 @@
 import { badQuery, corrupt, ParquetError } from '../common/errors.ts'
 import { COLLECTION, LINE, POINT, POLYGON, WkbReader } from './wkb.ts'
 
-/** x, y and perhaps z. */
+/** A GeoJSON position: x, y and perhaps z. */
 export type Position = number[]
 
+type SimpleGeometry<Type, Coordinates> = {
+  /** The kind of geometry, as GeoJSON names it. */
+  type: Type
+  /** The positions, nested as GeoJSON lays them out for this type. An empty geometry has none. */
+  coordinates: Coordinates
+}
+
+/** A GeoJSON geometry. */
 export type Geometry =
-  | { type: 'Point'; coordinates: Position }
-  | { type: 'LineString'; coordinates: Position[] }
-  | { type: 'Polygon'; coordinates: Position[][] }
-  | { type: 'MultiPoint'; coordinates: Position[] }
-  | { type: 'MultiLineString'; coordinates: Position[][] }
-  | { type: 'MultiPolygon'; coordinates: Position[][][] }
-  | { type: 'GeometryCollection'; geometries: Geometry[] }
+  | SimpleGeometry<'Point', Position>
+  | SimpleGeometry<'LineString', Position[]>
+  | SimpleGeometry<'Polygon', Position[][]>
+  | SimpleGeometry<'MultiPoint', Position[]>
+  | SimpleGeometry<'MultiLineString', Position[][]>
+  | SimpleGeometry<'MultiPolygon', Position[][][]>
+  | {
+      /** The kind of geometry, as GeoJSON names it. */
+      type: 'GeometryCollection'
+      /** The members of the collection. */
+      geometries: Geometry[]
+    }
 
 const NAMES = ['', 'Point', 'LineString', 'Polygon', 'MultiPoint', 'MultiLineString', 'MultiPolygon']
 const MAX_NESTING = 64
 
-/** A WKB value as a GeoJSON geometry. Coordinates are as stored, whatever the CRS; M, which GeoJSON lacks, is left out. */
+/** Converts WKB to GeoJSON. Coordinates are as stored, whatever the CRS; M, which GeoJSON lacks, is left out. */
 export function toGeoJSON(wkb: Uint8Array): Geometry
+/** Converts WKB to a GeoJSON geometry, and null to null. */
 export function toGeoJSON(wkb: Uint8Array | null): Geometry | null
 export function toGeoJSON(wkb: Uint8Array | null): Geometry | null {
   if (wkb === null) return null
@@ -61,7 +75,7 @@ function readPositions(reader: WkbReader, type: number): Position[] {
   return positions
 }
 
-/** The array grows with the items really read, so a false count allocates nothing. */
+/** Reads a count, then that many items. The array grows as they are read, so a false count allocates nothing. */
 function repeat<Item>(reader: WkbReader, read: () => Item): Item[] {
   const items: Item[] = []
   for (let left = reader.count(); left > 0; left--) items.push(read())

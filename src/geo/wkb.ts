@@ -11,9 +11,9 @@ const EXTENDED_Z = 0x80000000
 const EXTENDED_M = 0x40000000
 const EXTENDED_SRID = 0x20000000
 
-/** Its members describe the geometry whose header was read last. */
+/** A cursor over WKB. `littleEndian`, `hasZ` and `stride` describe the geometry whose header was read last. */
 export class WkbReader {
-  readonly view: DataView
+  readonly #view: DataView
   at: number
   littleEndian = true
   hasZ = false
@@ -22,14 +22,14 @@ export class WkbReader {
   readonly #end: number
 
   constructor(view: DataView, start: number, end: number) {
-    this.view = view
+    this.#view = view
     this.at = start
     this.#end = end
   }
 
   /** Starts a geometry, and returns its type. */
   header(): number {
-    const order = this.view.getUint8(this.#take(1))
+    const order = this.#view.getUint8(this.#take(1))
     if (order > 1) throw corrupt('A value is not a WKB geometry')
     this.littleEndian = order === 1
     const word = this.count()
@@ -45,7 +45,7 @@ export class WkbReader {
   }
 
   count(): number {
-    return this.view.getUint32(this.#take(4), this.littleEndian)
+    return this.#view.getUint32(this.#take(4), this.littleEndian)
   }
 
   /** Passes over the vertex of a point, or those of a line or ring. They lie from the returned position to `at`. */
@@ -54,7 +54,7 @@ export class WkbReader {
   }
 
   coordinate(vertex: number, axis: number): number {
-    return this.view.getFloat64(vertex + 8 * axis, this.littleEndian)
+    return this.#view.getFloat64(vertex + 8 * axis, this.littleEndian)
   }
 
   #take(bytes: number): number {

@@ -1,4 +1,4 @@
-// Vectors to and from messages whose buffers are moved between threads.
+// Packs vectors into messages whose buffers are transferred between threads, and unpacks them.
 import type { Field } from '../common/data-type.ts'
 import { trim } from '../compute/trim.ts'
 import { type Batch, createBatch } from '../vectors/batch.ts'
@@ -6,23 +6,23 @@ import { isShared } from '../vectors/shared-buffers.ts'
 import type { Vector } from '../vectors/vector.ts'
 import { fromPlain, type PlainVector, toPlain } from './plain.ts'
 
-/** In the place of a dictionary: the same one as this column had in the message before. */
+/** Sent in place of a dictionary that is the same as this node had in the previous message. */
 const UNCHANGED: PlainVector = { length: -1, nullCount: 0 }
-/** Unused bytes beside a view that are too few to be anyone else's. */
+/** The largest gap beside a view that counts as alignment padding, not as another owner's bytes. */
 const PADDING_BYTES = 7
 
-export interface Packed {
+interface PackedVectors {
   readonly columns: PlainVector[]
   readonly transfer: ArrayBuffer[]
 }
 
 /** Packs the vectors of one stream of messages. A dictionary is sent once for the run of batches that share it. */
 export class Packer {
-  /** By the position of their node: the bytes of the dictionaries that were sent last. */
+  /** For each node's position, an array that identifies the dictionary last sent for it. */
   readonly #sent = new Map<number, unknown>()
 
-  /** Buffers that nothing else can be using are listed for moving, and what is needed of the others is copied. */
-  pack(vectors: readonly Vector[]): Packed {
+  /** Lists for transfer the buffers that nothing else can be using, and copies the needed bytes of the others. */
+  pack(vectors: readonly Vector[]): PackedVectors {
     const columns = vectors.map(vector => toPlain(trim(vector)))
     const nodes = nodesOf(columns)
     const dictionaries: PlainVector[] = []
@@ -36,13 +36,13 @@ export class Packer {
       this.#sent.set(position, identity)
     }
 
-    const kept = nodesOf(dictionaries).flatMap(arraysOf)
+    const dictionaryArrays = nodesOf(dictionaries).flatMap(arraysOf)
     const arrays = nodes.flatMap(arraysOf)
-    const movable = whollyViewed(arrays.map(({ view }) => view))
-    for (const { view } of kept) movable.delete(view.buffer)
-    const transfer = [...movable] as ArrayBuffer[]
-    for (const { node, name, view } of [...arrays, ...kept]) {
-      if (movable.has(view.buffer) || isSharedMemory(view.buffer)) continue
+    const transferable = transferableBuffers(arrays.map(({ view }) => view))
+    for (const { view } of dictionaryArrays) transferable.delete(view.buffer)
+    const transfer = [...transferable] as ArrayBuffer[]
+    for (const { node, name, view } of [...arrays, ...dictionaryArrays]) {
+      if (transferable.has(view.buffer) || isSharedMemory(view.buffer)) continue
       const copy = new Uint8Array(view.byteLength)
       copy.set(new Uint8Array(view.buffer, view.byteOffset, view.byteLength))
       Object.assign(node, { [name]: copy })
@@ -52,7 +52,7 @@ export class Packer {
   }
 }
 
-/** The other end of one Packer. It must see every message, in order. */
+/** Unpacks the messages of one Packer. Dictionaries are sent once, so every message must be unpacked, in order. */
 export class Unpacker {
   readonly #received = new Map<number, PlainVector>()
 
@@ -69,7 +69,7 @@ export class Unpacker {
   }
 }
 
-/** For a message that is passed on unopened: the buffers that came with it. */
+/** The buffers to transfer when a received message is forwarded without being unpacked. */
 export function buffersIn(columns: readonly PlainVector[]): ArrayBuffer[] {
   const nodes = nodesOf(columns)
   const all = [...nodes, ...nodesOf(nodes.flatMap(node => node.dictionary ?? []))]
@@ -77,7 +77,7 @@ export function buffersIn(columns: readonly PlainVector[]): ArrayBuffer[] {
   return [...buffers].filter(buffer => !isSharedMemory(buffer)) as ArrayBuffer[]
 }
 
-/** Dictionaries are not entered. */
+/** Lists the vectors and their descendants, parents first, leaving out dictionaries. */
 function nodesOf(vectors: readonly PlainVector[], into: PlainVector[] = []): PlainVector[] {
   for (const vector of vectors) {
     into.push(vector)
@@ -90,15 +90,16 @@ function arraysOf(node: PlainVector): { node: PlainVector; name: string; view: A
   return Object.entries(node).flatMap(([name, view]) => (ArrayBuffer.isView(view) ? [{ node, name, view }] : []))
 }
 
-/** The buffers that have no owner besides `views`: they are not marked as shared, and no part is left for another. */
-function whollyViewed(views: ArrayBufferView[]): Set<ArrayBufferLike> {
-  const reach = new Map<ArrayBufferLike, number>()
+/** The buffers that have no owner besides `views`: they are not marked as shared, and the views cover them. */
+function transferableBuffers(views: ArrayBufferView[]): Set<ArrayBufferLike> {
+  const coveredTo = new Map<ArrayBufferLike, number>()
   for (const { buffer, byteOffset, byteLength } of views.sort((a, b) => a.byteOffset - b.byteOffset)) {
-    const end = reach.get(buffer) ?? 0
-    if (byteLength > 0 && byteOffset <= end + PADDING_BYTES) reach.set(buffer, Math.max(end, byteOffset + byteLength))
+    const end = coveredTo.get(buffer) ?? 0
+    if (byteLength > 0 && byteOffset <= end + PADDING_BYTES)
+      coveredTo.set(buffer, Math.max(end, byteOffset + byteLength))
   }
   const whole = new Set<ArrayBufferLike>()
-  for (const [buffer, end] of reach) {
+  for (const [buffer, end] of coveredTo) {
     if (end + PADDING_BYTES >= buffer.byteLength && !isShared(buffer) && !isSharedMemory(buffer)) whole.add(buffer)
   }
   return whole

@@ -1,4 +1,4 @@
-// For users' own workers.
+// Sends batches to and from users' own workers.
 import type { Field } from '../common/data-type.ts'
 import { badQuery, locate } from '../common/errors.ts'
 import { reconcile } from '../compute/reconcile.ts'
@@ -7,17 +7,19 @@ import { type Batch, columnsOf, consumeBatch } from '../vectors/batch.ts'
 import { Packer, Unpacker } from './pack.ts'
 import type { PlainVector } from './plain.ts'
 
-/** What `sendBatch` posts. `type` tells it from other messages on the same port; the rest is opaque. */
+/** The message that `sendBatch` posts. All but its `type` is opaque. */
 export interface BatchMessage {
+  /** Tells this message from others on the same port. */
   readonly type: 'intarsia:batch'
 }
 
 /** A Worker, a MessagePort or a worker's global scope, in Node or a browser. */
-export interface BatchTarget {
+interface BatchTarget {
+  /** Posts a message, transferring the listed buffers. */
   postMessage(message: BatchMessage, transfer: ArrayBuffer[]): void
 }
 
-interface Contents extends BatchMessage {
+interface PackedBatchMessage extends BatchMessage {
   readonly schema: readonly Field[]
   readonly numRows: number
   readonly columns: PlainVector[]
@@ -32,7 +34,12 @@ export function sendBatch(target: BatchTarget, batch: Batch): void {
   const vectors = columnsOf(batch)
   try {
     const { columns, transfer } = new Packer().pack(vectors)
-    const message: Contents = { type: 'intarsia:batch', schema: batch.schema, numRows: batch.numRows, columns }
+    const message: PackedBatchMessage = {
+      type: 'intarsia:batch',
+      schema: batch.schema,
+      numRows: batch.numRows,
+      columns,
+    }
     target.postMessage(message, transfer)
   } catch (error) {
     throw locate(error, {}, 'IO')
@@ -40,12 +47,17 @@ export function sendBatch(target: BatchTarget, batch: Batch): void {
   consumeBatch(batch)
 }
 
-/** The batch in a message from `sendBatch`. With a `schema`, it is converted to that, or the error names the field. */
-export function receiveBatch(message: BatchMessage, options?: { schema?: readonly Field[] }): Batch {
+interface ReceiveOptions {
+  /** Converts the batch to these fields, or throws an error that names the field. Default: the sender's schema. */
+  schema?: readonly Field[]
+}
+
+/** Rebuilds the batch in a message from `sendBatch`. */
+export function receiveBatch(message: BatchMessage, options?: ReceiveOptions): Batch {
   if (message?.type !== 'intarsia:batch') throw badQuery('receiveBatch takes a message that sendBatch posted')
   if (options?.schema !== undefined) checkFields(options.schema, 'schema')
   try {
-    const { schema, columns, numRows } = message as Contents
+    const { schema, columns, numRows } = message as PackedBatchMessage
     const batch = new Unpacker().batch(schema, columns, numRows)
     return options?.schema ? reconcile(batch, options.schema) : batch
   } catch (error) {

@@ -2,10 +2,10 @@ import { badQuery } from '../common/errors.ts'
 import { onAbort } from '../io/abort.ts'
 import { type Batch, columnsOf } from '../vectors/batch.ts'
 
-/** Stands for one batch in one stash. It is a string so that it can be sent anywhere; its content means nothing. */
+/** Identifies one batch in one stash. A handle is an opaque string, so it can be sent anywhere. */
 export type BatchHandle = string & { readonly __brand: 'BatchHandle' }
 
-/** Makes handles that no other maker, on any thread, will make. */
+/** Returns a function that makes handles. A random prefix keeps them unique across threads. */
 export function handleMaker(): () => BatchHandle {
   const prefix = Array.from(crypto.getRandomValues(new Uint32Array(3)), part => part.toString(36)).join('-')
   let count = 0
@@ -15,6 +15,11 @@ export function handleMaker(): () => BatchHandle {
 /** Puts a batch under a handle that its producer, on another thread, has made. */
 export let stashAs: (stash: BatchStash, handle: BatchHandle, batch: Batch) => void
 
+interface StashOptions {
+  /** Closes the stash when it aborts. */
+  signal?: AbortSignal
+}
+
 /** Holds the batches that are between two stages of one pipeline. */
 export class BatchStash {
   readonly #batches = new Map<BatchHandle, Batch>()
@@ -22,8 +27,8 @@ export class BatchStash {
   readonly #stopWatching: (() => void) | undefined
   #isClosed = false
 
-  /** The stash closes when `signal` aborts. */
-  constructor(options?: { signal?: AbortSignal }) {
+  /** Makes an empty stash. */
+  constructor(options?: StashOptions) {
     const signal = options?.signal
     if (signal !== undefined && typeof signal?.addEventListener !== 'function') {
       throw badQuery('The option signal must be an AbortSignal')
@@ -32,19 +37,20 @@ export class BatchStash {
     this.#stopWatching = onAbort(signal, () => this.close())
   }
 
-  /** How many batches it holds. */
+  /** The number of batches in the stash. */
   get size(): number {
     return this.#batches.size
   }
 
+  /** Keeps a batch, and returns the handle with which `take` gives it back. */
   stash(batch: Batch): BatchHandle {
-    columnsOf(batch)
+    columnsOf(batch) // Throws unless this is a usable batch.
     const handle = this.#newHandle()
     this.#put(handle, batch)
     return handle
   }
 
-  /** Works once for each handle. */
+  /** Removes a batch from the stash and returns it. Each handle works once. */
   take(handle: BatchHandle): Batch {
     this.#checkOpen()
     const batch = this.#batches.get(handle)
@@ -53,7 +59,7 @@ export class BatchStash {
     return batch
   }
 
-  /** Frees all that is left. The stash cannot be used again. */
+  /** Drops the batches that are left. The stash cannot be used again. */
   close(): void {
     this.#isClosed = true
     this.#batches.clear()

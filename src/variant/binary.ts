@@ -13,7 +13,7 @@ export const ARRAY = 3
 const SIZED = -1
 const STRING: DataType = { kind: 'string' }
 
-/** By type id, with the size of the payload. A decimal's payload starts with its scale, and a SIZED one with its length. */
+/** Each type id's type and payload size. A decimal's payload starts with its scale, and a SIZED one with its length. */
 export const PRIMITIVES: readonly (readonly [type: DataType, size: number])[] = [
   [{ kind: 'null' }, 0],
   [{ kind: 'boolean' }, 0],
@@ -43,23 +43,23 @@ const MAX_SCALE = 38
 const decimalTypes: DataType[] = []
 let scratch: DataView | undefined
 
-function within(position: number, end: number): number {
+function checkPosition(position: number, end: number): number {
   if (position > end) throw corrupt('A variant points past its own end')
   return position
 }
 
 function unsignedAt(bytes: Uint8Array, at: number, width: number, end: number): number {
   let value = 0
-  for (let i = within(at + width, end) - 1; i >= at; i--) value = value * 256 + bytes[i]
+  for (let i = checkPosition(at + width, end) - 1; i >= at; i--) value = value * 256 + bytes[i]
   return value
 }
 
 export function isContainer(bytes: Uint8Array, at: number, end: number): boolean {
-  within(at + 1, end)
+  checkPosition(at + 1, end)
   return (bytes[at] & 3) >= OBJECT
 }
 
-/** Undefined unless the value at `at` is an object. */
+/** Reads the header of the object at `at`. Returns undefined for any other value. */
 export function objectAt(bytes: Uint8Array, at: number, end: number): Container | undefined {
   return isContainer(bytes, at, end) && (bytes[at] & 3) === OBJECT ? new Container(bytes, at, end) : undefined
 }
@@ -68,13 +68,13 @@ export function objectAt(bytes: Uint8Array, at: number, end: number): Container 
 export function endOf(bytes: Uint8Array, at: number, end: number): number {
   if (isContainer(bytes, at, end)) return new Container(bytes, at, end).end
   const id = bytes[at] >>> 2
-  if ((bytes[at] & 3) === SHORT_STRING) return within(at + 1 + id, end)
+  if ((bytes[at] & 3) === SHORT_STRING) return checkPosition(at + 1 + id, end)
   if (id >= PRIMITIVES.length) throw new ParquetError('UNSUPPORTED', `Variant type ${id} is not supported`)
   const size = PRIMITIVES[id][1]
-  return within(at + 1 + (size === SIZED ? 4 + unsignedAt(bytes, at + 1, 4, end) : size), end)
+  return checkPosition(at + 1 + (size === SIZED ? 4 + unsignedAt(bytes, at + 1, 4, end) : size), end)
 }
 
-/** A value that is not a container; undefined for null. Bytes are a view. */
+/** Reads a value that is not a container. Null gives undefined, and bytes are a view, not a copy. */
 export function primitiveAt(bytes: Uint8Array, at: number, end: number): { type: DataType; value: Scalar } | undefined {
   const stop = endOf(bytes, at, end)
   if ((bytes[at] & 3) === SHORT_STRING) return { type: STRING, value: bytes.subarray(at + 1, stop) }
@@ -84,7 +84,7 @@ export function primitiveAt(bytes: Uint8Array, at: number, end: number): { type:
   if (size === 0) return { type, value: id === 1 ? 1 : 0 }
   if (size === SIZED || size === 16) return { type, value: bytes.subarray(at + (size === SIZED ? 5 : 1), stop) }
 
-  // Extended by its sign, every integer reads the same at any greater width.
+  // The payload is sign-extended to 16 bytes, so that an integer reads the same at any greater width.
   scratch ??= new DataView(new ArrayBuffer(16))
   const first = type.kind === 'decimal' ? at + 2 : at + 1
   const fill = bytes[stop - 1] & 0x80 ? 0xff : 0
@@ -121,11 +121,11 @@ export class Container {
     this.#idWidth = this.isObject ? ((header >>> 4) & 3) + 1 : 0
     this.#offsets = this.#ids + this.count * this.#idWidth
     this.#offsetWidth = ((header >>> 2) & 3) + 1
-    this.valuesStart = within(this.#offsets + (this.count + 1) * this.#offsetWidth, end)
-    this.end = within(this.startOf(this.count), end)
+    this.valuesStart = checkPosition(this.#offsets + (this.count + 1) * this.#offsetWidth, end)
+    this.end = checkPosition(this.startOf(this.count), end)
   }
 
-  /** Entries may lie in any order, so the next one's start is not this one's end. */
+  /** The position of an entry's value. Values may lie in any order, so the next one's start is not this one's end. */
   startOf(index: number): number {
     const at = this.#offsets + index * this.#offsetWidth
     return this.valuesStart + unsignedAt(this.#bytes, at, this.#offsetWidth, this.valuesStart)
@@ -135,7 +135,7 @@ export class Container {
     return unsignedAt(this.#bytes, this.#ids + index * this.#idWidth, this.#idWidth, this.#offsets)
   }
 
-  /** The entry for an object's key or an array's position, or -1. Not a binary search: writers differ on key order. */
+  /** Finds an object's key or an array's position, or gives -1. The search is linear: writers differ on key order. */
   indexOf(key: string | number, keys: VariantKeys): number {
     if (typeof key === 'number') return !this.isObject && key < this.count ? key : -1
     for (let i = 0; this.isObject && i < this.count; i++) if (keys.nameOf(this.keyIdOf(i)) === key) return i
@@ -143,7 +143,7 @@ export class Container {
   }
 }
 
-/** Entries that overlap could make a few bytes stand for billions of values. No walk may read more bytes than there are. */
+/** Stops a walk that reads more bytes than a variant has, since overlapping entries could yield billions of values. */
 export class WorkBudget {
   #left = 0
 
@@ -175,7 +175,7 @@ export class VariantKeys {
     this.#width = (bytes[0] >>> 6) + 1
     this.count = unsignedAt(bytes, 1, this.#width, bytes.length)
     // Empty metadata may leave out its one offset.
-    if (this.count > 0) within(1 + (this.count + 2) * this.#width, bytes.length)
+    if (this.count > 0) checkPosition(1 + (this.count + 2) * this.#width, bytes.length)
     this.#budget.reset(bytes)
   }
 
@@ -197,8 +197,8 @@ export class VariantKeys {
     this.checkId(id)
     const text = 1 + (count + 2) * this.#width
     const start = text + unsignedAt(bytes, 1 + (id + 1) * this.#width, this.#width, text)
-    const end = within(text + unsignedAt(bytes, 1 + (id + 2) * this.#width, this.#width, text), bytes.length)
-    this.#budget.spend(end - within(start, end))
+    const end = checkPosition(text + unsignedAt(bytes, 1 + (id + 2) * this.#width, this.#width, text), bytes.length)
+    this.#budget.spend(end - checkPosition(start, end))
     this.#names[id] = decodeUtf8(bytes, start, end)
     return this.#names[id]
   }
@@ -211,7 +211,7 @@ export function bytesAt(vector: Vector, slot: number): Uint8Array {
   return data.subarray(offsets[slot], offsets[slot + 1])
 }
 
-/** The keys of each row. Rows with the same metadata share them, so that each name is decoded once. */
+/** Returns a lookup of each row's keys. Rows with the same metadata share them, so each name is decoded once. */
 export function keysByRow(metadata: Vector): (row: number) => VariantKeys {
   if (metadata.kind === 'dictionary') {
     const byEntry = new Map<number, VariantKeys>()

@@ -1,4 +1,4 @@
-// One pass over the structure of freshly read variants, while it is still known where they came from.
+// Checks the structure and depth of variants as they are read, while an error can still name the file and column.
 import { checkLimit, type Limits } from '../common/limits.ts'
 import type { VariantVector } from '../vectors/vector.ts'
 import { bytesAt, Container, endOf, isContainer, keysByRow, type VariantKeys, WorkBudget } from './binary.ts'

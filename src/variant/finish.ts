@@ -1,4 +1,4 @@
-// The step between the engines, which read a variant as the struct of its stored columns, and the scan.
+// Turns what the engines read for a variant, the struct of its stored columns, into the vector that a scan hands out.
 import { locate } from '../common/errors.ts'
 import type { Limits } from '../common/limits.ts'
 import type { ParquetType } from '../schema/parquet-type.ts'
@@ -7,7 +7,7 @@ import { childrenOf, derive } from '../vectors/parts.ts'
 import type { StructVector, Vector } from '../vectors/vector.ts'
 import { rebuildVariants } from './rebuild.ts'
 
-/** `vector` was read for `node`. Each variant in it, at any depth, is rebuilt. */
+/** Rebuilds each variant, at any depth, in a vector that was read for `node`. */
 export function finishVariants(vector: Vector, node: ParquetType, limits: Limits): Vector {
   if (node.leaf) return vector
   if (node.type.kind !== 'variant') {
@@ -26,8 +26,8 @@ export function finishVariants(vector: Vector, node: ParquetType, limits: Limits
 }
 
 /**
- * `node` with each unread `value` column that the rows of `vector` need after all, or `node` itself. Where an object
- * is shredded but a row has none, `value` may hold an array, and the path goes on into its items.
+ * Adds to `node` each unread `value` column that the rows of `vector` turn out to need, or returns `node` itself. Where
+ * an object is shredded but a row has none, `value` may hold an array, and the path goes on into its items.
  */
 export function withNeededValues(vector: Vector, node: ParquetType): ParquetType {
   if (node.leaf) return node

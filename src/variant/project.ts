@@ -1,4 +1,4 @@
-// Projects variants: keeps only some paths of each. A path goes on into every item of an array, and finds nothing in a primitive.
+// Keeps only some paths of variants. A path goes on into every item of an array, and finds nothing in a primitive.
 import type { VariantType } from '../common/data-type.ts'
 import { checkLimit, type Limits } from '../common/limits.ts'
 import { type KeyTree, keyTreeOf } from '../common/variant-paths.ts'
@@ -19,16 +19,16 @@ export function projectVariants(vector: VariantVector, type: VariantType): Vecto
   return derive(vector, { type, children: [vector.metadata, value] })
 }
 
-export interface CopyContext {
+interface CopyContext {
   readonly writer: VariantWriter
   readonly bytes: Uint8Array
   readonly keys: VariantKeys
   readonly budget: WorkBudget
-  /** For bytes whose depth has not been checked yet. */
+  /** Set when the depth of `bytes` has not been checked yet. */
   readonly limits?: Limits
 }
 
-/** Writes the `wanted` part of the value at `at`, or all of it. False, with nothing written, if it has no such part. */
+/** Writes the `wanted` part of the value at `at`, or all of it. Returns false if it has no such part. */
 export function copyValue(
   context: CopyContext,
   at: number,

@@ -1,4 +1,4 @@
-// From the columns that store a variant, shredded or not, to a vector in the unshredded encoding.
+// Rebuilds a vector in the unshredded encoding from the columns that store a variant, shredded or not.
 //
 // A slot is a group of `value`, which holds variant bytes, and `typed_value`, which holds a primitive, a list of slots
 // or a struct of slots. Either column may be absent from the file, or have been left unread.
@@ -15,13 +15,13 @@ import { typedWriter } from './typed-value.ts'
 import { variantVector } from './vector.ts'
 import { type VariantWriter, writeVariants } from './writer.ts'
 
-/** Writes the value at one position of a slot. False, with nothing written, when it is missing. */
+/** Writes the value at one position of a slot. Returns false, writing nothing, when the value is missing. */
 type SlotWriter = (writer: VariantWriter, at: number, keys: VariantKeys) => boolean
 
 /** Writes a `typed_value` that is not null. `residual` is the `value` beside it, if that is set too. */
 type ShreddedWriter = (writer: VariantWriter, at: number, keys: VariantKeys, residual: Uint8Array | undefined) => void
 
-/** `storage` needs only the columns that the paths of `type` lead to. */
+/** Rebuilds the variants of one column. `storage` needs only the columns that the paths of `type` lead to. */
 export function rebuildVariants(storage: StructVector, type: VariantType, limits: Limits): Vector {
   const metadata = storage.field('metadata')
   const { value, typed } = columnsOfSlot(storage)
@@ -76,7 +76,7 @@ function slotWriter(slot: Vector, wanted: KeyTree | undefined, limits: Limits): 
   }
 }
 
-/** Undefined where keys are wanted of something that has none. */
+/** Chooses the writer for a `typed_value`. Returns undefined when keys are wanted of a primitive, which has none. */
 function shreddedWriter(typed: Vector, wanted: KeyTree | undefined, limits: Limits): ShreddedWriter | undefined {
   if (typed.kind === 'struct') return objectWriter(typed, wanted, limits)
   if (wanted && typed.kind !== 'list') return undefined
@@ -148,7 +148,7 @@ function objectWriter(typed: StructVector, wanted: KeyTree | undefined, limits: 
   }
 }
 
-/** The order of UTF-8 bytes is that of code points, in which surrogate pairs come last. */
+/** Compares strings by their UTF-8 bytes. That is the order of code points, in which surrogate pairs come last. */
 function byUtf8(a: string, b: string): number {
   const shared = Math.min(a.length, b.length)
   for (let i = 0; i < shared; i++) {

@@ -12,7 +12,7 @@ const FALSE = 2
 const MAX_SHORT_STRING = 63
 
 /** Writes the value in one slot, which is not null. */
-export type TypedWriter = (writer: VariantWriter, slot: number) => void
+type TypedWriter = (writer: VariantWriter, slot: number) => void
 
 export function typedWriter(vector: Vector): TypedWriter {
   if (vector.kind === 'dictionary') {

@@ -1,4 +1,4 @@
-// Variants as JavaScript values. Each primitive takes the form that a column of its type would have.
+// Converts variants to JavaScript values. Each primitive takes the form that a column of its type would have.
 import type { DataType } from '../common/data-type.ts'
 import { corrupt } from '../common/errors.ts'
 import type { Scalar } from '../common/statistics.ts'
@@ -20,7 +20,7 @@ import {
   WorkBudget,
 } from './binary.ts'
 
-/** Rows [start, end) of a variant vector. `limits.variantDepth` was applied when the vector was read. */
+/** Converts rows [start, end) of a variant vector. `limits.variantDepth` was applied when the vector was read. */
 export function variantValues(vector: VariantVector, start: number, end: number, form: ValueForm): unknown[] {
   const keysAt = keysByRow(vector.metadata)
   const budget = new WorkBudget()

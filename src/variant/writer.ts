@@ -7,12 +7,12 @@ import { ARRAY, OBJECT } from './binary.ts'
 
 const MAX_BYTES = 2 ** 31 - 1
 const VARIANT_NULL = 0
-/** Below this many bytes, a loop is faster than a call into the engine. */
+/** Below this many bytes, a loop is faster than `set` or `copyWithin`. */
 const SHORT_COPY = 48
 
 const widthFor = (value: number): number => (value < 2 ** 8 ? 1 : value < 2 ** 16 ? 2 : value < 2 ** 24 ? 3 : 4)
 
-/** Little-endian. Returns the position after it. */
+/** Writes a little-endian integer, and returns the position after it. */
 function put(bytes: Uint8Array, at: number, value: number, width: number): number {
   for (let i = 0; i < width; i++) bytes[at + i] = value >>> (8 * i)
   return at + width
@@ -61,7 +61,7 @@ export class VariantWriter {
     this.length += headerSize
   }
 
-  /** Stands for a value that is missing where one must be: at the top, or in an array. */
+  /** Writes a variant null, which replaces a missing value where one is required: at the top, or in an array. */
   null(): void {
     this.unsigned(VARIANT_NULL, 1)
   }
@@ -77,7 +77,7 @@ export class VariantWriter {
   }
 }
 
-/** A variant's `value` with the nulls of `rows`. `write` gives the other rows their values, or says that there is none. */
+/** Builds a variant's `value` with the nulls of `rows`. `write` writes each other row; false gives a variant null. */
 export function writeVariants(rows: Vector, write: (writer: VariantWriter, row: number) => boolean): Vector {
   const writer = new VariantWriter()
   const offsets = new Int32Array(rows.length + 1)

@@ -5,7 +5,7 @@ import { INSPECT, printable } from './sequence.ts'
 import { rowsOf } from './values/convert.ts'
 import type { ValueOptions, Vector } from './vector.ts'
 
-/** Whole rows, as one vector for each field of the schema. `Row` is what `toRows()` is declared to give; it is not checked. */
+/** Whole rows, as one vector for each column. `Row` is what `toRows()` is declared to give; it is not checked. */
 export interface Batch<Row = Record<string, unknown>> {
   /** The top-level columns, in order. */
   readonly schema: readonly Field[]
@@ -20,21 +20,21 @@ export interface Batch<Row = Record<string, unknown>> {
 class VectorBatch implements Batch {
   readonly schema: readonly Field[]
   readonly numRows: number
-  #held: readonly Vector[] | undefined
+  #vectors: readonly Vector[] | undefined
 
   constructor(schema: readonly Field[], columns: readonly Vector[], numRows: number) {
     this.schema = schema
     this.numRows = numRows
-    this.#held = columns
+    this.#vectors = columns
   }
 
   get #columns(): readonly Vector[] {
-    if (!this.#held) throw badQuery('The batch has been sent to another thread, and cannot be used here any more')
-    return this.#held
+    if (!this.#vectors) throw badQuery('The batch has been sent to another thread, and cannot be used here any more')
+    return this.#vectors
   }
 
   static consume(batch: Batch): void {
-    if (#held in batch) batch.#held = undefined
+    if (#vectors in batch) batch.#vectors = undefined
   }
 
   static columnsOf(batch: Batch): readonly Vector[] {
@@ -65,11 +65,12 @@ export function columnsOf(batch: Batch): readonly Vector[] {
   return VectorBatch.columnsOf(batch)
 }
 
-/** Makes every later use of the batch an error, where its buffers would look empty. */
+/** Makes every later use of a transferred batch an error. Its detached buffers would otherwise look empty. */
 export function consumeBatch(batch: Batch): void {
   VectorBatch.consume(batch)
 }
 
+/** What console.log prints for a batch or a table: the title, then a line for each column. */
 export function describeRows(title: string, schema: readonly Field[]): string {
   const lines = schema.map(({ name, type }) => `  ${printable(`${name}: ${describeType(type)}`)}\n`)
   return `${title} {\n${lines.join('')}}`

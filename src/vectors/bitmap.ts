@@ -42,7 +42,7 @@ function wholeWords(bitmap: Uint8Array, length: number): Int32Array {
   return new Int32Array(bitmap.buffer, bitmap.byteOffset, Math.min(length >>> 5, bitmap.length >>> 2))
 }
 
-/** The set bits among the first `length`. */
+/** Counts the set bits among the first `length`. */
 export function countBits(bitmap: Uint8Array, length: number): number {
   let count = 0
   const words = wholeWords(bitmap, length)
@@ -64,7 +64,7 @@ export function copyBits(source: Uint8Array, start: number, end: number, target:
   for (; from < end; from++, to++) target[to >>> 3] |= getBit(source, from) << (to & 7)
 }
 
-/** Bits [start, end), moved to bit 0. Shares the bytes when they already have that form. */
+/** Moves bits [start, end) to bit 0. The bytes are shared when no bit has to be shifted or cleared. */
 export function sliceBitmap(bitmap: Uint8Array, start: number, end: number): Uint8Array {
   const endsClean = (end & 7) === 0 || bitmap[end >>> 3] >>> (end & 7) === 0
   if ((start & 7) === 0 && endsClean) return bitmap.subarray(start >>> 3, (end + 7) >>> 3)
@@ -73,6 +73,7 @@ export function sliceBitmap(bitmap: Uint8Array, start: number, end: number): Uin
   return sliced
 }
 
+/** The positions of the set bits among the first `length`. */
 export function setBitIndices(bitmap: Uint8Array, length: number): Int32Array {
   const indices = new Int32Array(countBits(bitmap, length))
   const words = wholeWords(bitmap, length)

@@ -30,7 +30,7 @@ function newParts(
   return { length, nullCount: nulls?.nullCount ?? 0, validity: nulls?.validity, offsets, values, children, dictionary }
 }
 
-/** Views the bytes as the kind's own typed array. Booleans are a bitmap. */
+/** `values` may be any view of the right bytes, and is viewed as the kind's own typed array. Booleans are a bitmap. */
 export function fixedVector(type: DataType, length: number, values: ArrayBufferView, nulls?: Nulls): Vector {
   return new FixedArray(type, newParts(length, nulls, undefined, values)) as Vector
 }

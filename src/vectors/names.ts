@@ -3,7 +3,7 @@ import { badQuery } from '../common/errors.ts'
 
 const NAMES_SHOWN = 20
 
-/** The position of a field, or an error that lists the names there are. */
+/** The position of a field, or an error that lists the names that exist. */
 export function indexOfField(fields: readonly Field[], name: string, what: 'column' | 'field'): number {
   const index = fields.findIndex(field => field.name === name)
   if (index >= 0) return index
@@ -13,10 +13,10 @@ export function indexOfField(fields: readonly Field[], name: string, what: 'colu
   throw badQuery(`No ${what} is named ${JSON.stringify(String(name))}; ${known}`)
 }
 
-// Vectors are shared between batches and carry no name. This remembers what one was last asked for by.
+// Vectors are shared between batches and carry no name. This map keeps the path by which each was last looked up.
 const paths = new WeakMap<object, readonly string[]>()
 
-/** Notes the path that errors about this vector should give. */
+/** Records the path that errors about this vector should give. */
 export function labelled<V extends object>(vector: V, path: readonly string[] | undefined): V {
   if (path) paths.set(vector, path)
   return vector

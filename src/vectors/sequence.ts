@@ -1,8 +1,7 @@
+// Index checks and printing, shared by vectors and table columns.
 import { describeType } from '../common/data-type.ts'
 import { badQuery } from '../common/errors.ts'
 import type { Values } from './vector.ts'
-
-// What vectors and table columns have in common as sequences of values.
 
 export const INSPECT = /* @__PURE__ */ Symbol.for('nodejs.util.inspect.custom')
 export type Inspect = (value: unknown, options: object) => string
@@ -30,7 +29,7 @@ export function inspectValues(title: string, values: Values, options: object, in
   return `${title}<${printable(describeType(type))}>(${counts}) ${inspect(head, { ...options, compact: true })}`
 }
 
-/** Field names come from files, and must not reach a terminal as control codes. */
+/** Escapes control codes, which a field name from a file could otherwise send to a terminal. */
 export function printable(text: string): string {
   return text.replace(/\p{Cc}/gu, code => `\\x${code.charCodeAt(0).toString(16).padStart(2, '0')}`)
 }

@@ -8,8 +8,8 @@ export function byteLengthOf(vector: Vector): number {
   return byteLengthOfRows(vector, 0, vector.length)
 }
 
-/** What `byteLengthOf` gives for a slice, without making one. It takes the same time for any number of rows. */
-export function byteLengthOfRows(vector: Vector, start: number, end: number): number {
+/** The `byteLengthOf` of rows [start, end), found without slicing and in the same time for any number of rows. */
+function byteLengthOfRows(vector: Vector, start: number, end: number): number {
   const length = end - start
   const validity = vector.validity ? (length + 7) >>> 3 : 0
   if ('offsets' in vector) {

@@ -10,7 +10,7 @@ export function childSlotOf(struct: StructVector, row: number): number {
   return row < length ? structOffsets[row] : length - nullCount
 }
 
-/** Rows [start, end), which must lie within the vector. */
+/** Slices rows [start, end), which must lie within the vector. */
 export function sliceVector(vector: Vector, start: number, end: number): Vector {
   const length = end - start
   if (length === vector.length) return vector

@@ -1,9 +1,9 @@
 import { getBit, newBitmap, rankBits, setBitIndices } from './bitmap.ts'
-import { childrenOf, derive } from './parts.ts'
+import { derive, mapChildren } from './parts.ts'
 import { newWords, wordsOf } from './typed-arrays.ts'
 import type { Vector } from './vector.ts'
 
-/** Lines up the child of a compact struct with the struct's rows: a null goes wherever `validity` has a 0. */
+/** Moves a vector's rows to the set bits of `validity`, with nulls between. This aligns a compact struct's child. */
 export function spread(vector: Vector, validity: Uint8Array, length: number): Vector {
   return spreadTo(vector, setBitIndices(validity, length), validity, length)
 }
@@ -11,7 +11,6 @@ export function spread(vector: Vector, validity: Uint8Array, length: number): Ve
 function spreadTo(vector: Vector, rows: Int32Array, outer: Uint8Array, length: number): Vector {
   const validity = vector.validity ? scatterBits(vector.validity, rows, length) : outer
   const base = { length, validity, nullCount: vector.nullCount + length - rows.length }
-  const inner = (child: Vector): Vector => spreadTo(child, rows, outer, length)
   if ('offsets' in vector) return derive(vector, { ...base, offsets: spreadOffsets(vector.offsets, outer, length) })
   switch (vector.kind) {
     case 'null':
@@ -24,11 +23,10 @@ function spreadTo(vector: Vector, rows: Int32Array, outer: Uint8Array, length: n
       return derive(vector, { ...base, values: indices })
     }
     case 'struct':
-      return vector.structOffsets
-        ? derive(vector, { ...base, offsets: rankBits(validity, length) })
-        : derive(vector, { ...base, children: vector.children.map(inner) })
     case 'variant':
-      return derive(vector, { ...base, children: childrenOf(vector).map(inner) })
+      // A compact struct's children have no slots for null rows, so they stay as they are.
+      if ('structOffsets' in vector) return derive(vector, { ...base, offsets: rankBits(validity, length) })
+      return mapChildren(derive(vector, base), child => spreadTo(child, rows, outer, length))
     default: {
       const { words, wordsPerValue } = wordsOf(vector)
       const values = newWords(words, length * wordsPerValue)
@@ -47,11 +45,11 @@ function scatterBits(bits: Uint8Array, rows: Int32Array, length: number): Uint8A
 }
 
 function spreadOffsets(offsets: Int32Array, validity: Uint8Array, length: number): Int32Array {
-  const spreadOut = new Int32Array(length + 1)
-  spreadOut[0] = offsets[0]
+  const result = new Int32Array(length + 1)
+  result[0] = offsets[0]
   for (let row = 0, slot = 0; row < length; row++) {
     slot += getBit(validity, row)
-    spreadOut[row + 1] = offsets[slot]
+    result[row + 1] = offsets[slot]
   }
-  return spreadOut
+  return result
 }

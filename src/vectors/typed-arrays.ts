@@ -14,35 +14,26 @@ export function viewAs<T>(Class: ArrayClass<T>, view: ArrayBufferView, byteLengt
   return new Class(new Uint8Array(view.buffer, view.byteOffset, byteLength).slice().buffer, 0, byteLength / width)
 }
 
+/** The kinds that are missing here are held as bytes. */
+const ARRAY_CLASSES: { [Kind in DataType['kind']]?: ArrayClass<Layouts[keyof Layouts]> } = {
+  int8: Int8Array,
+  int16: Int16Array,
+  int32: Int32Array,
+  int64: BigInt64Array,
+  uint16: Uint16Array,
+  uint32: Uint32Array,
+  uint64: BigUint64Array,
+  float16: Uint16Array,
+  float32: Float32Array,
+  float64: Float64Array,
+  decimal: BigUint64Array,
+  date: Int32Array,
+  time: BigInt64Array,
+  timestamp: BigInt64Array,
+}
+
 export function arrayClassOf(type: DataType): ArrayClass<Layouts[keyof Layouts]> {
-  switch (type.kind) {
-    case 'int8':
-      return Int8Array
-    case 'int16':
-      return Int16Array
-    case 'uint16':
-    case 'float16':
-      return Uint16Array
-    case 'int32':
-    case 'date':
-      return Int32Array
-    case 'uint32':
-      return Uint32Array
-    case 'int64':
-    case 'timestamp':
-      return BigInt64Array
-    case 'uint64':
-    case 'decimal':
-      return BigUint64Array
-    case 'time':
-      return type.unit === 'ms' ? Int32Array : BigInt64Array
-    case 'float32':
-      return Float32Array
-    case 'float64':
-      return Float64Array
-    default:
-      return Uint8Array
-  }
+  return type.kind === 'time' && type.unit === 'ms' ? Int32Array : (ARRAY_CLASSES[type.kind] ?? Uint8Array)
 }
 
 /** Bytes in the `values` of a fixed-width or boolean vector. */
@@ -52,7 +43,7 @@ export function valuesByteLength(type: DataType, length: number): number {
 
 export type Words = Int32Array | Uint16Array | Uint8Array
 
-/** Views fixed-width values as the widest integers that tile them, so that moving one makes no BigInt and keeps NaN bits. */
+/** Views values as the widest integers that tile them, so that copying one makes no BigInt and keeps NaN bits. */
 export function wordsOf({ type, values }: AnyFixedVector): { words: Words; wordsPerValue: number } {
   const width = byteWidthOf(type)
   const alignment = width | values.byteOffset

@@ -18,9 +18,9 @@ export interface ValueOptions {
 }
 
 /** The JavaScript values of a kind, in every form that value options can choose. */
-export type ValueOf<Kind> = Kind extends keyof ValueForms ? ValueForms[Kind] | null : unknown
+type ValueOf<Kind> = Kind extends keyof ValueForms ? ValueForms[Kind] | null : unknown
 
-/** Floats and bytes may be strings because of `json`, which writes NaN, infinities and -0 as text and bytes as base64. */
+/** Floats and bytes may be strings: `json` writes NaN, infinities and -0 as text, and bytes as base64. */
 type ValueForms = Record<`${'int' | 'uint'}${8 | 16 | 32}`, number> &
   Record<`float${16 | 32 | 64}`, number | string> &
   Record<'int64' | 'uint64' | 'decimal' | 'time', bigint | number | string> &
@@ -33,7 +33,7 @@ type ValueForms = Record<`${'int' | 'uint'}${8 | 16 | 32}`, number> &
   Record<'null', null>
 
 /** The data type of a vector of some kind. A dictionary vector has the type of its entries, which may be any. */
-export type TypeOf<Kind> = Kind extends DataType['kind'] ? DataType & { kind: Kind } : DataType
+type TypeOf<Kind> = Kind extends DataType['kind'] ? DataType & { kind: Kind } : DataType
 
 /** A sequence of values of one type: what vectors and table columns have in common. */
 export interface Values<Value = unknown> extends Iterable<Value> {
@@ -59,7 +59,7 @@ export interface BaseVector<Kind> extends Values<ValueOf<Kind>> {
   readonly validity?: Uint8Array
   /** Whether a row is null. An index out of range is an error. */
   isNull(index: number): boolean
-  /** Shares values; bitmaps are copied where needed, so that there is never a bit offset. Offsets need not start at 0. */
+  /** Rows [start, end). Values are shared, so offsets need not start at 0; bitmaps are copied to start at bit 0. */
   slice(start?: number, end?: number): this
   /** Narrows the type, or throws a ParquetError that names both kinds. */
   as<K extends Vector['kind']>(kind: K): Extract<Vector, { kind: K }>

@@ -1,4 +1,4 @@
-// Vectors to JavaScript values, a column at a time, in steps small enough for the temporary arrays to die young.
+// Converts vectors to JavaScript values, a column at a time. Small steps keep temporary arrays short-lived.
 import type { Field, StructType } from '../../common/data-type.ts'
 import { locate, ParquetError } from '../../common/errors.ts'
 import { getBit } from '../bitmap.ts'
@@ -7,7 +7,7 @@ import { childSlotOf } from '../slice.ts'
 import type { ListVector, MapVector, StructVector, ValueOptions, Vector } from '../vector.ts'
 import { dictionaryValues } from './dictionaries.ts'
 import { resolveForm, type ValueForm } from './form.ts'
-import { cutByLiteral, cutBySlice } from './generate.ts'
+import { literalSlicer, sliceArray } from './generate.ts'
 import { leafValues, withNulls } from './leaves.ts'
 import { mapBuilder } from './maps.ts'
 import { objectBuilder } from './objects.ts'
@@ -22,17 +22,17 @@ const STEP = 2048
 /** A list of this many items is converted on its own, straight into its final array. */
 const LONG_LIST = 64
 
-/** Rows [start, end) of one vector. */
+/** Converts rows [start, end) of one vector. */
 export function valuesOf(vector: Vector, start: number, end: number, options?: ValueOptions): unknown[] {
   const form = resolveForm(options)
   try {
     return convert(vector, start, end, form)
   } catch (error) {
-    throw below(labelOf(vector) ?? [], error)
+    throw prefixPath(labelOf(vector) ?? [], error)
   }
 }
 
-/** All the rows of several vectors, as one array. */
+/** Converts all the rows of several vectors into one array. */
 export function chunkValuesOf(chunks: readonly Vector[], options?: ValueOptions): unknown[] {
   const form = resolveForm(options)
   const values = new Array<unknown>(checkArrayLength(chunks.reduce((length, chunk) => length + chunk.length, 0)))
@@ -46,7 +46,7 @@ export function chunkValuesOf(chunks: readonly Vector[], options?: ValueOptions)
   return values
 }
 
-/** The rows of several batches as objects, in one array. */
+/** Converts the rows of several batches into one array of objects. */
 export function rowsOf<B extends { schema: readonly Field[]; numRows: number }>(
   batches: readonly B[],
   columnsOf: (batch: B) => readonly Vector[],
@@ -70,8 +70,8 @@ function checkArrayLength(length: number): number {
   throw new ParquetError('LIMIT', `${length} values are too many for one JavaScript array`)
 }
 
-/** The error with `names` put before the path that it has so far. The engine throws only when it is out of room. */
-function below(names: readonly string[], error: unknown): ParquetError {
+/** Puts `names` before an error's path. An error that is not ours means that memory or the stack ran out. */
+function prefixPath(names: readonly string[], error: unknown): ParquetError {
   const { code, reason, location, cause } = locate(error, {}, 'LIMIT')
   const path = [...names, ...(location.path ?? [])]
   return new ParquetError(code, reason, path.length > 0 ? { ...location, path } : location, cause ? { cause } : {})
@@ -113,7 +113,7 @@ function buildObjects(
       try {
         return convert(vector, from, to, form)
       } catch (error) {
-        throw below([fields[f].name], error)
+        throw prefixPath([fields[f].name], error)
       }
     })
     build(columns, to - from, target, at + from - start)
@@ -126,7 +126,7 @@ function structs(vector: StructVector, start: number, end: number, form: ValueFo
   const from = childSlotOf(vector, start)
   buildObjects((vector.type as StructType).fields, children, from, childSlotOf(vector, end), form, values, 0)
   if (!validity || !structOffsets) return values
-  // Backwards, so that the objects move out to their rows without overwriting one another.
+  // The objects of a compact struct move to their rows from the last, so that none overwrites another.
   for (let row = end - 1; row >= start; row--) {
     values[row - start] = getBit(validity, row) ? values[structOffsets[row] - from] : null
   }
@@ -143,9 +143,9 @@ function stepEnd(offsets: Int32Array, row: number, end: number): number {
 
 function lists({ offsets, validity, child }: ListVector, start: number, end: number, form: ValueForm): unknown[] {
   const values = new Array<unknown>(end - start)
-  // A slice of nothing but floats keeps them unboxed; the literals also see other values, and would not.
+  // Array.slice keeps floats unboxed. The array literals would box them, because they also see other values.
   const isFloats = child.type.kind.startsWith('float') && !child.validity
-  const cut = isFloats ? cutBySlice : cutByLiteral()
+  const slice = isFloats ? sliceArray : literalSlicer()
   for (let row = start; row < end; ) {
     const next = stepEnd(offsets, row, end)
     const base = offsets[row]
@@ -153,7 +153,7 @@ function lists({ offsets, validity, child }: ListVector, start: number, end: num
     const isAlone = next === row + 1
     for (; row < next; row++) {
       if (validity !== undefined && !getBit(validity, row)) values[row - start] = null
-      else values[row - start] = isAlone ? items : cut(items, offsets[row] - base, offsets[row + 1] - base)
+      else values[row - start] = isAlone ? items : slice(items, offsets[row] - base, offsets[row + 1] - base)
     }
   }
   return values

@@ -2,7 +2,7 @@ import { getBit } from '../bitmap.ts'
 import type { DictionaryVector, Vector } from '../vector.ts'
 import type { ValueForm } from './form.ts'
 
-/** The entries converted so far, for the form last used. Strings are the same in every form. */
+/** Each dictionary's entries converted so far, in the form last used. Strings are the same in every form. */
 const converted = new WeakMap<Vector, { formKey: string; entries: unknown[] }>()
 
 /**

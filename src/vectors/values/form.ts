@@ -24,6 +24,7 @@ export const JSON_FORM: ValueForm = {
 const show = (value: unknown): string =>
   typeof value === 'string' ? `'${value}'` : typeof value === 'object' && value ? 'an object' : String(value)
 
+/** Checks value options and fills in the defaults. */
 export function resolveForm(options: ValueOptions | undefined): ValueForm {
   if (options === undefined) return DEFAULT_FORM
   if (typeof options !== 'object' || options === null) {

@@ -4,7 +4,10 @@
 
 let isAllowed = true
 
-/** Undefined where a Content-Security-Policy or the runtime forbids it. Each refusal may be reported, so one is enough. */
+/**
+ * Compiles a function, or returns undefined where a Content-Security-Policy or the runtime forbids that. A browser may
+ * report each refusal, so there is no second attempt.
+ */
 export function generate<Generated>(parameters: readonly string[], body: string): Generated | undefined {
   try {
     return isAllowed ? (new Function(...parameters, body) as Generated) : undefined
@@ -14,17 +17,17 @@ export function generate<Generated>(parameters: readonly string[], body: string)
   }
 }
 
-export type Cutter = (items: unknown[], from: number, to: number) => unknown[]
+type Slicer = (items: unknown[], from: number, to: number) => unknown[]
 
 const LONGEST_LITERAL = 16
 
-export const cutBySlice: Cutter = (items, from, to) => items.slice(from, to)
+export const sliceArray: Slicer = (items, from, to) => items.slice(from, to)
 
-let literalCutter: Cutter | undefined
+let generatedSlicer: Slicer | undefined
 
-/** Does what `cutBySlice` does, with an array literal for each short length. */
-export function cutByLiteral(): Cutter {
-  if (literalCutter) return literalCutter
+/** Returns a function that does what `sliceArray` does, with an array literal for each short length. */
+export function literalSlicer(): Slicer {
+  if (generatedSlicer) return generatedSlicer
   const items: string[] = []
   let cases = ''
   for (let length = 0; length <= LONGEST_LITERAL; length++) {
@@ -32,6 +35,6 @@ export function cutByLiteral(): Cutter {
     items.push(`items[from+${length}]`)
   }
   const body = `switch(to-from){${cases}}return items.slice(from,to)`
-  literalCutter = generate<Cutter>(['items', 'from', 'to'], body) ?? cutBySlice
-  return literalCutter
+  generatedSlicer = generate<Slicer>(['items', 'from', 'to'], body) ?? sliceArray
+  return generatedSlicer
 }

@@ -1,14 +1,12 @@
-// Leaf vectors to JavaScript values. The common kinds have a loop of their own, so that each loop sees one kind of array.
-import { byteWidthOf, type DataType } from '../../common/data-type.ts'
+// Converts leaf vectors to JavaScript values. Common kinds have loops of their own, which V8 can specialise.
+import { byteWidthOf } from '../../common/data-type.ts'
 import { getBit } from '../bitmap.ts'
 import { viewAs } from '../typed-arrays.ts'
 import type { AnyBytesVector, AnyFixedVector, Vector } from '../vector.ts'
 import type { ValueForm } from './form.ts'
 import { binaryValue, decimalValue, float16FromBits, floatValue, int64Value, unscaledAt, uuidText } from './scalars.ts'
 import { decodeStrings } from './strings.ts'
-import { dateValue, quickDate, timestampValue, timeValue, UNITS_PER_MS } from './temporal.ts'
-
-type TypeWith<Member extends string> = Extract<DataType, Record<Member, unknown>>
+import { dateFromWords, dateValue, timestampValue, timeValue, UNITS_PER_MS } from './temporal.ts'
 
 export function leafValues(
   vector: AnyFixedVector | AnyBytesVector,
@@ -53,7 +51,7 @@ export function leafValues(
     case 'uuid':
       return each(slot => uuidText(vector.values, slot * 16))
     case 'decimal': {
-      const { scale } = vector.type as TypeWith<'scale'>
+      const { scale } = vector.type
       const limbs = byteWidthOf(vector.type) / 8
       const words = viewAs(Int32Array, vector.values)
       return each(slot => {
@@ -64,19 +62,19 @@ export function leafValues(
     case 'date':
       return each(slot => dateValue(vector.values[slot], form))
     case 'time':
-      return each(slot => timeValue(vector.values[slot], (vector.type as TypeWith<'unit'>).unit, form))
+      return each(slot => timeValue(vector.values[slot], vector.type.unit, form))
     case 'timestamp': {
-      const type = vector.type as TypeWith<'unit'>
+      const { type } = vector
       const exactly = (slot: number): unknown => timestampValue(vector.values[slot], type, form)
       if (form.temporal !== 'date') return each(exactly)
       const words = viewAs(Int32Array, vector.values)
       const unitsPerMs = UNITS_PER_MS[type.unit]
-      return each(slot => quickDate(words[slot * 2], words[slot * 2 + 1], unitsPerMs) ?? exactly(slot))
+      return each(slot => dateFromWords(words[slot * 2], words[slot * 2 + 1], unitsPerMs) ?? exactly(slot))
     }
   }
 }
 
-/** `convert(slot)` for the valid slots in [start, end), and null for the others. */
+/** Gives `convert(slot)` for the valid slots in [start, end), and null for the others. */
 export function eachValid(
   { validity }: Vector,
   start: number,
@@ -103,7 +101,7 @@ function integers(source: ArrayLike<number>, validity: Uint8Array | undefined, s
   return values
 }
 
-/** Apart from the nullable case, so that the engine can keep these arrays' numbers unboxed. */
+/** Converts floats without nulls. This loop is separate so that V8 can keep the numbers unboxed. */
 function floats(source: ArrayLike<number>, start: number, end: number): unknown[] {
   const values = new Array<number>(end - start)
   for (let slot = start; slot < end; slot++) values[slot - start] = source[slot]

@@ -6,7 +6,7 @@ import { setOwn } from './objects.ts'
 /** Makes one map from entries [from, to), counted from the first entry that was converted. */
 type MapBuilder = (from: number, to: number) => unknown
 
-/** `convert` gives the values of those slots of a child that belong to the maps being built. */
+/** Chooses the builder for `form.maps`. `convert` converts the slots of a child that belong to the maps being built. */
 export function mapBuilder(
   vector: MapVector,
   form: ValueForm,
@@ -26,7 +26,7 @@ export function mapBuilder(
   }
 }
 
-/** Forms in which different keys have different texts. */
+/** The form for the keys of an object, in which different keys have different texts. */
 function keyForm(form: ValueForm): ValueForm {
   const temporal = form.temporal === 'raw' ? 'raw' : 'iso'
   return { ...form, int64: 'string', temporal, decimals: form.decimals === 'bigint' ? 'bigint' : 'string' }

@@ -1,8 +1,8 @@
 import type { Field } from '../../common/data-type.ts'
 import { generate } from './generate.ts'
 
-/** Object i has `columns[f][i]` for its field f, and goes to `target[at + i]` unless that is already null. */
-export type ObjectBuilder = (columns: readonly unknown[][], count: number, target: unknown[], at: number) => void
+/** Builds objects: field f of object i is `columns[f][i]`. Each goes to `target[at + i]`, unless that is null. */
+type ObjectBuilder = (columns: readonly unknown[][], count: number, target: unknown[], at: number) => void
 
 const CACHED_SHAPES = 512
 /** Wider objects are hash tables however they are made. */
@@ -26,7 +26,7 @@ export function objectBuilder(fields: readonly Field[]): ObjectBuilder {
   return builder
 }
 
-/** Names enter the code as JSON strings only. */
+/** Compiles a builder with an object literal. Names come from files, so they enter the code only as JSON strings. */
 function generatedBuilder(names: readonly string[]): ObjectBuilder | undefined {
   if (names.length > MAX_GENERATED_FIELDS) return undefined
   // In a literal, "__proto__" sets the prototype unless it is a computed key.

@@ -1,4 +1,4 @@
-// Single values in the forms that the options choose.
+// Converts single values to the forms that value options choose.
 import { cannotHold, type ValueForm } from './form.ts'
 
 export function int64Value(value: bigint, form: ValueForm): bigint | number | string {
@@ -9,7 +9,7 @@ export function int64Value(value: bigint, form: ValueForm): bigint | number | st
   return number
 }
 
-/** JSON has no NaN or infinities, and JSON.stringify writes -0 as 0. */
+/** With `json`, writes NaN, infinities and -0 as strings, since JSON.stringify would lose them. */
 export function floatValue(value: number, form: ValueForm): number | string {
   if (!form.json) return value
   return Object.is(value, -0) ? '-0' : Number.isFinite(value) ? value : String(value)
@@ -54,7 +54,7 @@ export function uuidText(bytes: Uint8Array, at: number): string {
 
 const CALL_ARGUMENTS = 8192
 
-/** A copy, so that writing to it changes neither the vector nor another value. For JSON it is base64. */
+/** Copies the bytes, so that a write to them changes no vector and no other value. With `json`, gives base64. */
 export function binaryValue(bytes: Uint8Array, start: number, end: number, form: ValueForm): Uint8Array | string {
   if (!form.json) return new Uint8Array(bytes.subarray(start, end))
   let text = ''

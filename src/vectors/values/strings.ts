@@ -1,11 +1,11 @@
 import { corrupt, ParquetError } from '../../common/errors.ts'
 
-/** A substring may keep the whole string that it was cut from alive, so runs stay small. */
+/** The most bytes decoded in one call. A substring may keep its whole parent string alive, so this is small. */
 const RUN_BYTES = 16_384
 
 let decoder: TextDecoder | undefined
 
-/** Strict UTF-8 that keeps a leading U+FEFF. */
+/** Decodes strict UTF-8, and keeps a leading U+FEFF. */
 export function decodeUtf8(data: Uint8Array, start: number, end: number): string {
   decoder ??= new TextDecoder('utf-8', { fatal: true, ignoreBOM: true })
   const bytes = data.subarray(start, end)
@@ -22,7 +22,7 @@ function invalidUtf8(): ParquetError {
   return corrupt('A string is not valid UTF-8')
 }
 
-/** Slots [start, end) as strings. One call to the decoder serves a run of many, which is then cut up. */
+/** Decodes slots [start, end). A run of many slots is decoded in one call, and then split into substrings. */
 export function decodeStrings(offsets: Int32Array, data: Uint8Array, start: number, end: number): unknown[] {
   const strings = new Array<unknown>(end - start)
   for (let slot = start; slot < end; ) {
@@ -43,7 +43,7 @@ export function decodeStrings(offsets: Int32Array, data: Uint8Array, start: numb
   return strings
 }
 
-/** The run around these bytes is valid, but a character in it could still straddle two slots. */
+/** Counts a slot's UTF-16 units. Its run is valid UTF-8, but a character could still straddle two slots. */
 function utf16Length(data: Uint8Array, start: number, end: number): number {
   if (start < end && (data[start] & 0xc0) === 0x80) throw invalidUtf8()
   let length = 0

@@ -12,7 +12,7 @@ const FRACTION_DIGITS: Record<TimeUnit, number> = { ms: 3, us: 6, ns: 9 }
 
 const padded = (value: number, width: number): string => String(value).padStart(width, '0')
 
-/** Years outside 0000 to 9999 have a sign and at least six digits, as in Date's own format. */
+/** Formats a day. Years outside 0000 to 9999 have a sign and at least six digits, as in Date's own format. */
 function isoDate(days: number): string {
   const eras = Math.floor(days / DAYS_PER_ERA)
   const date = new Date((days - eras * DAYS_PER_ERA) * MS_PER_DAY)
@@ -63,7 +63,7 @@ function isoTimestamp(value: bigint, unit: TimeUnit, utc: boolean): string {
 }
 
 /** The Date of a timestamp given as two 32-bit halves, without a BigInt. Undefined for the few that need one. */
-export function quickDate(low: number, high: number, unitsPerMs: number): Date | undefined {
+export function dateFromWords(low: number, high: number, unitsPerMs: number): Date | undefined {
   // Long division in two steps, each exact in a double.
   const upper = Math.floor(high / unitsPerMs)
   const rest = (high - upper * unitsPerMs) * 2 ** 32 + (low >>> 0)
