@@ -15,6 +15,7 @@ export interface ByteSource {
   read(offset: number, length: number, signal?: AbortSignal): Uint8Array | Promise<Uint8Array>
 }
 
+/** How remote sources are reached. */
 export interface SourceOptions {
   /** Makes the HTTP and S3 requests. Default: the global `fetch`. */
   fetch?: typeof fetch
