@@ -21,7 +21,7 @@ import { Origin } from './origin.ts'
 import { pacer } from './pacer.ts'
 import { isCachedProvider } from './provider.ts'
 import { scanKey } from './scan-key.ts'
-import { SharedImport, untilAnyAborted, type Watchers } from './shared-import.ts'
+import { type ImportListeners, SharedImport, untilAnyAborted } from './shared-import.ts'
 import { type CacheUsage, type Spill, Store } from './store.ts'
 import { StoredTable } from './stored-table.ts'
 
@@ -34,10 +34,11 @@ export class BatchCache {
   readonly #options: CacheOptions
   readonly #newSpill: (() => Spill) | undefined
   readonly #tables = new Set<StoredTable>()
-  /** By scan key: imports that are running, and those whose tables have not been dropped. */
+  /** The imports that are running, and those whose tables have not been dropped, by scan key. */
   readonly #imports = new Map<string, SharedImport<CachedTable>>()
   readonly #scope = new AbortController()
 
+  /** Creates an empty cache. Throws if `spillDirectory` is given in a browser. */
   constructor(options: CacheOptions) {
     checkCacheOptions(options)
     this.#options = { ...options }
@@ -46,12 +47,12 @@ export class BatchCache {
       options.spillDirectory === undefined ? undefined : spillTo(options.spillDirectory, this.#store.counts)
   }
 
-  /** The figures as they are now. */
+  /** A snapshot of the cache's size and counters. */
   get usage(): CacheUsage {
     return { ...this.#store.counts }
   }
 
-  /** The same scan of an unchanged source gives the same table. Batches from anywhere else are copied. */
+  /** Stores a scan's batches, or copies of other batches. The same scan of an unchanged source gives the same table. */
   async import(
     source: Scan<unknown> | Table | Iterable<Batch> | AsyncIterable<Batch>,
     options: ImportOptions = {},
@@ -62,12 +63,9 @@ export class BatchCache {
     const statistics = options.statistics ?? this.#options.statistics ?? true
     const scan = internalsOf(source)
     if (scan) return this.#importScan(source as Scan<unknown>, scan, statistics, options.signal)
-    const { batches, schema } = batchesOf(source)
-    const job = new SharedImport(
-      ({ signal }) => this.#importBatches(batches, schema, statistics, signal),
-      this.#scope.signal,
-    )
-    return job.join([options.signal])
+    const { batches, schema } = importSource(source)
+    const run = ({ signal }: Required<ImportListeners>) => this.#importBatches(batches, schema, statistics, signal)
+    return new SharedImport(run, this.#scope.signal).join([options.signal])
   }
 
   /** Opens a file that `save` wrote. It reads the statistics now, and each leaf of each batch when a scan needs it. */
@@ -103,10 +101,7 @@ export class BatchCache {
     const { provider, options } = internals
     const signals = [signal, options.signal]
     const waits = [...signals, this.#scope.signal]
-    const identity = await untilAnyAborted(
-      provider.identity?.(signal ?? options.signal) ?? Promise.resolve(undefined),
-      waits,
-    )
+    const identity = await untilAnyAborted(Promise.resolve(provider.identity?.(signal ?? options.signal)), waits)
     const key = scanKey(provider, identity, options, scan.schema, statistics)
     // A dataset keeps the versions that it saw on opening, so they alone do not show that a table is still current.
     if (this.#imports.get(key)?.hasSucceeded) {
@@ -117,11 +112,8 @@ export class BatchCache {
       const forget = (): void => {
         if (this.#imports.get(key) === job) this.#imports.delete(key)
       }
-      job = new SharedImport(
-        watchers => this.#runScan(internals, statistics, watchers, forget),
-        this.#scope.signal,
-        forget,
-      )
+      const run = (listeners: Required<ImportListeners>) => this.#runScan(internals, statistics, listeners, forget)
+      job = new SharedImport(run, this.#scope.signal, forget)
       this.#imports.set(key, job)
     }
     return job.join(signals, options.onProgress)
@@ -130,22 +122,17 @@ export class BatchCache {
   async #runScan(
     { provider, options, plan }: ScanInternals,
     statistics: StatisticsChoice,
-    watchers: Required<Watchers>,
+    listeners: Required<ImportListeners>,
     onDrop: () => void,
   ): Promise<CachedTable> {
     const origin = new Origin(provider, options, plan.schema)
     const encrypted = (await provider.encrypted?.()) ?? false
-    const ordering = await origin.ordering(watchers.signal)
-    // Another cached table can be dropped at any time, so it is no way back.
-    const wayBack = isCachedProvider(provider) ? undefined : origin
-    const importer = this.#begin(
-      plan.schema,
-      watchers.signal,
-      { limits: provider.limits, origin: wayBack, encrypted },
-      true,
-    )
+    const ordering = await origin.ordering(listeners.signal)
+    // Evicted data cannot be decoded again from another cached table, which may be dropped at any time.
+    const source = { limits: provider.limits, origin: isCachedProvider(provider) ? undefined : origin, encrypted }
+    const importer = this.#begin(plan.schema, listeners.signal, source, true)
     importer.table.ordering = ordering
-    for await (const batch of origin.batches(watchers)) importer.add(batch, statistics)
+    for await (const batch of origin.batches(listeners)) importer.add(batch, statistics)
     return this.#finish(importer, onDrop)
   }
 
@@ -173,7 +160,7 @@ export class BatchCache {
     return this.#finish(importer ?? begin(schemaIfEmpty))
   }
 
-  /** The new table is dropped as soon as `signal` says that its import has failed or been cancelled. */
+  /** Starts a new table, which is dropped as soon as `signal` says that its import has failed or been cancelled. */
   #begin(
     schema: readonly Field[],
     signal: AbortSignal,
@@ -202,7 +189,7 @@ export class BatchCache {
   }
 }
 
-function batchesOf(source: unknown): { batches: Batches; schema: readonly Field[] } {
+function importSource(source: unknown): { batches: Batches; schema: readonly Field[] } {
   if (typeof source === 'object' && source !== null) {
     const { batches, schema } = source as Partial<Table>
     if (Array.isArray(batches) && Array.isArray(schema)) return { batches, schema }

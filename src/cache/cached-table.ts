@@ -1,27 +1,29 @@
 import { saveTable } from '#platform/cache/disk'
 import type { Field } from '../common/data-type.ts'
 import type { ScanOptions } from '../scan/options.ts'
-import type { Provider } from '../scan/provider.ts'
 import { createScan, type Scan } from '../scan/scan.ts'
 import { checkPath } from './options.ts'
 import { providerOf } from './provider.ts'
 import type { StoredTable } from './stored-table.ts'
 
+/** A table in a `BatchCache`, from `import` or `load`. */
 export interface CachedTable {
+  /** The table's columns. */
   readonly schema: readonly Field[]
+  /** The number of rows in all of its batches. */
   readonly numRows: number
   /** Size of its buffers when all of them are in memory, each dictionary counted once. */
   readonly byteLength: number
-  /** The batches may share the cache's buffers, so they must not be written to. */
+  /** Scans the table. The batches may share the cache's buffers, so they must not be written to. */
   scan<Row = Record<string, unknown>>(options?: ScanOptions): Scan<Row>
-  /** Replaces the file at `path` in one step. It is never encrypted. */
+  /** Writes the table for `BatchCache.load` (Node), replacing `path` in one step. The file is never encrypted. */
   save(path: string): Promise<void>
-  /** Frees its memory and its spill file, for everybody who holds this table. */
+  /** Frees the table's memory and its spill file, for everybody who holds this table. */
   drop(): Promise<void>
 }
 
 export function cachedTable(table: StoredTable, drop: () => void): CachedTable {
-  const provider: Provider = providerOf(table)
+  const provider = providerOf(table)
   return {
     schema: table.tree.schema,
     numRows: table.numRows,

@@ -1,7 +1,7 @@
 import { compareBytes } from '../common/statistics.ts'
 import type { Vector } from '../vectors/vector.ts'
 import { dataOf, type NodeData, ownData, vectorOf, viewsOf } from './node-data.ts'
-import type { Node } from './nodes.ts'
+import type { CacheNode } from './nodes.ts'
 
 /**
  * Gives the batches of a table one copy of each dictionary. Batches that crossed a thread or came from Arrow bring
@@ -10,9 +10,9 @@ import type { Node } from './nodes.ts'
  */
 export class DictionaryPool {
   readonly #known = new WeakMap<Vector, Vector>()
-  readonly #last = new Map<Node, WeakRef<Vector>>()
+  readonly #last = new Map<CacheNode, WeakRef<Vector>>()
 
-  intern(node: Node, dictionary: Vector, adopt: boolean): Vector {
+  intern(node: CacheNode, dictionary: Vector, adopt: boolean): Vector {
     let stored = this.#known.get(dictionary)
     if (stored) return stored
     const data = dataOf(dictionary)
@@ -25,8 +25,8 @@ export class DictionaryPool {
     return stored
   }
 
-  /** `data` as the cache keeps it. */
-  own(node: Node, data: NodeData, adopt: boolean): NodeData {
+  /** Returns `data` as the cache keeps it: in buffers of its own, with the pool's copy of its dictionary. */
+  own(node: CacheNode, data: NodeData, adopt: boolean): NodeData {
     return ownData(data.dictionary ? { ...data, dictionary: this.intern(node, data.dictionary, adopt) } : data, adopt)
   }
 }

@@ -11,11 +11,14 @@ import { firstPathMissing, NodeTree, withChildFields } from './nodes.ts'
 import type { ImportOptions } from './options.ts'
 import { combineKeys } from './ordering.ts'
 import { StatisticsPass } from './statistics/batch.ts'
-import { Piece, type Store } from './store.ts'
+import { Segment, type Store } from './store.ts'
 import type { StoredTable } from './stored-table.ts'
 
 /** Fills one table, batch by batch. */
 export class Importer {
+  readonly #store: Store
+  /** Whether nobody else has the batches, so that their buffers can be kept as they are. */
+  readonly #adopt: boolean
   readonly #pass: StatisticsPass
   readonly #countedDictionaries = new WeakSet<Vector>()
   /** The last schema that was found to match the table's. */
@@ -23,10 +26,11 @@ export class Importer {
 
   constructor(
     readonly table: StoredTable,
-    private readonly store: Store,
-    /** Whether nobody else has the batches, so that their buffers can be kept as they are. */
-    private readonly adopt: boolean,
+    store: Store,
+    adopt: boolean,
   ) {
+    this.#store = store
+    this.#adopt = adopt
     this.#pass = new StatisticsPass(table.tree)
     this.#matching = table.tree.schema
   }
@@ -44,20 +48,20 @@ export class Importer {
         throw badQuery(`Column "${column.node.path[0]}" does not have the ${batch.numRows} rows of its batch`)
       }
       takeApart(column, vectors[i], (node, own) => {
-        data[node.index] = table.dictionaries.own(node, own, this.adopt)
+        data[node.index] = table.dictionaries.own(node, own, this.#adopt)
       })
     }
     if (!withStatistics) this.#pass.skip()
     const statistics = withStatistics ? this.#pass.add(batch.numRows, data) : undefined
-    const pieces = tree.nodes.map(node => new Piece(node, data[node.index].length, sizeOf(data[node.index]), table))
-    table.add(batch.numRows, pieces, statistics)
-    for (const [i, piece] of pieces.entries()) {
+    const segments = tree.nodes.map(node => new Segment(node, data[node.index].length, sizeOf(data[node.index]), table))
+    table.add(batch.numRows, segments, statistics)
+    for (const [i, segment] of segments.entries()) {
       const { dictionary } = data[i]
       if (dictionary && !this.#countedDictionaries.has(dictionary)) {
         this.#countedDictionaries.add(dictionary)
         table.byteLength += sizeOf(dataOf(dictionary))
       }
-      this.store.put(piece, data[i])
+      this.#store.put(segment, data[i])
     }
   }
 
@@ -68,7 +72,7 @@ export class Importer {
     return table
   }
 
-  /** A batch must have the table's leaves. Their order may differ, and their types where nothing is lost. */
+  /** Returns a batch's columns in the table's schema. The leaves must match, in any order and any lossless type. */
   #columnsOf(batch: Batch): readonly Vector[] {
     const vectors = columnsOf(batch)
     const { schema } = this.table.tree

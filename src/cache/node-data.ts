@@ -6,7 +6,7 @@ import { fromParts } from '../vectors/create.ts'
 import { childrenOf, type Parts, partsOf } from '../vectors/parts.ts'
 import { sliceVector } from '../vectors/slice.ts'
 import { isBytesVector, type Vector } from '../vectors/vector.ts'
-import type { Node, Selection } from './nodes.ts'
+import type { CacheNode, NodeProjection } from './nodes.ts'
 
 /** One node's parts in one batch, with its values as bytes. Offsets start at 0 and children have no unused slots. */
 export interface NodeData extends Readonly<Omit<Parts, 'children'>> {
@@ -56,12 +56,16 @@ export function ownData(data: NodeData, adopt: boolean): NodeData {
   }
 }
 
-/** Calls `visit` for each selected node of `vector`, which has the selection's type. */
-export function takeApart(selection: Selection, vector: Vector, visit: (node: Node, data: NodeData) => void): void {
+/** Calls `visit` for each selected node of `vector`, which has the projection's type. */
+export function takeApart(
+  projection: NodeProjection,
+  vector: Vector,
+  visit: (node: CacheNode, data: NodeData) => void,
+): void {
   const storable = isStorable(vector) ? vector : withLayout(vector, { dictionaries: 'expand', structLayout: 'any' })
-  visit(selection.node, dataOf(storable))
+  visit(projection.node, dataOf(storable))
   const children = usedChildrenOf(storable)
-  for (const [i, child] of selection.children.entries()) takeApart(child, children[i], visit)
+  for (const [i, child] of projection.children.entries()) takeApart(child, children[i], visit)
 }
 
 /** A dictionary is stored only if it is a single node. */
@@ -76,7 +80,7 @@ function usedChildrenOf(vector: Vector): readonly Vector[] {
   return childrenOf(vector).map(child => sliceVector(child, vector.offsets[0], vector.offsets[vector.length]))
 }
 
-export function assemble({ node, type, children }: Selection, dataAt: (node: Node) => NodeData): Vector {
+export function assemble({ node, type, children }: NodeProjection, dataAt: (node: CacheNode) => NodeData): Vector {
   const vectors = children.map(child => assemble(child, dataAt))
   return vectorOf(type, dataAt(node), vectors)
 }

@@ -3,39 +3,39 @@ import type { DataType, Field } from '../common/data-type.ts'
 import { type FieldPath, pathKey, stepsOf } from '../common/field-path.ts'
 import { fullPathsOf } from '../common/variant-paths.ts'
 
-export interface Node {
-  /** Position among all nodes, parents before their children. */
+export interface CacheNode {
+  /** RowPosition among all nodes, parents before their children. */
   readonly index: number
   readonly path: FieldPath
   readonly type: DataType
-  readonly children: readonly Node[]
-  /** Within a list or a map. */
+  readonly children: readonly CacheNode[]
+  /** Whether the node is within a list or a map. */
   readonly repeated: boolean
-  /** Position among the schema's leaves, or -1. A variant is a leaf, though it is stored as two children. */
+  /** RowPosition among the schema's leaves, or -1. A variant is a leaf, though it is stored as two children. */
   readonly leaf: number
 }
 
 /** A node, cut down to the children that `type` has. Leaves are as stored, so a variant has all of its paths. */
-export interface Selection {
-  readonly node: Node
+export interface NodeProjection {
+  readonly node: CacheNode
   readonly type: DataType
-  readonly children: readonly Selection[]
+  readonly children: readonly NodeProjection[]
 }
 
 export class NodeTree {
-  readonly nodes: Node[] = []
-  readonly leaves: Node[] = []
-  readonly columns: readonly Node[]
-  readonly #byPath = new Map<string, Node>()
+  readonly nodes: CacheNode[] = []
+  readonly leaves: CacheNode[] = []
+  readonly columns: readonly CacheNode[]
+  readonly #byPath = new Map<string, CacheNode>()
 
   constructor(readonly schema: readonly Field[]) {
     this.columns = schema.map(field => this.#add([field.name], field.type, false, false))
   }
 
-  #add(path: FieldPath, type: DataType, repeated: boolean, inVariant: boolean): Node {
+  #add(path: FieldPath, type: DataType, repeated: boolean, inVariant: boolean): CacheNode {
     const steps = stepsOf(type)
     const isLeaf = steps.length === 0 && !inVariant
-    const children: Node[] = []
+    const children: CacheNode[] = []
     const node = { index: this.nodes.length, path, type, children, repeated, leaf: isLeaf ? this.leaves.length : -1 }
     this.nodes.push(node)
     if (isLeaf) this.leaves.push(node)
@@ -50,18 +50,18 @@ export class NodeTree {
     return node
   }
 
-  at(path: FieldPath): Node | undefined {
+  at(path: FieldPath): CacheNode | undefined {
     return this.#byPath.get(pathKey(path))
   }
 
-  /** `fields` is the schema, or a projection of it. */
-  select(fields: readonly Field[]): Selection[] {
+  /** Finds the nodes of each of `fields`, which is the schema or a projection of it. */
+  select(fields: readonly Field[]): NodeProjection[] {
     if (fields === this.schema) return this.columns.map(whole)
     return fields.map(field => this.#select([field.name], field.type))
   }
 
-  #select(path: FieldPath, type: DataType): Selection {
-    const node = this.at(path) as Node
+  #select(path: FieldPath, type: DataType): NodeProjection {
+    const node = this.at(path) as CacheNode
     if (type === node.type || node.leaf >= 0) return whole(node)
     const steps = stepsOf(type)
     const children = steps.map(([step, field]) => this.#select([...path, step], field.type))
@@ -71,20 +71,20 @@ export class NodeTree {
   }
 }
 
-/** `fields` are in the order of `stepsOf`. */
+/** Returns `type` with its children replaced by `fields`, which are in the order of `stepsOf`. */
 export function withChildFields(type: DataType, fields: readonly Field[]): DataType {
   if (type.kind === 'struct') return { ...type, fields }
   if (type.kind === 'list') return { ...type, item: fields[0] }
   return type.kind === 'map' ? { ...type, key: fields[0], value: fields[1] } : type
 }
 
-function whole(node: Node): Selection {
+function whole(node: CacheNode): NodeProjection {
   return { node, type: node.type, children: node.children.map(whole) }
 }
 
-/** Parents come before their children. */
-export function nodesOf(selections: readonly Selection[], into: Node[] = []): Node[] {
-  for (const { node, children } of selections) {
+/** Lists the nodes of some projections, parents before their children. */
+export function nodesOf(projections: readonly NodeProjection[], into: CacheNode[] = []): CacheNode[] {
+  for (const { node, children } of projections) {
     into.push(node)
     nodesOf(children, into)
   }

@@ -4,6 +4,7 @@ import type { Limits } from '../common/limits.ts'
 import { checkOptions, type Rule } from '../scan/check-options.ts'
 import type { Batch } from '../vectors/batch.ts'
 
+/** Options of `new BatchCache()`. */
 export interface CacheOptions {
   /** The most that the buffers of all tables may take together. Statistics are not counted. */
   maxBytes: number
@@ -11,19 +12,23 @@ export interface CacheOptions {
   spillDirectory?: string
   /** Lets data from encrypted files be spilled, in the clear. Default false. */
   spillDecrypted?: boolean
-  /** Default true. */
+  /** Whether imports compute the statistics that let filtered scans skip batches. Default true. */
   statistics?: boolean
 }
 
+/** Options of `BatchCache.import`. */
 export interface ImportOptions {
-  /** Overrides the cache's setting, for the whole table or batch by batch. */
+  /** Whether to compute statistics, for the whole table or batch by batch. Default: the cache's setting. */
   statistics?: boolean | ((batch: Batch, index: number) => boolean)
+  /** Cancels this call. An import that other callers share goes on for them. */
   signal?: AbortSignal
 }
 
+/** Options of `BatchCache.load`. */
 export interface LoadOptions {
   /** The file is refused unless its columns have these names and types. */
   schema?: readonly Field[]
+  /** Limits on what the file may claim, each replacing its default. */
   limits?: Partial<Limits>
 }
 

@@ -11,16 +11,22 @@ import { createScan } from '../scan/scan.ts'
 import { type Batch, columnsOf, createBatch } from '../vectors/batch.ts'
 import { sliceVector } from '../vectors/slice.ts'
 import { type NodeData, takeApart } from './node-data.ts'
-import type { Node, NodeTree } from './nodes.ts'
+import type { CacheNode, NodeTree } from './nodes.ts'
 import type { TableKey } from './ordering.ts'
-import type { StoredBatch } from './stored-table.ts'
-import { type Position, windowOf } from './window.ts'
+import { type RowPosition, sliceProvider } from './provider-slice.ts'
+
+/** Where a batch lies in its table. */
+export interface BatchExtent {
+  readonly index: number
+  readonly firstRow: number
+  readonly numRows: number
+}
 
 export class Origin {
   readonly #provider: Provider
   readonly #options: ScanOptions
   /** For a filtered scan, where each batch's first and last rows lie. Without a filter, counting rows finds them. */
-  readonly #spans: [first: Position, last: Position][] = []
+  readonly #spans: [first: RowPosition, last: RowPosition][] = []
 
   constructor(
     provider: Provider,
@@ -37,10 +43,10 @@ export class Origin {
     return keys.map((key, position) => ({ ...key, alone: position === 0 }))
   }
 
-  /** The batches that have rows. */
-  async *batches(watchers: Pick<ScanOptions, 'signal' | 'onProgress'>): AsyncGenerator<Batch> {
+  /** Runs the scan, and yields the batches that have rows. */
+  async *batches(listeners: Pick<ScanOptions, 'signal' | 'onProgress'>): AsyncGenerator<Batch> {
     const { members } = this.#provider
-    const options = { ...this.#options, ...watchers }
+    const options = { ...this.#options, ...listeners }
     const findsSpans = options.where !== undefined
     if (findsSpans) options.rowNumber ??= this.#unusedName('#row')
     const indexOf = new Map(members.map((member, index) => [member, index]))
@@ -51,18 +57,15 @@ export class Origin {
         yield batch
         continue
       }
-      const positionOf = (row: number): Position => ({
+      const positionOf = (row: number): RowPosition => ({
         member: indexOf.get(run.member) as number,
         row: Number(batch.column(options.rowNumber as string).get(row)),
       })
       this.#spans.push([positionOf(0), positionOf(batch.numRows - 1)])
       const vectors = columnsOf(batch)
       const byName = new Map(batch.schema.map((field, i) => [field.name, vectors[i]]))
-      yield createBatch(
-        this.schema,
-        this.schema.flatMap(field => byName.get(field.name) ?? []),
-        batch.numRows,
-      )
+      const columns = this.schema.flatMap(field => byName.get(field.name) ?? [])
+      yield createBatch(this.schema, columns, batch.numRows)
     }
   }
 
@@ -71,13 +74,13 @@ export class Origin {
     return isTaken ? this.#unusedName(`#${name}`) : name
   }
 
-  /** At least `nodes`, for each of some consecutive batches. What it reads is added to the counters of `run`. */
+  /** Decodes some consecutive batches again, at least their `nodes`. The reads are added to the counters of `run`. */
   async decode(
-    batches: readonly StoredBatch[],
+    batches: readonly BatchExtent[],
     tree: NodeTree,
-    nodes: readonly Node[],
+    nodes: readonly CacheNode[],
     run: RunContext | undefined,
-  ): Promise<Map<Node, NodeData>[]> {
+  ): Promise<Map<CacheNode, NodeData>[]> {
     const first = batches[0]
     const last = batches[batches.length - 1]
     const numRows = last.firstRow + last.numRows - first.firstRow
@@ -85,12 +88,12 @@ export class Origin {
     const leaves = nodes.filter(({ leaf, path }) => leaf >= 0 && path[0] !== rowNumber && path[0] !== fileName)
     const hasSpans = this.#spans.length > 0
     const provider = hasSpans
-      ? windowOf(this.#provider, this.#spans[first.index][0], this.#spans[last.index][1])
+      ? sliceProvider(this.#provider, this.#spans[first.index][0], this.#spans[last.index][1])
       : this.#provider
     const scan = createScan(provider, {
       ...this.#options,
       columns: leaves.flatMap(({ path, type }) => {
-        const names = namesOf((tree.at([path[0]]) as Node).type, path)
+        const names = namesOf((tree.at([path[0]]) as CacheNode).type, path)
         return type.kind === 'variant' && type.paths ? type.paths.map(keys => [...names, ...keys]) : [names]
       }),
       offset: hasSpans ? 0 : offset + first.firstRow,
@@ -104,12 +107,12 @@ export class Origin {
       for (const name of ['bytesRead', 'requests', 'pagesRead'] as const) run.counters[name] += table.metrics[name]
     if (table.numRows !== numRows) throw this.changed()
 
-    const decoded = batches.map(() => new Map<Node, NodeData>())
-    for (const [column, selection] of tree.select(scan.schema).entries()) {
+    const decoded = batches.map(() => new Map<CacheNode, NodeData>())
+    for (const [column, projection] of tree.select(scan.schema).entries()) {
       const vector = concat(table.batches.map(batch => columnsOf(batch)[column]))
       for (const [i, batch] of batches.entries()) {
         const start = batch.firstRow - first.firstRow
-        takeApart(selection, sliceVector(vector, start, start + batch.numRows), (node, data) =>
+        takeApart(projection, sliceVector(vector, start, start + batch.numRows), (node, data) =>
           decoded[i].set(node, data),
         )
       }

@@ -8,11 +8,11 @@ import { judge } from '../filter/judge.ts'
 import type { Partition, PartitionAccess, Provider, Refinement, RunContext } from '../scan/provider.ts'
 import { nodesOf } from './nodes.ts'
 import { selectedKeys } from './ordering.ts'
-import { BatchReader } from './reader.ts'
+import { batchReader } from './reader.ts'
 import { mergeSummaries, type Summary } from './statistics/summary.ts'
 import type { StoredBatch, StoredTable } from './stored-table.ts'
 
-/** A partition ends with the batch that takes it to either. */
+/** A partition ends with the batch that takes it to this many rows or batches. */
 const PARTITION_ROWS = 2 ** 19
 const PARTITION_BATCHES = 32
 
@@ -56,7 +56,7 @@ export function isCachedProvider(provider: Provider): boolean {
 
 type LeafFinder = (path: FieldPath) => number
 
-/** A filter asks with the same path objects of every zone, so each is looked up once. -1 is not a leaf. */
+/** Finds a path's leaf number, or -1. A filter asks every zone with the same path objects, so answers are kept. */
 function leafFinder({ tree }: StoredTable): LeafFinder {
   const known = new WeakMap<FieldPath, number>()
   return path => {
@@ -73,7 +73,7 @@ class BatchRun implements Partition {
   readonly firstRow: number
   readonly numRows: number
   readonly numBatches: number
-  /** The provider answers for the whole table. */
+  /** Empty, because the provider gives the ordering of the whole table. */
   readonly ordering = []
   readonly statistics: () => Promise<StatisticsLookup>
   readonly #table: StoredTable
@@ -98,7 +98,7 @@ class BatchRun implements Partition {
   size(fields: readonly Field[]): { stored: number; decoded: number } {
     let bytes = 0
     for (const { index } of nodesOf(this.#table.tree.select(fields))) {
-      for (const batch of this.#batches) bytes += batch.pieces[index].bytes
+      for (const batch of this.#batches) bytes += batch.segments[index].bytes
     }
     return { stored: bytes, decoded: bytes }
   }
@@ -111,7 +111,7 @@ class BatchRun implements Partition {
     }
     return {
       refine: async filter => this.#refine(filter, context),
-      reader: (fields, options) => new BatchReader(this.#table, this.#batches, fields, options, context, onRead),
+      reader: (fields, options) => batchReader(this.#table, this.#batches, fields, options, context, onRead),
       close: () => touched.clear(),
     }
   }

@@ -11,8 +11,8 @@ function numberOf(object: object): number {
 }
 
 /**
- * Equal for two imports only if they would build the same table. A provider without an identity, because it has no
- * version or is encrypted, is equal to itself alone.
+ * Returns a key that two imports share only if they would build the same table. A provider without an identity, because
+ * it has no version or is encrypted, matches itself alone.
  */
 export function scanKey(
   provider: Provider,

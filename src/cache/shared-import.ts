@@ -1,7 +1,7 @@
 import { untilAborted } from '../io/abort.ts'
 import type { ScanOptions } from '../scan/options.ts'
 
-export type Watchers = Pick<ScanOptions, 'signal' | 'onProgress'>
+export type ImportListeners = Pick<ScanOptions, 'signal' | 'onProgress'>
 
 /**
  * One import that any number of callers wait for. It is cancelled when the last of them has left, or with `cache`.
@@ -9,13 +9,17 @@ export type Watchers = Pick<ScanOptions, 'signal' | 'onProgress'>
  */
 export class SharedImport<Result> {
   readonly #controller = new AbortController()
-  readonly #waiting = new Set<Watchers>()
+  readonly #waiting = new Set<ImportListeners>()
   readonly #result: Promise<Result>
   #hasSucceeded = false
 
-  constructor(run: (watchers: Required<Watchers>) => Promise<Result>, cache: AbortSignal, onFailure?: () => void) {
-    const onProgress: Watchers['onProgress'] = progress => {
-      for (const watchers of this.#waiting) watchers.onProgress?.(progress)
+  constructor(
+    run: (listeners: Required<ImportListeners>) => Promise<Result>,
+    cache: AbortSignal,
+    onFailure?: () => void,
+  ) {
+    const onProgress: ImportListeners['onProgress'] = progress => {
+      for (const listeners of this.#waiting) listeners.onProgress?.(progress)
     }
     const { signal } = this.#controller
     if (onFailure) signal.addEventListener('abort', onFailure)
@@ -36,16 +40,19 @@ export class SharedImport<Result> {
     return this.#hasSucceeded
   }
 
-  async join(signals: readonly (AbortSignal | undefined)[], onProgress?: Watchers['onProgress']): Promise<Result> {
-    const watchers = { onProgress }
-    this.#waiting.add(watchers)
+  async join(
+    signals: readonly (AbortSignal | undefined)[],
+    onProgress?: ImportListeners['onProgress'],
+  ): Promise<Result> {
+    const listeners = { onProgress }
+    this.#waiting.add(listeners)
     try {
       return await untilAnyAborted(this.#result, signals)
     } catch (error) {
       if (this.#waiting.size === 1 && !this.#hasSucceeded) this.#controller.abort(error)
       throw error
     } finally {
-      this.#waiting.delete(watchers)
+      this.#waiting.delete(listeners)
     }
   }
 }

@@ -3,19 +3,16 @@ import type { Limits } from '../common/limits.ts'
 import type { RunContext } from '../scan/provider.ts'
 import { DictionaryPool } from './dictionaries.ts'
 import type { NodeData } from './node-data.ts'
-import { type Node, type NodeTree, nodesOf, type Selection } from './nodes.ts'
+import { type CacheNode, type NodeProjection, type NodeTree, nodesOf } from './nodes.ts'
 import type { TableKey } from './ordering.ts'
-import type { Origin } from './origin.ts'
+import type { BatchExtent, Origin } from './origin.ts'
 import { pacer } from './pacer.ts'
 import type { BatchStatistics } from './statistics/batch.ts'
-import type { Overflow, Piece, Spill, Store } from './store.ts'
+import type { EvictionPolicy, Segment, Spill, Store } from './store.ts'
 
-export interface StoredBatch {
-  readonly index: number
-  readonly firstRow: number
-  readonly numRows: number
-  /** By node. */
-  readonly pieces: readonly Piece[]
+export interface StoredBatch extends BatchExtent {
+  /** The batch's segments, by node index. */
+  readonly segments: readonly Segment[]
   readonly statistics: BatchStatistics | undefined
 }
 
@@ -24,18 +21,18 @@ interface TableParts {
   readonly store: Store
   readonly limits: Limits
   readonly name: string
-  /** The saved file that the pieces' copies lie in. */
+  /** The saved file that the segments' copies lie in. */
   readonly file?: { close(): void }
   readonly spill?: Spill
   readonly origin?: Origin
   readonly encrypted?: boolean
 }
 
-/** Decoding again starts with a page and a dictionary for each leaf, so small batches come back this many rows at a time. */
+/** The most rows decoded again at once. Small batches go together, since each start costs a page and a dictionary. */
 const DECODE_AHEAD_ROWS = 2 ** 16
 
-/** A table's batches, wherever each piece of them is at the moment. */
-export class StoredTable implements Overflow {
+/** A table's batches, wherever each segment of them is at the moment. */
+export class StoredTable implements EvictionPolicy {
   tree: NodeTree
   readonly limits: Limits
   readonly name: string
@@ -66,117 +63,117 @@ export class StoredTable implements Overflow {
     return this.#origin !== undefined
   }
 
-  add(numRows: number, pieces: readonly Piece[], statistics: BatchStatistics | undefined): void {
-    this.batches.push({ index: this.batches.length, firstRow: this.numRows, numRows, pieces, statistics })
+  add(numRows: number, segments: readonly Segment[], statistics: BatchStatistics | undefined): void {
+    this.batches.push({ index: this.batches.length, firstRow: this.numRows, numRows, segments, statistics })
     this.numRows += numRows
-    for (const piece of pieces) this.byteLength += piece.bytes
+    for (const segment of segments) this.byteLength += segment.bytes
   }
 
   checkNotDropped(): void {
     if (this.#dropped) throw badQuery('The cached table has been dropped, or its cache disposed of')
   }
 
-  /** The selected nodes of one batch. What it returns stays valid whatever is evicted afterwards. */
+  /** Brings the selected nodes of one batch into memory. The result stays valid whatever is evicted afterwards. */
   async fetch(
     batch: StoredBatch,
-    selections: readonly Selection[],
+    projections: readonly NodeProjection[],
     run?: RunContext,
-  ): Promise<(node: Node) => NodeData> {
+  ): Promise<(node: CacheNode) => NodeData> {
     this.checkNotDropped()
     const { counts } = this.#store
     const found = new Map<number, NodeData>()
-    const missing: Piece[] = []
-    // All that is here is claimed first, so that bringing in the rest cannot push it out unread.
-    for (const node of nodesOf(selections)) {
-      const piece = batch.pieces[node.index]
-      if (piece.data) {
-        found.set(node.index, piece.data)
-        this.#store.touch(piece)
-      } else missing.push(piece)
-      if (node.leaf >= 0) counts[piece.data ? 'hits' : 'misses']++
+    const missing: Segment[] = []
+    // The segments in memory are taken first, so that loading the others cannot evict them unread.
+    for (const node of nodesOf(projections)) {
+      const segment = batch.segments[node.index]
+      if (segment.data) {
+        found.set(node.index, segment.data)
+        this.#store.touch(segment)
+      } else missing.push(segment)
+      if (node.leaf >= 0) counts[segment.data ? 'hits' : 'misses']++
     }
     let pause: (() => Promise<void>) | undefined
-    for (const piece of missing) {
+    for (const segment of missing) {
       pause ??= pacer()
       await pause()
       this.checkNotDropped()
-      const data = piece.data ?? this.#readCopy(piece, run)
-      if (data) found.set(piece.node.index, data)
+      const data = segment.data ?? this.#readCopy(segment, run)
+      if (data) found.set(segment.node.index, data)
     }
-    const isLost = (node: Node): boolean => !found.has(node.index)
-    if (missing.some(piece => isLost(piece.node))) {
-      const columns = selections.filter(column => nodesOf([column]).some(isLost))
+    const isMissing = (node: CacheNode): boolean => !found.has(node.index)
+    if (missing.some(segment => isMissing(segment.node))) {
+      const columns = projections.filter(column => nodesOf([column]).some(isMissing))
       await this.#decodeAgain(batch, nodesOf(columns), found, run)
     }
     return node => found.get(node.index) as NodeData
   }
 
-  /** Undefined when there is no copy, or only a damaged one that the source can make up for. */
-  #readCopy(piece: Piece, run: RunContext | undefined): NodeData | undefined {
-    if (!piece.copy) return undefined
+  /** Reads a segment's copy on disk. Undefined if there is none, or it is damaged and the source can replace it. */
+  #readCopy(segment: Segment, run: RunContext | undefined): NodeData | undefined {
+    if (!segment.copy) return undefined
     let data: NodeData
     try {
-      data = piece.copy.read()
+      data = segment.copy.read()
     } catch (error) {
       if (!this.#origin) throw error
-      piece.copy = undefined
+      segment.copy = undefined
       return undefined
     }
     if (run) {
-      run.counters.bytesRead += piece.bytes
+      run.counters.bytesRead += segment.bytes
       run.counters.requests++
     }
-    this.#store.put(piece, data)
+    this.#store.put(segment, data)
     return data
   }
 
   async #decodeAgain(
     first: StoredBatch,
-    nodes: readonly Node[],
+    nodes: readonly CacheNode[],
     found: Map<number, NodeData>,
     run: RunContext | undefined,
   ): Promise<void> {
     const origin = this.#origin as Origin
-    const batches = this.#lostFrom(first, nodes)
+    const batches = this.#missingFrom(first, nodes)
     const decoded = await origin.decode(batches, this.tree, nodes, run)
     this.checkNotDropped()
     for (const [i, batch] of batches.entries()) {
       for (const node of nodes) {
-        const piece = batch.pieces[node.index]
+        const segment = batch.segments[node.index]
         const fresh = decoded[i].get(node) as NodeData
-        if (fresh.length !== piece.slots) throw origin.changed()
-        const data = piece.data ?? this.dictionaries.own(node, fresh, true)
-        if (!piece.data) this.#store.put(piece, data)
+        if (fresh.length !== segment.slots) throw origin.changed()
+        const data = segment.data ?? this.dictionaries.own(node, fresh, true)
+        if (!segment.data) this.#store.put(segment, data)
         if (batch === first) found.set(node.index, data)
       }
     }
   }
 
-  /** `first` and the batches after it that are also lost, as far as they are worth decoding along with it. */
-  #lostFrom(first: StoredBatch, nodes: readonly Node[]): StoredBatch[] {
+  /** `first` and the batches after it that are also missing, as far as they are worth decoding along with it. */
+  #missingFrom(first: StoredBatch, nodes: readonly CacheNode[]): StoredBatch[] {
     const batches: StoredBatch[] = []
     let bytes = 0
     for (let i = first.index; i < this.batches.length; i++) {
       const batch = this.batches[i]
-      const pieces = nodes.map(node => batch.pieces[node.index])
-      for (const piece of pieces) bytes += piece.bytes
+      const segments = nodes.map(node => batch.segments[node.index])
+      for (const segment of segments) bytes += segment.bytes
       const rows = batch.firstRow + batch.numRows - first.firstRow
       const isWorthIt =
         rows <= DECODE_AHEAD_ROWS &&
         bytes <= this.#store.maxBytes / 4 &&
-        pieces.some(piece => !piece.data && !piece.copy)
+        segments.some(segment => !segment.data && !segment.copy)
       if (batch !== first && !isWorthIt) break
       batches.push(batch)
     }
     return batches
   }
 
-  /** Frees its memory and its files. Batches that have been handed out stay valid. */
+  /** Frees the table's memory and files. Batches that have been handed out stay valid. */
   drop(): void {
     this.#dropped = true
     this.#origin = undefined
     for (const batch of this.batches) {
-      for (const piece of batch.pieces) this.#store.release(piece)
+      for (const segment of batch.segments) this.#store.release(segment)
     }
     this.#file?.close()
     this.spill?.close()

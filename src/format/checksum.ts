@@ -14,12 +14,24 @@ function makeTable(): Int32Array {
   return entries
 }
 
-/** The CRC-32 of gzip, which browsers do not expose. */
-export function crc32(bytes: Uint8Array): number {
+let update: typeof crc32ByTable | undefined
+
+/** The CRC-32 of gzip, over the parts end to end. */
+export function crc32(...parts: Uint8Array[]): number {
+  // Node's own, there from 20.16 on, is faster than the table. Browsers expose none.
+  update ??= globalThis.process?.getBuiltinModule?.('zlib')?.crc32 ?? crc32ByTable
+  let crc = 0
+  // Some versions of Node answer 0 for an empty view, whatever came before.
+  for (const part of parts) if (part.length > 0) crc = update(part, crc)
+  return crc
+}
+
+/** Continues the CRC-32 `previous` over `bytes`. */
+export function crc32ByTable(bytes: Uint8Array, previous: number): number {
   table ??= makeTable()
   const crcs = table
   const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length)
-  let crc = -1
+  let crc = ~previous
   let at = 0
   for (; at + 4 <= bytes.length; at += 4) {
     crc ^= view.getInt32(at, true)

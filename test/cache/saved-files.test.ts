@@ -2,7 +2,7 @@ import { readFileSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { toArrow } from '../../src/arrow/index.ts'
-import { checksumByGzip, checksumOf } from '../../src/cache/frames/checksum.node.ts'
+import { crc32 as checksumOf, crc32ByTable } from '../../src/format/checksum.ts'
 import { open, UNTRUSTED_LIMITS } from '../../src/index.ts'
 import { failureOf } from '../io/support/helpers.ts'
 import { littleEndian, utf8 } from '../support/bytes.ts'
@@ -139,7 +139,8 @@ test('a saved file has exactly the documented layout', async () => {
 
 test('both ways to the checksum give CRC-32', () => {
   const parts = [utf8('1234'), new Uint8Array(0), utf8('56789')]
-  expect([checksumOf(parts), checksumByGzip(parts), checksumOf([])]).toEqual([0xcbf43926, 0xcbf43926, 0])
+  const byTable = parts.reduce((crc, part) => crc32ByTable(part, crc), 0)
+  expect([checksumOf(...parts), byTable, checksumOf()]).toEqual([0xcbf43926, 0xcbf43926, 0])
 })
 
 test('a loaded table prunes before it reads, reads single leaves, and keeps each dictionary once', async () => {

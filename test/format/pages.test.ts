@@ -1,6 +1,6 @@
 import { gzipSync } from 'node:zlib'
 import { describe, expect, test } from 'vitest'
-import { crc32, verifyChecksum } from '../../src/format/checksum.ts'
+import { crc32, crc32ByTable, verifyChecksum } from '../../src/format/checksum.ts'
 import { parseColumnIndex } from '../../src/format/column-index.ts'
 import { parsePageHeader } from '../../src/format/page-header.ts'
 import { parseOffsetIndex } from '../../src/format/page-index.ts'
@@ -107,6 +107,7 @@ describe('checksums', () => {
     for (let start = 0; start <= bytes.length; start += 3) {
       const member = gzipSync(bytes.subarray(start))
       expect(crc32(bytes.subarray(start))).toBe(member.readUInt32LE(member.length - 8))
+      expect(crc32ByTable(bytes.subarray(start), 0)).toBe(member.readUInt32LE(member.length - 8))
     }
   })
 

@@ -1,12 +1,12 @@
 // Little-endian integers, written to a growing buffer and read back with every access checked.
 import { corrupt, ParquetError } from '../../common/errors.ts'
 
-export class ByteWriter {
+export class FrameWriter {
   #bytes = new Uint8Array(1024)
   #view = new DataView(this.#bytes.buffer)
   #length = 0
 
-  /** Returns where the new bytes start. It may replace the buffer. */
+  /** Adds `size` bytes and returns where they start. This may replace the buffer. */
   #extend(size: number): number {
     const at = this.#length
     this.#length += size
@@ -39,7 +39,7 @@ export class ByteWriter {
     this.#view.setFloat64(at, value, true)
   }
 
-  /** Two's complement, in a multiple of 8 bytes. */
+  /** Writes two's complement, in a multiple of 8 bytes. */
   integer(value: bigint, size: number): void {
     const at = this.#extend(size)
     for (let i = 0, rest = value; i < size; i += 8, rest >>= 64n) this.#view.setBigUint64(at + i, rest, true)
@@ -55,7 +55,7 @@ export class ByteWriter {
   }
 }
 
-export class ByteReader {
+export class FrameReader {
   readonly #bytes: Uint8Array
   readonly #view: DataView
   #at = 0
@@ -83,7 +83,7 @@ export class ByteReader {
     return this.#view.getUint32(this.#advance(4), true)
   }
 
-  /** Exact up to 2^53. Larger ones come out too large to pass any check of a size. */
+  /** Reads an integer, exactly up to 2^53. Larger ones come out too large to pass any check of a size. */
   u64(): number {
     return this.u32() + this.u32() * 2 ** 32
   }

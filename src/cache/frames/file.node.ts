@@ -1,30 +1,30 @@
 import { closeSync, readSync, writeSync } from 'node:fs'
 import type { DataType } from '../../common/data-type.ts'
 import { locate, ParquetError } from '../../common/errors.ts'
+import { crc32 } from '../../format/checksum.ts'
 import type { Vector } from '../../vectors/vector.ts'
 import { type NodeData, vectorOf } from '../node-data.ts'
-import type { Node } from '../nodes.ts'
+import type { CacheNode } from '../nodes.ts'
 import type { DiskCopy } from '../store.ts'
-import { ByteWriter } from './bytes.ts'
-import { checksumOf } from './checksum.node.ts'
-import { decodeSection, type Entry, sectionBytes } from './section.ts'
+import { FrameWriter } from './bytes.ts'
+import { decodeSection, type SectionEntry, sectionBytes } from './section.ts'
 
 export const FORMAT_VERSION = 1
 export const TABLE_MAGIC = 'INTARSIA'
 export const SPILL_MAGIC = 'INTSPILL'
 export const MAGIC_BYTES = 8
 
-/** One call to the system moves less than 2 GiB. */
+/** The most bytes to read or write at once, since one system call moves less than 2 GiB. */
 export const MAX_TRANSFER = 2 ** 30
 
 export function preamble(magic: string): Uint8Array {
-  const writer = new ByteWriter()
+  const writer = new FrameWriter()
   writer.bytes(new TextEncoder().encode(magic))
   writer.u32(FORMAT_VERSION)
   return writer.finish()
 }
 
-const forgotten = /* @__PURE__ */ new FinalizationRegistry<number>(descriptor => closeSync(descriptor))
+const closeWhenCollected = /* @__PURE__ */ new FinalizationRegistry<number>(descriptor => closeSync(descriptor))
 
 /** An open file. It keeps reading the same bytes if its path is given to another file, and closes if it is forgotten. */
 export class FrameFile {
@@ -35,7 +35,7 @@ export class FrameFile {
     descriptor: number,
   ) {
     this.#descriptor = descriptor
-    forgotten.register(this, descriptor, this)
+    closeWhenCollected.register(this, descriptor, this)
   }
 
   read(offset: number, length: number): Uint8Array {
@@ -54,11 +54,9 @@ export class FrameFile {
 
   readChecked(offset: number, length: number, checksum: number): Uint8Array {
     const bytes = this.read(offset, length)
-    if (checksumOf([bytes]) === checksum) return bytes
-    throw new ParquetError('CHECKSUM', 'The cache file is damaged: a checksum does not match', {
-      file: this.name,
-      offset,
-    })
+    if (crc32(bytes) === checksum) return bytes
+    const location = { file: this.name, offset }
+    throw new ParquetError('CHECKSUM', 'The cache file is damaged: a checksum does not match', location)
   }
 
   write(offset: number, bytes: Uint8Array): void {
@@ -69,7 +67,7 @@ export class FrameFile {
 
   close(): void {
     if (this.#descriptor === undefined) return
-    forgotten.unregister(this)
+    closeWhenCollected.unregister(this)
     closeSync(this.#descriptor)
     this.#descriptor = undefined
   }
@@ -86,8 +84,8 @@ export class StoredSection implements DiskCopy {
   constructor(
     readonly file: FrameFile,
     readonly offset: number,
-    readonly node: Node,
-    readonly entry: Entry,
+    readonly node: CacheNode,
+    readonly entry: SectionEntry,
     /** Where a list's or a map's offsets end. */
     readonly childSlots = 0,
     public dictionary?: StoredDictionary,

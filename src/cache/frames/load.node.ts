@@ -1,18 +1,18 @@
 import { fstatSync, openSync } from 'node:fs'
 import { corrupt, locate, ParquetError } from '../../common/errors.ts'
 import { checkLimit, type Limits } from '../../common/limits.ts'
-import type { Node } from '../nodes.ts'
+import type { CacheNode } from '../nodes.ts'
 import { pacer } from '../pacer.ts'
-import { Piece, type Store } from '../store.ts'
+import { Segment, type Store } from '../store.ts'
 import { StoredTable } from '../stored-table.ts'
-import { ByteReader } from './bytes.ts'
+import { FrameReader } from './bytes.ts'
 import { FORMAT_VERSION, FrameFile, MAGIC_BYTES, StoredDictionary, StoredSection, TABLE_MAGIC } from './file.node.ts'
 import { INDICES } from './section.ts'
 import { decodeStatisticsBlock } from './statistics-block.ts'
 import { decodeTableBlock } from './table-block.ts'
 
 /** Walks through a file, and refuses any step that would leave it before anything is allocated for that step. */
-class Cursor {
+class FrameCursor {
   offset = 0
 
   constructor(
@@ -21,7 +21,7 @@ class Cursor {
     readonly limits: Limits,
   ) {}
 
-  /** Returns where the bytes passed over start. */
+  /** Moves past `length` bytes, and returns where they start. */
   skip(length: number): number {
     if (length > this.size - this.offset) {
       throw new ParquetError('TRUNCATED', `The cache file ends at byte ${this.size}, before the table does`)
@@ -30,8 +30,8 @@ class Cursor {
     return this.offset - length
   }
 
-  read(length: number): ByteReader {
-    return new ByteReader(this.file.read(this.skip(length), length))
+  read(length: number): FrameReader {
+    return new FrameReader(this.file.read(this.skip(length), length))
   }
 
   block(): Uint8Array {
@@ -46,11 +46,11 @@ class Cursor {
 /** Reads the schema and the statistics. Payloads stay on disk until a scan asks for them. */
 export async function loadTable(path: string, store: Store, limits: Limits): Promise<StoredTable> {
   let file: FrameFile | undefined
-  let cursor: Cursor | undefined
+  let cursor: FrameCursor | undefined
   try {
     const descriptor = openSync(path, 'r')
     file = new FrameFile(path, descriptor)
-    cursor = new Cursor(file, fstatSync(descriptor).size, limits)
+    cursor = new FrameCursor(file, fstatSync(descriptor).size, limits)
     return await readTable(cursor, store)
   } catch (error) {
     file?.close()
@@ -58,7 +58,7 @@ export async function loadTable(path: string, store: Store, limits: Limits): Pro
   }
 }
 
-function checkPreamble(cursor: Cursor): void {
+function checkPreamble(cursor: FrameCursor): void {
   const start = String.fromCharCode(...cursor.file.read(0, Math.min(cursor.size, MAGIC_BYTES)))
   if (!TABLE_MAGIC.startsWith(start)) {
     const hint = start.startsWith('PAR') ? '; it looks like Parquet, which goes through open() and import()' : ''
@@ -72,13 +72,13 @@ function checkPreamble(cursor: Cursor): void {
   }
 }
 
-async function readTable(cursor: Cursor, store: Store): Promise<StoredTable> {
+async function readTable(cursor: FrameCursor, store: Store): Promise<StoredTable> {
   const { file, limits } = cursor
   checkPreamble(cursor)
   const { tree, batchCount, ordering } = decodeTableBlock(cursor.block(), limits)
   const table = new StoredTable({ tree, store, limits, name: file.name, file })
   table.ordering = ordering
-  const dictionaries = new Map<Node, StoredDictionary>()
+  const dictionaries = new Map<CacheNode, StoredDictionary>()
   const pause = pacer()
   let values = 0
   for (let i = 0; i < batchCount; i++) {
@@ -89,7 +89,7 @@ async function readTable(cursor: Cursor, store: Store): Promise<StoredTable> {
     const length = cursor.read(8).u64()
     const start = cursor.skip(length)
     let offset = start
-    const pieces = tree.nodes.map(node => {
+    const segments = tree.nodes.map(node => {
       const entry = directory[node.index]
       const childSlots = node.children.length > 0 ? directory[node.children[0].index].slots : 0
       const own = new StoredSection(file, offset, node, entry, childSlots)
@@ -103,12 +103,12 @@ async function readTable(cursor: Cursor, store: Store): Promise<StoredTable> {
       if (entry.form === INDICES) own.dictionary = dictionaries.get(node)
       if (entry.form === INDICES && !own.dictionary)
         throw corrupt('Indices come before any dictionary', { path: node.path })
-      const piece = new Piece(node, entry.slots, own.bytes, table)
-      piece.copy = own
-      return piece
+      const segment = new Segment(node, entry.slots, own.bytes, table)
+      segment.copy = own
+      return segment
     })
     if (offset - start !== length) throw corrupt("A payload's length is not that of its sections")
-    table.add(numRows, pieces, statistics)
+    table.add(numRows, segments, statistics)
   }
   if (cursor.offset < cursor.size) throw corrupt('The cache file goes on after its last batch')
   return table

@@ -2,15 +2,15 @@ import { type FileHandle, open, rename, rm, stat } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
 import { ParquetError } from '../../common/errors.ts'
 import { checkLimit, DEFAULT_LIMITS } from '../../common/limits.ts'
+import { crc32 } from '../../format/checksum.ts'
 import type { Vector } from '../../vectors/vector.ts'
 import { haveSameBytes } from '../dictionaries.ts'
 import { dataOf, type NodeData, viewsOf } from '../node-data.ts'
-import type { Node } from '../nodes.ts'
+import type { CacheNode } from '../nodes.ts'
 import type { StoredTable } from '../stored-table.ts'
-import { ByteWriter } from './bytes.ts'
-import { checksumOf } from './checksum.node.ts'
+import { FrameWriter } from './bytes.ts'
 import { MAX_TRANSFER, preamble, TABLE_MAGIC } from './file.node.ts'
-import { type Entry, entryOf } from './section.ts'
+import { entryOf, type SectionEntry } from './section.ts'
 import { type DirectoryEntry, encodeStatisticsBlock } from './statistics-block.ts'
 import { encodeTableBlock } from './table-block.ts'
 
@@ -41,14 +41,14 @@ async function* framesOf(table: StoredTable): AsyncGenerator<Uint8Array[]> {
   yield [preamble(TABLE_MAGIC), ...block(description)]
 
   const everything = tree.select(tree.schema)
-  const lastDictionaries = new Map<Node, Vector>()
+  const lastDictionaries = new Map<CacheNode, Vector>()
   for (const batch of batches) {
     const dataAt = await table.fetch(batch, everything)
     const payload: Uint8Array[] = []
-    const add = (node: Node, data: NodeData): Entry => {
+    const add = (node: CacheNode, data: NodeData): SectionEntry => {
       const views = viewsOf(data)
       payload.push(...views)
-      return entryOf(node.type, data, checksumOf(views))
+      return entryOf(node.type, data, crc32(...views))
     }
     const directory = tree.nodes.map((node): DirectoryEntry => {
       const data = dataAt(node)
@@ -59,7 +59,7 @@ async function* framesOf(table: StoredTable): AsyncGenerator<Uint8Array[]> {
       const isSame = last && (last === data.dictionary || haveSameBytes(dataOf(last), dataOf(data.dictionary)))
       return isSame ? entry : { ...entry, dictionary: add(node, dataOf(data.dictionary)) }
     })
-    const length = new ByteWriter()
+    const length = new FrameWriter()
     length.u64(payload.reduce((sum, view) => sum + view.length, 0))
     const statistics = encodeStatisticsBlock(tree, { numRows: batch.numRows, directory, statistics: batch.statistics })
     yield [...block(statistics), length.finish(), ...payload]
@@ -68,15 +68,15 @@ async function* framesOf(table: StoredTable): AsyncGenerator<Uint8Array[]> {
 
 function block(body: Uint8Array): Uint8Array[] {
   checkLimit(DEFAULT_LIMITS, 'footerBytes', body.length, 'The size of a block of the cache file')
-  const head = new ByteWriter()
+  const head = new FrameWriter()
   head.u64(body.length)
-  head.u32(checksumOf([body]))
+  head.u32(crc32(body))
   return [head.finish(), body]
 }
 
 const GATHER_BYTES = 2 ** 16
 
-/** Small parts are gathered, since a wide table has thousands in each batch. */
+/** Writes the parts in order. Small ones are joined first, since a wide table has thousands in each batch. */
 async function writeAll(file: FileHandle, parts: readonly Uint8Array[]): Promise<void> {
   let small: Uint8Array[] = []
   const write = async (bytes: Uint8Array): Promise<void> => {

@@ -5,7 +5,7 @@ import { countBits, getBit } from '../../vectors/bitmap.ts'
 import { valuesByteLength } from '../../vectors/typed-arrays.ts'
 import type { Vector } from '../../vectors/vector.ts'
 import type { NodeData } from '../node-data.ts'
-import type { ByteReader, ByteWriter } from './bytes.ts'
+import type { FrameReader, FrameWriter } from './bytes.ts'
 
 export const PLAIN = 0
 export const INDICES = 1
@@ -15,7 +15,7 @@ export const COMPACT = 2
 const MAX_SECTION_BYTES = 2 ** 32 - 1
 
 /** All that is needed to find, check and read a section. */
-export interface Entry {
+export interface SectionEntry {
   readonly form: number
   readonly slots: number
   readonly nullCount: number
@@ -23,14 +23,14 @@ export interface Entry {
   readonly checksum: number
 }
 
-export function entryOf(type: DataType, data: NodeData, checksum: number): Entry {
+export function entryOf(type: DataType, data: NodeData, checksum: number): SectionEntry {
   const form = data.dictionary ? INDICES : type.kind === 'struct' && data.offsets ? COMPACT : PLAIN
   const entry = { form, slots: data.length, nullCount: data.nullCount, valueBytes: data.values?.length ?? 0, checksum }
   checkEntry(type, entry)
   return entry
 }
 
-export function writeEntry(writer: ByteWriter, entry: Entry): void {
+export function writeEntry(writer: FrameWriter, entry: SectionEntry): void {
   writer.u8(entry.form)
   writer.u32(entry.slots)
   writer.u32(entry.nullCount)
@@ -38,7 +38,7 @@ export function writeEntry(writer: ByteWriter, entry: Entry): void {
   writer.u32(entry.checksum)
 }
 
-export function readEntry(reader: ByteReader, type: DataType): Entry {
+export function readEntry(reader: FrameReader, type: DataType): SectionEntry {
   const entry = {
     form: reader.u8(),
     slots: reader.u32(),
@@ -54,7 +54,7 @@ export function hasValues({ kind }: DataType): boolean {
   return kind !== 'null' && kind !== 'list' && kind !== 'map' && kind !== 'struct' && kind !== 'variant'
 }
 
-function checkEntry(type: DataType, entry: Entry): void {
+function checkEntry(type: DataType, entry: SectionEntry): void {
   const { form, slots, nullCount, valueBytes } = entry
   const formFits =
     form === PLAIN || (form === INDICES && hasValues(type)) || (form === COMPACT && type.kind === 'struct')
@@ -69,18 +69,18 @@ function checkEntry(type: DataType, entry: Entry): void {
   }
 }
 
-function offsetCount(type: DataType, { form, slots }: Entry): number | undefined {
+function offsetCount(type: DataType, { form, slots }: SectionEntry): number | undefined {
   if (form === COMPACT) return slots
   return form === PLAIN && (isVariableWidth(type) || type.kind === 'list' || type.kind === 'map')
     ? slots + 1
     : undefined
 }
 
-function validityBytes(type: DataType, { slots, nullCount }: Entry): number {
+function validityBytes(type: DataType, { slots, nullCount }: SectionEntry): number {
   return nullCount > 0 && type.kind !== 'null' ? Math.ceil(slots / 8) : 0
 }
 
-export function sectionBytes(type: DataType, entry: Entry): number {
+export function sectionBytes(type: DataType, entry: SectionEntry): number {
   return (offsetCount(type, entry) ?? 0) * 4 + entry.valueBytes + validityBytes(type, entry)
 }
 
@@ -90,7 +90,7 @@ export function sectionBytes(type: DataType, entry: Entry): number {
  */
 export function decodeSection(
   type: DataType,
-  entry: Entry,
+  entry: SectionEntry,
   buffer: ArrayBufferLike,
   childSlots: number,
   dictionary?: Vector,
@@ -124,7 +124,7 @@ function checkRanks(offsets: Int32Array, validity: Uint8Array | undefined): void
   }
 }
 
-/** A null slot has index 0, even if the dictionary is empty. */
+/** Checks that indices are in range. A null slot has index 0, even if the dictionary is empty. */
 function checkIndices(indices: Uint32Array, entries: number, validity: Uint8Array | undefined): void {
   for (let i = 0; i < indices.length; i++) {
     const limit = !validity || getBit(validity, i) ? entries : 1

@@ -1,22 +1,24 @@
 import { mkdirSync, openSync, rmSync } from 'node:fs'
 import { resolve } from 'node:path'
 import { ParquetError } from '../../common/errors.ts'
+import { crc32 } from '../../format/checksum.ts'
 import type { Vector } from '../../vectors/vector.ts'
 import { dataOf, type NodeData, viewsOf } from '../node-data.ts'
-import type { Node } from '../nodes.ts'
+import type { CacheNode } from '../nodes.ts'
 import type { DiskCopy, Spill } from '../store.ts'
-import { checksumOf } from './checksum.node.ts'
 import { FrameFile, preamble, SPILL_MAGIC, StoredDictionary, StoredSection } from './file.node.ts'
 import { entryOf } from './section.ts'
 
-/** Spill files are of no use to another process, so those that are left go when this one exits. */
+/** The spill files to remove when the process exits, since they are of no use to another. */
 const leftovers = /* @__PURE__ */ new Set<string>()
 
 function removeLeftovers(): void {
   for (const path of leftovers) remove(path)
 }
 
-/** A file that cannot be removed is tried again at exit. That is no reason to fail a program that has done its work. */
+/**
+ * Removes a spill file. A failure is tried again at exit, and is no reason to fail a program that has done its work.
+ */
 function remove(path: string): void {
   try {
     rmSync(path, { force: true })
@@ -46,7 +48,7 @@ class SpillFile implements Spill {
     this.#counts = counts
   }
 
-  write(node: Node, data: NodeData): DiskCopy {
+  write(node: CacheNode, data: NodeData): DiskCopy {
     try {
       return this.#writeSection(node, data, data.dictionary && this.#writeDictionary(node, data.dictionary))
     } catch (cause) {
@@ -56,7 +58,7 @@ class SpillFile implements Spill {
     }
   }
 
-  #writeDictionary(node: Node, dictionary: Vector): StoredDictionary {
+  #writeDictionary(node: CacheNode, dictionary: Vector): StoredDictionary {
     let stored = this.#dictionaries.get(dictionary)
     if (!stored) {
       stored = new StoredDictionary(this.#writeSection(node, dataOf(dictionary)), dictionary)
@@ -65,15 +67,15 @@ class SpillFile implements Spill {
     return stored
   }
 
-  #writeSection(node: Node, data: NodeData, dictionary?: StoredDictionary): StoredSection {
+  #writeSection(node: CacheNode, data: NodeData, dictionary?: StoredDictionary): StoredSection {
     const file = this.#file ?? this.#create()
     if (this.#length === 0) this.#append(file, [preamble(SPILL_MAGIC)])
     const views = viewsOf(data)
-    const entry = entryOf(node.type, data, checksumOf(views))
+    const entry = entryOf(node.type, data, crc32(...views))
     return new StoredSection(file, this.#append(file, views), node, entry, data.offsets?.at(-1), dictionary)
   }
 
-  /** Returns where the views start. What a failed call wrote is overwritten by the next. */
+  /** Appends the views and returns where they start. What a failed call wrote is overwritten by the next. */
   #append(file: FrameFile, views: readonly Uint8Array[]): number {
     const start = this.#length
     let end = start

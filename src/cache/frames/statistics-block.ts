@@ -3,31 +3,31 @@ import { byteWidthOf, type DataType } from '../../common/data-type.ts'
 import { corrupt } from '../../common/errors.ts'
 import { checkLimit, type Limits } from '../../common/limits.ts'
 import { compareScalars, type Scalar } from '../../common/statistics.ts'
-import type { Node, NodeTree } from '../nodes.ts'
+import type { CacheNode, NodeTree } from '../nodes.ts'
 import { type BatchStatistics, batchStatistics } from '../statistics/batch.ts'
 import { signedInteger } from '../statistics/kernel.ts'
 import { BOUND_BYTES, type Summary, scalarFormOf } from '../statistics/summary.ts'
-import { ByteReader, ByteWriter } from './bytes.ts'
-import { COMPACT, type Entry, INDICES, PLAIN, readEntry, writeEntry } from './section.ts'
+import { FrameReader, FrameWriter } from './bytes.ts'
+import { COMPACT, INDICES, PLAIN, readEntry, type SectionEntry, writeEntry } from './section.ts'
 
 const HAS_MIN = 1
 const HAS_MAX = 2
 const EXACT = 4
 
-export interface DirectoryEntry extends Entry {
+export interface DirectoryEntry extends SectionEntry {
   /** For indices: the dictionary that this batch brings, or undefined to go on with the node's last one. */
-  readonly dictionary?: Entry
+  readonly dictionary?: SectionEntry
 }
 
 export interface StatisticsBlock {
   readonly numRows: number
-  /** By node. */
+  /** The batch's sections, by node index. */
   readonly directory: readonly DirectoryEntry[]
   readonly statistics: BatchStatistics | undefined
 }
 
 export function encodeStatisticsBlock(tree: NodeTree, { numRows, directory, statistics }: StatisticsBlock): Uint8Array {
-  const writer = new ByteWriter()
+  const writer = new FrameWriter()
   writer.u32(numRows)
   for (const entry of directory) {
     writeEntry(writer, entry)
@@ -42,7 +42,7 @@ export function encodeStatisticsBlock(tree: NodeTree, { numRows, directory, stat
 }
 
 export function decodeStatisticsBlock(tree: NodeTree, bytes: Uint8Array, limits: Limits): StatisticsBlock {
-  const reader = new ByteReader(bytes)
+  const reader = new FrameReader(bytes)
   const numRows = reader.u32()
   if (numRows === 0 || numRows >= 2 ** 31) throw corrupt(`A stored batch claims ${numRows} rows`)
   const directory = tree.nodes.map(({ type }): DirectoryEntry => {
@@ -56,7 +56,7 @@ export function decodeStatisticsBlock(tree: NodeTree, bytes: Uint8Array, limits:
   for (const column of tree.columns) checkSlots(column, directory, numRows)
 
   const zoneRows = reader.u32()
-  const readZones = ({ type, repeated }: Node): Summary[] => {
+  const readZones = ({ type, repeated }: CacheNode): Summary[] => {
     const zones: Summary[] = []
     for (let row = 0; row < numRows; row += zoneRows) {
       const summary = readSummary(reader, type)
@@ -70,7 +70,7 @@ export function decodeStatisticsBlock(tree: NodeTree, bytes: Uint8Array, limits:
   return { numRows, directory, statistics }
 }
 
-function checkSlots(node: Node, directory: readonly Entry[], expected: number): void {
+function checkSlots(node: CacheNode, directory: readonly SectionEntry[], expected: number): void {
   const { slots, nullCount, form } = directory[node.index]
   if (slots !== expected) throw corrupt(`A stored node has ${slots} slots instead of ${expected}`, { path: node.path })
   const isRepeated = node.type.kind === 'list' || node.type.kind === 'map'
@@ -78,7 +78,7 @@ function checkSlots(node: Node, directory: readonly Entry[], expected: number): 
   for (const child of node.children) checkSlots(child, directory, childSlots)
 }
 
-function writeSummary(writer: ByteWriter, type: DataType, summary: Summary): void {
+function writeSummary(writer: FrameWriter, type: DataType, summary: Summary): void {
   const { min, max } = summary
   writer.u8((min === undefined ? 0 : HAS_MIN) | (max === undefined ? 0 : HAS_MAX) | (summary.exact ? EXACT : 0))
   writer.u32(summary.valueCount)
@@ -94,7 +94,7 @@ function writeSummary(writer: ByteWriter, type: DataType, summary: Summary): voi
   }
 }
 
-function readSummary(reader: ByteReader, type: DataType): Summary {
+function readSummary(reader: FrameReader, type: DataType): Summary {
   const flags = reader.u8()
   const valueCount = reader.u32()
   const nullCount = reader.u32()
@@ -108,7 +108,7 @@ function readSummary(reader: ByteReader, type: DataType): Summary {
   return { min, max, exact: (flags & EXACT) !== 0, valueCount, nullCount, nanCount }
 }
 
-function readBound(reader: ByteReader, type: DataType): Scalar {
+function readBound(reader: FrameReader, type: DataType): Scalar {
   const form = scalarFormOf(type)
   if (form === 'bigint') {
     const value = signedInteger(reader.bytes(byteWidthOf(type)))

@@ -33,11 +33,8 @@ function metadataOf(schema: readonly Field[]): object[] | undefined {
   const columnsByHint = new Map<ArrowHint, number[]>()
   for (const [column, field] of schema.entries()) {
     const hint = arrowHintOf(field)
-    if (hint)
-      columnsByHint
-        .set(hint, columnsByHint.get(hint) ?? [])
-        .get(hint)
-        ?.push(column)
+    if (hint && !columnsByHint.has(hint)) columnsByHint.set(hint, [])
+    if (hint) columnsByHint.get(hint)?.push(column)
   }
   const groups = [...columnsByHint].flatMap(([hint, columns]) => {
     const keys = hintKeysOf(columns.map(column => schema[column])).filter(key => typeof hint.get(key) === 'string')

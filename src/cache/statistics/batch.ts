@@ -1,20 +1,20 @@
 import type { SortKey } from '../../scan/provider.ts'
 import { getBit } from '../../vectors/bitmap.ts'
 import type { NodeData } from '../node-data.ts'
-import type { Node, NodeTree } from '../nodes.ts'
+import type { CacheNode, NodeTree } from '../nodes.ts'
 import { summarise } from './leaf.ts'
 import { OrderTracker } from './order.ts'
 import { countsOnly, mergeSummaries, type Summary } from './summary.ts'
 
-/** Small enough that testing every row of a zone costs about as much as planning the scan. */
+/** The rows in a zone: so few that testing them all costs about as much as planning the scan. */
 const ZONE_ROWS = 4096
 
 /** A batch is summarised in zones of `zoneRows` rows; the last may be shorter. */
 export interface BatchStatistics {
   readonly zoneRows: number
-  /** By leaf, then by zone. */
+  /** The summaries of the zones, by leaf and then by zone. */
   readonly zones: readonly (readonly Summary[])[]
-  /** By leaf. */
+  /** The summaries of the whole batch, by leaf. */
   readonly whole: readonly Summary[]
 }
 
@@ -36,11 +36,11 @@ export class StatisticsPass {
     })
   }
 
-  /** `data` is by node. */
+  /** Summarises the next batch, whose `data` is by node index. */
   add(numRows: number, data: readonly NodeData[]): BatchStatistics {
     const zones: Summary[][] = []
     // Zone z has the slots from edges[z] to edges[z + 1], and omitted[z] more that compact structs above leave out.
-    const visit = (node: Node, edges: readonly number[], omitted?: readonly number[]): void => {
+    const visit = (node: CacheNode, edges: readonly number[], omitted?: readonly number[]): void => {
       const own = data[node.index]
       const { offsets } = own
       if (node.leaf >= 0) {
@@ -53,7 +53,7 @@ export class StatisticsPass {
       } else if (node.type.kind === 'struct') {
         const inner = edges.map(edge => (edge < own.length ? offsets[edge] : own.length - own.nullCount))
         const more = edges.slice(1).map((end, z) => (omitted?.[z] ?? 0) + end - edges[z] - (inner[z + 1] - inner[z]))
-        this.#aroundOmitted(node, own, () => {
+        this.#visitCompactStruct(node, own, () => {
           for (const child of node.children) visit(child, inner, more)
         })
       } else {
@@ -67,7 +67,7 @@ export class StatisticsPass {
   }
 
   /** The leaves under a compact struct never see its nulls, so their trackers are told of them here. */
-  #aroundOmitted(struct: Node, { validity, length, nullCount }: NodeData, visitChildren: () => void): void {
+  #visitCompactStruct(struct: CacheNode, { validity, length, nullCount }: NodeData, visitChildren: () => void): void {
     const orders = validity && !struct.repeated ? this.#ordersUnder(struct).filter(order => order.possible) : []
     let leading = 0
     let trailing = 0
@@ -83,16 +83,16 @@ export class StatisticsPass {
     if (trailing > 0) for (const order of orders) order.addNulls()
   }
 
-  #ordersUnder(node: Node): OrderTracker[] {
+  #ordersUnder(node: CacheNode): OrderTracker[] {
     return node.leaf >= 0 ? [this.#orders[node.leaf]] : node.children.flatMap(child => this.#ordersUnder(child))
   }
 
-  /** A batch went by unseen, so no order can be vouched for. */
+  /** Notes a batch that gets no statistics. No order can be vouched for after that. */
   skip(): void {
     for (const order of this.#orders) order.ruleOut()
   }
 
-  /** Each key is sorted on its own, so they hold in any sequence. */
+  /** The leaves found to be sorted. Each is sorted on its own, so the keys hold in any sequence. */
   ordering(): SortKey[] {
     return this.#tree.leaves.flatMap(({ path, leaf }) => {
       const order = this.#orders[leaf].result()

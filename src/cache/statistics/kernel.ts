@@ -1,42 +1,36 @@
 // The one owner of the statistics kernels' memory. Values go through it a few thousand at a time and stay in the CPU cache.
-import { byteWidthOf, type DataType, type NumericKind } from '../../common/data-type.ts'
+import { byteWidthOf, type DataType } from '../../common/data-type.ts'
 import type { Scalar } from '../../common/statistics.ts'
+import * as layout from '../../kernels/assembly/statistics/layout.ts'
 import { wasm } from '../../kernels/generated/statistics.ts'
 import { instantiate } from '../../kernels/instantiate.ts'
 import type { NodeData } from '../node-data.ts'
 
-// The memory map of src/kernels/assembly/statistics/memory.ts.
-const MIN = 1536
-const MAX = MIN + 8
-const NULL_COUNT = MIN + 16
-const NAN_COUNT = MIN + 20
-const ORDER = MIN + 24
-const VALIDITY = 2048
-const OFFSETS = 4096
-const VALUES = 32768
-const BYTES = 69632
-const VALUE_BYTES = 2 ** 18
-const SLOTS = 4096
+const LANE_ARRAYS = {
+  int8: Int8Array,
+  int16: Int16Array,
+  int32: Int32Array,
+  int64: BigInt64Array,
+  uint8: Uint8Array,
+  uint16: Uint16Array,
+  uint32: Uint32Array,
+  uint64: BigUint64Array,
+  float32: Float32Array,
+  float64: Float64Array,
+}
+type Lane = keyof typeof LANE_ARRAYS
 
-const FIXED_BYTES = 0
-const DECIMALS = 1
-const VARIABLE_BYTES = 2
-
-export const ASCENDING = 1
-export const DESCENDING = 2
-
-type Lane = Exclude<NumericKind, 'float16'>
 interface Exports extends Record<Lane, (firstBit: number, count: number, findOrder: boolean) => void> {
   memory: WebAssembly.Memory
-  wide(layout: number, width: number, firstBit: number, count: number, findOrder: boolean): void
+  wide(form: number, width: number, firstBit: number, count: number, findOrder: boolean): void
   widenHalves(count: number): void
   widenBits(firstBit: number, count: number): void
 }
 
-export interface Bounds {
+interface RunBounds {
   /** The slot before which the run ended. */
   readonly end: number
-  /** Bytes are views of the data. */
+  /** The least value. A bound of bytes, here and in `max`, is a view of the data. */
   readonly min: Scalar
   readonly max: Scalar
   readonly nullCount: number
@@ -45,34 +39,35 @@ export interface Bounds {
   readonly order: number
 }
 
-let loaded: { kernels: Exports; bytes: Uint8Array; words: Int32Array; view: DataView } | undefined
+let loaded: { kernels: Exports; bytes: Uint8Array; words: Int32Array; buffer: ArrayBuffer } | undefined
 
 function load(): NonNullable<typeof loaded> {
   const kernels = instantiate<Exports>(wasm)
   const { buffer } = kernels.memory
-  loaded = { kernels, bytes: new Uint8Array(buffer), words: new Int32Array(buffer), view: new DataView(buffer) }
+  loaded = { kernels, bytes: new Uint8Array(buffer), words: new Int32Array(buffer), buffer }
   return loaded
 }
 
 /** Bounds the slots from `start`, which is neither null nor NaN, up to `limit` or as many as the memory holds. */
-export function boundRun(type: DataType, data: NodeData, start: number, limit: number, findOrder: boolean): Bounds {
-  const { kernels, bytes, words, view } = loaded ?? load()
+export function boundRun(type: DataType, data: NodeData, start: number, limit: number, findOrder: boolean): RunBounds {
+  const { kernels, bytes, words, buffer } = loaded ?? load()
   const { offsets, validity } = data
   const values = data.values as Uint8Array
   const width = byteWidthOf(type)
   const byteAt = (slot: number): number => (offsets ? offsets[slot] : slot * width)
-  let count = Math.min(limit - start, SLOTS)
-  while (count > 1 && byteAt(start + count) - byteAt(start) > VALUE_BYTES) count >>= 1
+  let count = Math.min(limit - start, layout.MAX_SLOTS)
+  while (count > 1 && byteAt(start + count) - byteAt(start) > layout.MAX_VALUE_BYTES) count >>= 1
   const end = start + count
   const lane = laneOf(type)
   const firstBit = validity ? start & 7 : -1
-  if (validity) bytes.set(validity.subarray(start >>> 3, (end + 7) >>> 3), VALIDITY)
+  if (validity) bytes.set(validity.subarray(start >>> 3, (end + 7) >>> 3), layout.VALIDITY)
   if (type.kind === 'boolean') {
-    bytes.set(values.subarray(start >>> 3, (end + 7) >>> 3), VALUES)
+    bytes.set(values.subarray(start >>> 3, (end + 7) >>> 3), layout.VALUES)
     kernels.widenBits(start & 7, count)
   } else {
     // A value too long for the memory is alone in its run, and so is never looked at.
-    bytes.set(values.subarray(byteAt(start), Math.min(byteAt(end), byteAt(start) + VALUE_BYTES)), lane ? VALUES : BYTES)
+    const last = Math.min(byteAt(end), byteAt(start) + layout.MAX_VALUE_BYTES)
+    bytes.set(values.subarray(byteAt(start), last), lane ? layout.VALUES : layout.BYTES)
     if (type.kind === 'float16') kernels.widenHalves(count)
   }
 
@@ -80,20 +75,22 @@ export function boundRun(type: DataType, data: NodeData, start: number, limit: n
   let max: Scalar
   if (lane) {
     kernels[lane](firstBit, count, findOrder)
-    min = readLane(view, lane, MIN)
-    max = readLane(view, lane, MAX)
+    const bounds = new LANE_ARRAYS[lane](buffer, layout.MIN)
+    min = bounds[0]
+    max = bounds[(layout.MAX - layout.MIN) / bounds.BYTES_PER_ELEMENT]
   } else {
-    if (offsets) words.set(offsets.subarray(start, end + 1), OFFSETS / 4)
-    const layout = offsets ? VARIABLE_BYTES : type.kind === 'decimal' ? DECIMALS : FIXED_BYTES
-    kernels.wide(layout, width, firstBit, count, findOrder)
+    if (offsets) words.set(offsets.subarray(start, end + 1), layout.OFFSETS / 4)
+    const form = offsets ? layout.VARIABLE_BYTES : type.kind === 'decimal' ? layout.DECIMALS : layout.FIXED_BYTES
+    kernels.wide(form, width, firstBit, count, findOrder)
     const valueAt = (slot: number): Scalar => {
       const value = values.subarray(byteAt(slot), byteAt(slot + 1))
-      return layout === DECIMALS ? signedInteger(value) : value
+      return form === layout.DECIMALS ? signedInteger(value) : value
     }
-    min = valueAt(start + words[MIN / 4])
-    max = valueAt(start + words[MAX / 4])
+    min = valueAt(start + words[layout.MIN / 4])
+    max = valueAt(start + words[layout.MAX / 4])
   }
-  return { end, min, max, nullCount: words[NULL_COUNT / 4], nanCount: words[NAN_COUNT / 4], order: words[ORDER / 4] }
+  const nullCount = words[layout.NULL_COUNT / 4]
+  return { end, min, max, nullCount, nanCount: words[layout.NAN_COUNT / 4], order: words[layout.ORDER / 4] }
 }
 
 function laneOf(type: DataType): Lane | undefined {
@@ -114,31 +111,6 @@ function laneOf(type: DataType): Lane | undefined {
       return undefined
     default:
       return type.kind as Lane
-  }
-}
-
-function readLane(view: DataView, lane: Lane, at: number): Scalar {
-  switch (lane) {
-    case 'int8':
-      return view.getInt8(at)
-    case 'int16':
-      return view.getInt16(at, true)
-    case 'int32':
-      return view.getInt32(at, true)
-    case 'int64':
-      return view.getBigInt64(at, true)
-    case 'uint8':
-      return view.getUint8(at)
-    case 'uint16':
-      return view.getUint16(at, true)
-    case 'uint32':
-      return view.getUint32(at, true)
-    case 'uint64':
-      return view.getBigUint64(at, true)
-    case 'float32':
-      return view.getFloat32(at, true)
-    case 'float64':
-      return view.getFloat64(at, true)
   }
 }
 

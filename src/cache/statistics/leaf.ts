@@ -72,7 +72,7 @@ function nanTest({ kind }: DataType, { values, length }: NodeData): ((slot: numb
   return slot => Number.isNaN(floats[slot])
 }
 
-/** Only the entries in use count, so those are gathered and bounded. The slots at both ends are valid. */
+/** Summarises a dictionary-encoded leaf by the entries that it uses. The slots at both ends must be valid. */
 function summariseIndices(type: DataType, data: NodeData, start: number, end: number, order: OrderTracker): Summary {
   const dictionary = data.dictionary as Vector
   const { buffer, byteOffset } = data.values as Uint8Array
@@ -98,7 +98,7 @@ function entryOfEachRun(indices: Int32Array, start: number, end: number): Int32A
   return Int32Array.from(entries)
 }
 
-/** All 0 between calls. */
+/** A flag for each dictionary entry, reused by `distinctEntries`. All are 0 between calls. */
 let seen: Uint8Array | undefined
 const KEPT_FLAGS = 2 ** 20
 

@@ -1,5 +1,5 @@
 import { compareScalars, type Scalar } from '../../common/statistics.ts'
-import { ASCENDING, DESCENDING } from './kernel.ts'
+import { ASCENDING, DESCENDING } from '../../kernels/assembly/statistics/layout.ts'
 
 /** Follows one leaf through a whole table, to tell whether it is sorted with its nulls at one end. */
 export class OrderTracker {
@@ -8,7 +8,7 @@ export class OrderTracker {
   #nullsBefore = false
   #nullsAfter = false
 
-  /** False as soon as the leaf is known to be unsorted, after which nobody needs to look for an order. */
+  /** Whether the leaf may still be sorted. Once it is not, callers need not look for an order. */
   get possible(): boolean {
     return this.#order !== 0
   }
@@ -24,7 +24,7 @@ export class OrderTracker {
     else this.#nullsAfter = true
   }
 
-  /** Values with no null among them, that have the given order among themselves. */
+  /** Notes the next values, which have no null among them and are in `order` among themselves. */
   addValues(min: Scalar, max: Scalar, order: number): void {
     this.#order &= this.#nullsAfter ? 0 : order
     if (this.#last !== undefined) {
@@ -35,7 +35,7 @@ export class OrderTracker {
     else this.ruleOut()
   }
 
-  /** Undefined also for a leaf with a single value, whose order says nothing. */
+  /** The leaf's order. Undefined if it is unsorted, or has a single value, whose order says nothing. */
   result(): { descending: boolean; nullsFirst: boolean } | undefined {
     if (this.#order !== ASCENDING && this.#order !== DESCENDING) return undefined
     return { descending: this.#order === DESCENDING, nullsFirst: this.#nullsBefore }

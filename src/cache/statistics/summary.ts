@@ -47,19 +47,13 @@ export function countsOnly(valueCount: number, nullCount: number, nanCount = 0):
   return { min: undefined, max: undefined, exact: false, valueCount, nullCount, nanCount }
 }
 
-/** Bounds of bytes are copied, so that they pin no batch, and cut to BOUND_BYTES. */
+/** Makes a summary with bounds. Bounds of bytes are copied, so that they pin no batch, and cut to BOUND_BYTES. */
 export function bounded(min: Scalar, max: Scalar, valueCount: number, nullCount: number, nanCount: number): Summary {
   if (typeof min !== 'object' || typeof max !== 'object')
     return { min, max, exact: true, valueCount, nullCount, nanCount }
   const exact = min.length <= BOUND_BYTES && max.length <= BOUND_BYTES
-  return {
-    min: new Uint8Array(min.subarray(0, BOUND_BYTES)),
-    max: upperBound(max),
-    exact,
-    valueCount,
-    nullCount,
-    nanCount,
-  }
+  const lower = new Uint8Array(min.subarray(0, BOUND_BYTES))
+  return { min: lower, max: upperBound(max), exact, valueCount, nullCount, nanCount }
 }
 
 function upperBound(value: Uint8Array): Uint8Array | undefined {

@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto'
 import { readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { checksumOf } from '../../../src/cache/frames/checksum.node.ts'
+import { crc32 } from '../../../src/format/checksum.ts'
 import { BatchCache, open, UNTRUSTED_LIMITS } from '../../../src/index.ts'
 import { littleEndian } from '../../support/bytes.ts'
 import { attempt, drain, REFUSED } from '../judge.ts'
@@ -38,9 +38,7 @@ function sealsOf(file: Buffer): { start: number; end: number; checksumAt: number
     at = start + file.readUInt32LE(block.end)
     // A section ends where the bytes so far have a checksum that the block lists.
     for (let end = start + 1; end <= at; end++) {
-      const listed = file
-        .subarray(block.start, block.end)
-        .indexOf(littleEndian(checksumOf([file.subarray(start, end)]), 4))
+      const listed = file.subarray(block.start, block.end).indexOf(littleEndian(crc32(file.subarray(start, end)), 4))
       if (listed < 0) continue
       seals.push({ start, end, checksumAt: block.start + listed })
       start = end
@@ -71,7 +69,7 @@ export const cacheFrames: Target = {
     do overwrite(random, bytes.subarray(chosen.start, chosen.end))
     while (random.oneIn(3))
     for (const { start, end, checksumAt } of seed.seals) {
-      bytes.set(littleEndian(checksumOf([bytes.subarray(start, end)]), 4), checksumAt)
+      bytes.set(littleEndian(crc32(bytes.subarray(start, end)), 4), checksumAt)
     }
     return { bytes, plan: { scan, values } }
   },

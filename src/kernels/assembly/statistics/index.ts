@@ -1,6 +1,6 @@
 // Bounds, counts and order of a run of slots, whose first is neither null nor NaN.
 // In every entry point `firstBit` is where that slot lies in the bitmap at VALIDITY, or -1 when there is no bitmap.
-import { NAN_COUNT, NULL_COUNT, ORDER, PAGES } from './memory'
+import { NAN_COUNT, NULL_COUNT, ORDER, PAGES } from './layout'
 import { countNulls, fillNulls } from './nulls'
 import { boundNumbers } from './numbers'
 import { boundWide } from './wide'

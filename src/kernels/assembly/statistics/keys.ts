@@ -1,6 +1,6 @@
 // A key is an integer made of a value's first 7 bytes and then its length, capped at 8. Keys are ordered as values are,
 // and equal keys hide a difference only when the cap was reached.
-import { BYTES, OFFSETS, VALUES } from './memory'
+import { BYTES, OFFSETS, VALUES } from './layout'
 
 /** Read from memory, since the engine would build a constant anew each time round the loop. */
 const PATTERNS = memory.data<u8>([

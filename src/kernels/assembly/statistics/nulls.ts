@@ -1,4 +1,4 @@
-import { NULL_COUNT, VALIDITY, VALUES } from './memory'
+import { NULL_COUNT, VALIDITY, VALUES } from './layout'
 
 /** The null slots among the 32 from `slot` on. `firstBit` is where slot 0 lies in the bitmap. */
 function nullsAt(firstBit: i32, slot: i32, count: i32): u32 {

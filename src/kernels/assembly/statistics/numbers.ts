@@ -1,11 +1,11 @@
 // Bounds of `count` numbers at VALUES, none of them null. Results are stored as T.
-import { ASCENDING, DESCENDING, MAX, MIN, NAN_COUNT, ORDER, VALUES } from './memory'
+import { ASCENDING, DESCENDING, MAX, MIN, NAN_COUNT, ORDER, VALUES } from './layout'
 
 const STEP: usize = 64
 
 /** Repeats the last value up to the end of a step, and one further, so that no loop needs a tail. */
 function pad<T>(count: i32): usize {
-  const end = VALUES + count * sizeof<T>()
+  const end: usize = VALUES + count * sizeof<T>()
   const padded = (end + STEP - 1) & ~(STEP - 1)
   const last = load<T>(end - sizeof<T>())
   for (let at = end; at <= padded; at += sizeof<T>()) store<T>(at, last)
@@ -36,20 +36,20 @@ function rises<T>(earlier: usize, later: usize, bytes: usize): bool {
   return true
 }
 
-/** Sorted values have their bounds at the ends, so proving the order replaces the search. */
+/** Stores the bounds and the order if the values are sorted: their bounds are at the ends, so no search is needed. */
 function takeSorted<T>(end: usize): bool {
   const first = load<T>(VALUES)
   const last = load<T>(end)
-  const next = VALUES + sizeof<T>()
+  const next: usize = VALUES + sizeof<T>()
   const up = first <= last
-  if (!rises<T>(up ? VALUES : next, up ? next : VALUES, end - VALUES)) return false
+  if (!rises<T>(up ? usize(VALUES) : next, up ? next : usize(VALUES), end - VALUES)) return false
   store<T>(MIN, up ? first : last)
   store<T>(MAX, up ? last : first)
   store<i32>(ORDER, first === last ? ASCENDING | DESCENDING : up ? ASCENDING : DESCENDING)
   return true
 }
 
-/** For floats, a NaN in `b` loses. */
+/** The lesser of each pair of lanes. For floats, a NaN in `b` loses. */
 function lower<T>(a: v128, b: v128): v128 {
   if (isFloat<T>()) return v128.pmin<T>(a, b)
   return v128.min<T>(a, b)
@@ -66,19 +66,19 @@ function storeBounds<T>(low: v128, high: v128): void {
   let least = load<T>(VALUES)
   let most = load<T>(VALUES, 16)
   for (let at: usize = sizeof<T>(); at < 16; at += sizeof<T>()) {
-    least = min<T>(least, load<T>(VALUES + at))
-    most = max<T>(most, load<T>(VALUES + at, 16))
+    least = min<T>(least, load<T>(at, VALUES))
+    most = max<T>(most, load<T>(at, VALUES + 16))
   }
   store<T>(MIN, least)
   store<T>(MAX, most)
 }
 
-/** The bounds in lanes. False, with nothing stored, when there may be a NaN. */
+/** Finds the bounds with SIMD. Returns false, with nothing stored, when there may be a NaN. */
 function searchLanes<T>(end: usize): bool {
   let low = v128.load(VALUES)
   let high = low
   let sum = i32x4.splat(0)
-  for (let at = VALUES; at < end; at += STEP) {
+  for (let at: usize = VALUES; at < end; at += STEP) {
     const a = v128.load(at)
     const b = v128.load(at, 16)
     const c = v128.load(at, 32)
@@ -105,7 +105,7 @@ function searchAsDoubles<T>(end: usize): bool {
   let low = i64x2.add(v128.load(VALUES), bias)
   let high = low
   let bits = low
-  for (let at = VALUES; at < end; at += STEP) {
+  for (let at: usize = VALUES; at < end; at += STEP) {
     const a = i64x2.add(v128.load(at), bias)
     const b = i64x2.add(v128.load(at, 16), bias)
     const c = i64x2.add(v128.load(at, 32), bias)
@@ -120,7 +120,7 @@ function searchAsDoubles<T>(end: usize): bool {
   return true
 }
 
-/** The way that suits any values. Slot 0 is not NaN. */
+/** Finds the bounds of any values without SIMD, and counts NaNs. Slot 0 must not be NaN. */
 function searchOneByOne<T>(count: i32): void {
   let least = load<T>(VALUES)
   let most = least

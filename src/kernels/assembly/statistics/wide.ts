@@ -1,14 +1,9 @@
 // Bounds of values too wide for a lane. Results are the slots, as i32, that hold the least and the greatest value.
 
 import { isWholeValue, makeKeys } from './keys'
-import { ASCENDING, BYTES, DESCENDING, MAX, MIN, OFFSETS, ORDER, VALUES } from './memory'
+import { ASCENDING, BYTES, DECIMALS, DESCENDING, MAX, MIN, OFFSETS, ORDER, VALUES, VARIABLE_BYTES } from './layout'
 import { fillNulls, isValid } from './nulls'
 import { boundNumbers } from './numbers'
-
-/** How values lie at BYTES: of `width` bytes each, or cut by OFFSETS. */
-export const FIXED_BYTES = 0
-export const DECIMALS = 1
-export const VARIABLE_BYTES = 2
 
 function compareBytes(a: usize, aLength: i32, b: usize, bLength: i32): i32 {
   const shared = min(aLength, bLength)
@@ -81,7 +76,7 @@ function extremeWithKey(key: u64, sign: i32, firstBit: i32, count: i32): i32 {
   return best
 }
 
-/** Null slots borrow the key of slot 0, so none of them is the first to have a key. */
+/** Finds the bounds of strings by their keys. Null slots borrow the key of slot 0, so none is the first with a key. */
 function searchStrings(firstBit: i32, count: i32): void {
   makeKeys(count)
   if (firstBit >= 0) fillNulls<u64>(firstBit, count)
@@ -90,7 +85,7 @@ function searchStrings(firstBit: i32, count: i32): void {
   store<i32>(MAX, extremeWithKey(load<u64>(MAX), 1, firstBit, count))
 }
 
-/** Slot 0 is valid. `firstBit` is negative when all are. */
+/** Stores the slots of the least and greatest value. Slot 0 must be valid; `firstBit` is negative when all are. */
 export function boundWide(layout: i32, width: i32, firstBit: i32, count: i32, findOrder: bool): void {
   if (findOrder && takeSorted(layout, width, count)) return
   if (layout === VARIABLE_BYTES) {

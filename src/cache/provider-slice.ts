@@ -2,13 +2,13 @@
 import { clipRanges, type RowRanges } from '../common/row-ranges.ts'
 import type { Member, Partition, PartitionReader, Provider } from '../scan/provider.ts'
 
-export interface Position {
+export interface RowPosition {
   readonly member: number
   readonly row: number
 }
 
-/** Both ends are included. Rows keep their numbers. */
-export function windowOf(provider: Provider, first: Position, last: Position): Provider {
+/** Cuts a provider down to the rows from `first` to `last`, both included. Rows keep their numbers. */
+export function sliceProvider(provider: Provider, first: RowPosition, last: RowPosition): Provider {
   const members = provider.members.slice(first.member, last.member + 1).map((member, i, all): Member => {
     const from = i === 0 ? first.row : 0
     const to = i === all.length - 1 ? last.row + 1 : Number.POSITIVE_INFINITY
@@ -21,19 +21,19 @@ export function windowOf(provider: Provider, first: Position, last: Position): P
           const start = Math.max(0, from - partition.firstRow)
           const end = Math.min(partition.numRows, to - partition.firstRow)
           if (start >= end) return []
-          return end - start === partition.numRows ? partition : partOf(partition, start, end)
+          return end - start === partition.numRows ? partition : slicePartition(partition, start, end)
         }),
     }
   })
   return { schema: provider.schema, limits: provider.limits, members }
 }
 
-function partOf(partition: Partition, start: number, end: number): Partition {
-  const inward = (ranges: RowRanges): RowRanges => clipRanges(ranges, start, end).map(row => row - start)
+function slicePartition(partition: Partition, start: number, end: number): Partition {
+  const toSlice = (ranges: RowRanges): RowRanges => clipRanges(ranges, start, end).map(row => row - start)
   return {
     firstRow: partition.firstRow + start,
     numRows: end - start,
-    // The counts would be those of the whole partition.
+    // A slice has no statistics, because their counts would be those of the whole partition.
     statistics: async () => () => undefined,
     ordering: partition.ordering,
     unlock: partition.unlock,
@@ -47,21 +47,21 @@ function partOf(partition: Partition, start: number, end: number): Partition {
       return {
         async refine(filter, fields) {
           const { candidates, certain, stage } = await access.refine(filter, fields)
-          return { candidates: inward(candidates), certain: inward(certain), stage }
+          return { candidates: toSlice(candidates), certain: toSlice(certain), stage }
         },
-        reader: (fields, options) => shifted(access.reader(fields, options), start),
+        reader: (fields, options) => shiftReader(access.reader(fields, options), start),
         close: () => access.close(),
       }
     },
   }
 }
 
-function shifted(reader: PartitionReader, start: number): PartitionReader {
-  const outward = (ranges: RowRanges): RowRanges => ranges.map(row => row + start)
+function shiftReader(reader: PartitionReader, start: number): PartitionReader {
+  const toPartition = (ranges: RowRanges): RowRanges => ranges.map(row => row + start)
   const boundary = reader.boundary?.bind(reader)
   return {
-    expect: ranges => reader.expect(outward(ranges)),
+    expect: ranges => reader.expect(toPartition(ranges)),
     boundary: boundary && (row => boundary(row + start) - start),
-    read: (ranges, maxBytes) => reader.read(outward(ranges), maxBytes),
+    read: (ranges, maxBytes) => reader.read(toPartition(ranges), maxBytes),
   }
 }
