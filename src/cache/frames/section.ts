@@ -50,7 +50,7 @@ export function readEntry(reader: FrameReader, type: DataType): SectionEntry {
   return entry
 }
 
-export function hasValues({ kind }: DataType): boolean {
+function hasValues({ kind }: DataType): boolean {
   return kind !== 'null' && kind !== 'list' && kind !== 'map' && kind !== 'struct' && kind !== 'variant'
 }
 
