@@ -1,7 +1,7 @@
-/** Thrown through the decoders to end a batch that has grown too large. It never leaves the reader. */
+/** Thrown through the decoders to end a batch that has grown too large. The reader always catches it. */
 export class OverBudget {}
 
-/** Output is paid for before room is made for it, so no number in a file can cause a larger allocation. */
+/** Counts a batch's bytes before they are allocated, so that no number in a file can cause a larger allocation. */
 export class ByteBudget {
   spent = 0
 

@@ -1,31 +1,87 @@
-// What values are, wherever they came from. Plain data that survives JSON and structured cloning.
+// The types of values, whatever their source. Types are plain data that survives JSON and structured cloning.
 
+/** A column, or a named part of one. */
 export interface Field {
+  /** Unique among its siblings. */
   readonly name: string
+  /** What the values are. */
   readonly type: DataType
+  /** Whether a value may be null. */
   readonly nullable: boolean
 }
 
+/** Milliseconds, microseconds or nanoseconds. */
 export type TimeUnit = 'ms' | 'us' | 'ns'
+/** The kinds of integers and floats, each with its width in bits. */
 export type NumericKind = `${'int' | 'uint'}${8 | 16 | 32 | 64}` | `float${16 | 32 | 64}`
 
+/** What a field's values are. `kind` tells the types apart. */
 export type DataType =
-  | { kind: NumericKind | 'null' | 'boolean' | 'string' | 'binary' | 'date' | 'uuid' | 'interval' }
-  | { kind: 'fixedBinary'; byteWidth: number }
-  | { kind: 'decimal'; precision: number; scale: number }
-  | { kind: 'time' | 'timestamp'; unit: TimeUnit; utc: boolean }
-  /** `algorithm` says how a geography's edges run, where that is not 'SPHERICAL'. */
-  | { kind: 'geometry' | 'geography'; crs?: string; algorithm?: string }
+  | {
+      /** A type without parameters. */
+      kind: NumericKind | 'null' | 'boolean' | 'string' | 'binary' | 'date' | 'uuid' | 'interval'
+    }
+  | {
+      /** Byte strings that all have one length. */
+      kind: 'fixedBinary'
+      /** Bytes in each value. */
+      byteWidth: number
+    }
+  | {
+      /** Exact numbers: an integer divided by ten to the power of `scale`. */
+      kind: 'decimal'
+      /** Digits in all, from 1 to 76. */
+      precision: number
+      /** Digits after the point. */
+      scale: number
+    }
+  | {
+      /** A time counts from midnight, and a timestamp from 1970-01-01. */
+      kind: 'time' | 'timestamp'
+      /** What the stored integers count. */
+      unit: TimeUnit
+      /** Whether values are in UTC. Otherwise they are wall-clock readings in no particular zone. */
+      utc: boolean
+    }
+  | {
+      /** Shapes in well-known binary (WKB): in a plane, or on the globe. */
+      kind: 'geometry' | 'geography'
+      /** The coordinate reference system. Default 'OGC:CRS84'. */
+      crs?: string
+      /** How a geography's edges run. Default 'SPHERICAL'. */
+      algorithm?: string
+    }
   | VariantType
   | ListType
   | MapType
   | StructType
 
-/** A variant has `paths` when a scan has cut it down to them. Each is a chain of object keys. */
-export type VariantType = { kind: 'variant'; paths?: readonly (readonly string[])[] }
-export type ListType = { kind: 'list'; item: Field }
-export type MapType = { kind: 'map'; key: Field; value: Field }
-export type StructType = { kind: 'struct'; fields: readonly Field[] }
+export type VariantType = {
+  /** Semi-structured values, each with a type of its own. */
+  kind: 'variant'
+  /** Set when a scan has cut the values down to these paths. Each is a chain of object keys. */
+  paths?: readonly (readonly string[])[]
+}
+export type ListType = {
+  /** Any number of items of one type. */
+  kind: 'list'
+  /** The type of the items, and whether they may be null. */
+  item: Field
+}
+export type MapType = {
+  /** Entries of a key and a value, in their stored order. */
+  kind: 'map'
+  /** The type of the keys, which are never null. */
+  key: Field
+  /** The type of the values, and whether they may be null. */
+  value: Field
+}
+export type StructType = {
+  /** A fixed set of named fields. */
+  kind: 'struct'
+  /** The fields, in order. */
+  fields: readonly Field[]
+}
 
 /** Bytes per value in a vector's `values`; 0 for booleans and for types of no fixed width. */
 export function byteWidthOf(type: DataType): number {
@@ -93,7 +149,7 @@ export function describeType(type: DataType): string {
   }
 }
 
-/** Undefined for the default. PROJJSON runs to pages, so it goes by the name that it gives itself. */
+/** A short name for a CRS; undefined for the default. PROJJSON runs to pages, so its own `name` is used. */
 function crsName(crs = 'OGC:CRS84'): string | undefined {
   return crs === 'OGC:CRS84' ? undefined : (/"name"\s*:\s*"([^"]+)/.exec(crs)?.[1] ?? crs).slice(0, 80)
 }

@@ -31,10 +31,13 @@ export interface ErrorLocation {
 
 /** The only error that the library throws. The message is the reason followed by the location. */
 export class ParquetError extends Error {
+  /** Always 'ParquetError'. */
   override readonly name = 'ParquetError'
+  /** The kind of failure, for programs to act on. */
   readonly code: ErrorCode
   /** What went wrong, without the location. */
   readonly reason: string
+  /** Where the failure happened, as far as that is known. */
   readonly location: ErrorLocation
 
   constructor(code: ErrorCode, reason: string, location: ErrorLocation = {}, options?: { cause?: unknown }) {
@@ -54,10 +57,12 @@ function describeLocation({ file, rowGroup, path, offset }: ErrorLocation): stri
   return parts.length > 0 ? ` (${parts.join(', ')})` : ''
 }
 
+/** The error for a file whose bytes break the format. */
 export function corrupt(reason: string, location?: ErrorLocation): ParquetError {
   return new ParquetError('CORRUPT', reason, location)
 }
 
+/** The error for a caller's mistake: a bad option, column or filter. */
 export function badQuery(reason: string): ParquetError {
   return new ParquetError('BAD_QUERY', reason)
 }

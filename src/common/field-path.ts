@@ -2,7 +2,7 @@ import type { DataType, Field } from './data-type.ts'
 
 /**
  * The exact way from a schema to one of its nodes: a field's name through a struct, ITEM through a list, KEY or VALUE
- * through a map. Into a variant it goes on by object keys.
+ * through a map. Into a variant a path goes on by object keys.
  * The type decides how a step is read, so no field name can be mistaken for one of the three.
  * Writers name list and map parts as they please; a FieldPath is the same for all of them.
  */

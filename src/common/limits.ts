@@ -2,25 +2,27 @@ import { badQuery, ParquetError } from './errors.ts'
 
 /** Bounds on what a file or a query may ask of the reader. */
 export interface Limits {
-  /** Size of a footer, and of any one page header, index or bloom filter. */
+  /** Size of a footer, and of any one page header, index or bloom filter. Default 512 MiB. */
   readonly footerBytes: number
-  /** Nesting of the stored schema. At most 120, because levels are kept as signed bytes. */
+  /** Nesting of the stored schema. Default 120, which is also the most, because levels are kept as signed bytes. */
   readonly schemaDepth: number
-  /** Nodes in the stored schema. */
+  /** Nodes in the stored schema. Default 1,000,000. */
   readonly schemaFields: number
-  /** Size of one page after decompression. */
+  /** Size of one page after decompression. Default 1.25 GiB. */
   readonly pageBytes: number
-  /** Level entries of one leaf in one row. */
+  /** Level entries of one leaf in one row. Default 2^28. */
   readonly rowValues: number
-  /** Decoded size of one row. */
+  /** Decoded size of one row. Default 2^31 - 1. */
   readonly rowBytes: number
-  /** Values that one file claims, over all of its columns. Nulls count, and so do the lists and structs around them. */
+  /** Values that one file claims, over all columns. Nulls, lists and structs count too. Default: no limit. */
   readonly fileValues: number
-  /** Size after decompression of all the pages that one run of a scan takes from one file. */
+  /** Decompressed size of all the pages that one run of a scan takes from one file. Default: no limit. */
   readonly inflatedBytes: number
-  /** Decoded size of all that one run of a scan returns, and of all that it decodes from one file. */
+  /** Decoded size of what one run of a scan returns, and of what it decodes from one file. Default: no limit. */
   readonly scanBytes: number
+  /** Nesting of the objects and arrays in a variant. Default 512. */
   readonly variantDepth: number
+  /** Nesting of a filter. Default 256. */
   readonly predicateDepth: number
 }
 
@@ -53,6 +55,7 @@ export const UNTRUSTED_LIMITS: Limits = {
   predicateDepth: 64,
 }
 
+/** Checks a caller's limits and fills in the defaults. */
 export function resolveLimits(given: Partial<Limits> | undefined): Limits {
   if (!given) return DEFAULT_LIMITS
   const limits = { ...DEFAULT_LIMITS }

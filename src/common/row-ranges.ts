@@ -1,4 +1,4 @@
-/** Half-open ranges as `[start, end, start, end, ...]`: ascending, not empty, and not touching one another. */
+/** Half-open ranges of rows as `[start, end, start, end, ...]`: ascending, not empty, and not touching one another. */
 export type RowRanges = readonly number[]
 
 export function countRows(ranges: RowRanges): number {

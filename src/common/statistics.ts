@@ -29,7 +29,7 @@ export interface LeafStatistics {
   readonly extent?: { readonly box: Box; readonly edges: Edges }
 }
 
-/** With xmin > xmax it crosses the antimeridian: it holds the x that are at least xmin or at most xmax. */
+/** A bounding box. One with xmin > xmax crosses the antimeridian, and holds each x of at least xmin or at most xmax. */
 export type Box = readonly [xmin: number, ymin: number, xmax: number, ymax: number]
 
 /** How two vertices are joined: by a straight line in the plane, or by the shorter arc of a great circle. */

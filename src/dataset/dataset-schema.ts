@@ -1,4 +1,5 @@
-// The one schema of several files, or of files in `key=value` folders. Opening a lone file does not load this module.
+// The one schema that a dataset's files are read as. This module is loaded for several files, for `key=value` folders
+// and for a requested schema; a lone file's own schema needs none of it.
 
 import type { DataType, Field } from '../common/data-type.ts'
 import { locate, ParquetError } from '../common/errors.ts'
@@ -10,9 +11,11 @@ import type { LoadedFile } from './file.ts'
 import { type DatasetSchema, FileView } from './file-view.ts'
 import { columnsByName } from './partition-folders.ts'
 
+export { checkFields } from '../schema/check-fields.ts'
+
 /**
- * `loaded` is the first file or, to merge their schemas, all of them. A folder's key that is also a stored column is
- * left to the files, which may know more than the folder says.
+ * Builds the schema from `loaded`: the first file or, to merge their schemas, all of them. A folder's key that is also
+ * a stored column is left to the files, which may know more than the folder says.
  */
 export function datasetSchemaOf(
   loaded: readonly LoadedFile[],
@@ -26,7 +29,7 @@ export function datasetSchemaOf(
   const values = folderValues.map(map => new Map([...map].filter(([name]) => isFolderColumn(name))))
   const folders = columnsByName(values, requested)
   if (!requested) {
-    if (loaded.length < folderValues.length) stored = stored.map(relaxed)
+    if (loaded.length < folderValues.length) stored = stored.map(nullableField)
     withArrowHint(stored, first.footer.keyValues)
   }
   const ownOrigin = loaded.length === 1 ? first.source.name : 'the merged schema'
@@ -36,7 +39,7 @@ export function datasetSchemaOf(
     folders,
     origin: requested ? 'the requested schema' : ownOrigin,
     isRequested: requested !== undefined,
-    // Writers differ in whether they store the keys of folders. A file that lacks such a column takes it from its folder.
+    // Only some writers store the keys of folders. A file that lacks such a column takes it from its folder.
     viewOf(file, index) {
       const isLacking = (name: string) =>
         !folders.has(name) && findByName(schema.fields, name) && !findByName(file.root.children, name)
@@ -74,14 +77,14 @@ function clashes(a: LoadedFile, b: LoadedFile): boolean {
   }
 }
 
-/** A file that has not been seen yet may lack any field, or allow nulls in it. */
-function relaxed(field: Field): Field {
-  const type = relaxedType(field.type)
+/** Makes a field nullable throughout, since a file not yet seen may lack any part or allow nulls in it. */
+function nullableField(field: Field): Field {
+  const type = nullableType(field.type)
   return field.nullable && type === field.type ? field : { ...field, type, nullable: true }
 }
 
-function relaxedType(type: DataType): DataType {
-  if (type.kind === 'struct') return { ...type, fields: type.fields.map(relaxed) }
-  if (type.kind === 'list') return { ...type, item: relaxed(type.item) }
-  return type.kind === 'map' ? { ...type, value: relaxed(type.value) } : type
+function nullableType(type: DataType): DataType {
+  if (type.kind === 'struct') return { ...type, fields: type.fields.map(nullableField) }
+  if (type.kind === 'list') return { ...type, item: nullableField(type.item) }
+  return type.kind === 'map' ? { ...type, value: nullableField(type.value) } : type
 }

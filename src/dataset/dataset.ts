@@ -9,7 +9,7 @@ import { type FileMetadata, mapFiles, metadataOf, ParquetFile } from './file.ts'
 import { checkOpenOptions, type OpenOptions } from './options.ts'
 import { FileProvider } from './provider.ts'
 
-const loadDatasetSchemas = /* @__PURE__ */ onDemand('datasets of several files', () => import('./dataset-schema.ts'))
+const loadDatasetSchemas = /* @__PURE__ */ onDemand('dataset schemas', () => import('./dataset-schema.ts'))
 
 /** One or more Parquet files, read as one table. */
 export interface Dataset<Row = Record<string, unknown>> extends Scannable<Row> {
@@ -25,6 +25,7 @@ export interface Dataset<Row = Record<string, unknown>> extends Scannable<Row> {
 /** Finds the files and reads the first footer. */
 export async function openFiles(source: Source | readonly Source[], options: OpenOptions): Promise<FileProvider> {
   checkOpenOptions(options)
+  if (options.schema !== undefined) (await loadDatasetSchemas()).checkFields(options.schema, 'schema')
   const limits = resolveLimits(options.limits)
   return withRunScope(options.signal, async scope => {
     const resolved = await resolveSources(source, options)

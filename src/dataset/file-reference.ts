@@ -11,7 +11,7 @@ import { columnsByName } from './partition-folders.ts'
 import { FileProvider } from './provider.ts'
 import type { RowGroupPartition } from './row-group.ts'
 
-/** Survives JSON and holds no secret. */
+/** One file and its part in its dataset. A reference survives JSON and holds no secret. */
 export interface FileReference {
   readonly name: string
   readonly byteLength: number
@@ -35,7 +35,7 @@ export function readingOptionsOf(options: OpenOptions): ReadingOptions {
   return { binaryAsString, int96Unit, verifyChecksums, rebaseLegacyDates }
 }
 
-/** A dataset of that one file. `source` has the name that the reference gives. */
+/** A dataset of the one file that `reference` describes. `source` must have the name that the reference gives. */
 export function providerFor(
   reference: FileReference,
   source: FileSource,

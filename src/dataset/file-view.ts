@@ -28,7 +28,7 @@ export class FileView {
   constructor(
     readonly file: LoadedFile,
     readonly schema: DatasetSchema,
-    /** What the columns of `schema.folders` know the file by. */
+    /** The file's index in the columns of `schema.folders`. */
     readonly index: number,
   ) {}
 
@@ -75,6 +75,7 @@ export class FileView {
     return { field, isRepeated }
   }
 
+  /** Refuses a stored column that cannot be converted to the dataset's type. */
   #checkFits(node: ParquetType, field: Field): void {
     const conflict = conflictBetween(node.type, field.type)
     if (!conflict) return

@@ -20,17 +20,25 @@ import type { rebaseVector } from './rebase.ts'
 const loadDecryption = /* @__PURE__ */ onDemand('decryption', () => import('../crypto/file-decryptor.ts'))
 const loadLegacyCalendar = /* @__PURE__ */ onDemand("Spark's legacy calendar", () => import('./rebase.ts'))
 
+/** What a file's footer says. */
 export interface FileMetadata {
+  /** Rows in the file. */
   readonly numRows: number
+  /** The writer's name and version, if the file records them. */
   readonly createdBy?: string
+  /** The footer's key-value metadata. */
   readonly keyValues: ReadonlyMap<string, string | null>
+  /** The schema as the file stores it, with its levels and physical types. */
   readonly root: ParquetType
+  /** The row groups in file order. */
   readonly rowGroups: readonly RowGroupMetadata[]
 }
 
+/** What a file's footer says of one row group. */
 export interface RowGroupMetadata {
+  /** Rows in the row group. */
   readonly numRows: number
-  /** One for each leaf, in the order of `leaf.index`. They are parsed on first use. */
+  /** A column chunk for each leaf, in the order of `leaf.index`. They are parsed on first use. */
   readonly columns: readonly ColumnChunk[]
 }
 
@@ -38,7 +46,7 @@ export interface RowGroupMetadata {
 export interface LoadedFile {
   readonly source: FileSource
   readonly footer: Footer
-  /** As stored, so that a worker need not fetch them again. */
+  /** The footer as stored, so that a worker need not fetch it again. */
   readonly footerBytes: FooterBytes
   readonly root: ParquetType
   readonly quirks: WriterQuirks
@@ -62,7 +70,7 @@ export class ParquetFile {
     this.#limits = limits
   }
 
-  /** Only a success is shared between runs, so that one run's cancellation cannot fail another. */
+  /** Reads the footer once. Only a success is shared between runs, so cancelling one cannot fail another. */
   async load(context: RunContext): Promise<LoadedFile> {
     try {
       const loaded = this.#loaded ?? (await this.#read(context))
@@ -132,7 +140,7 @@ function countValues(footer: Footer, root: ParquetType): number {
 
 const FILES_AT_ONCE = 16
 
-/** The results in order, with several files at work at once. */
+/** Runs `work` on several files at once, and returns the results in order. */
 export async function mapFiles<T>(
   files: readonly ParquetFile[],
   scope: RunScope,

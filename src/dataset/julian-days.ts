@@ -6,7 +6,7 @@ export const FIRST_GREGORIAN_DAY = -141_427
 export const FIRST_STANDARD_TIME_DAY = -25_567
 export const TICKS_PER_DAY = { ms: 86_400_000n, us: 86_400_000_000n, ns: 86_400_000_000_000n }
 
-/** Never decreases as `day` grows. A 29 February that only the Julian calendar has becomes 1 March. */
+/** Moves a day to the Gregorian calendar, keeping order. A 29 February that only the Julian one has becomes 1 March. */
 export function rebaseDay(day: number): number {
   if (day >= FIRST_GREGORIAN_DAY) return day
   // A Julian century is 36,525 days. Counted from Julian 0000-03-01, each ends with a leap day that the Gregorian

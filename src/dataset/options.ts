@@ -3,26 +3,28 @@ import type { Limits } from '../common/limits.ts'
 import type { DecryptionOptions } from '../crypto/options.ts'
 import type { HttpOptions, S3Options, SourceOptions } from '../io/source.ts'
 import { ANYTHING, checkOptions, oneOf, type Rule, SIGNAL, typed } from '../scan/check-options.ts'
-import { checkFields } from '../schema/check-fields.ts'
 
+/** Options of `open`. */
 export interface OpenOptions extends SourceOptions {
   /** Read as this schema; fields that a file lacks are null. Default: the first file's. */
   schema?: readonly Field[]
-  /** Read every footer at once and take the union of their schemas. */
+  /** Read every footer at once and take the union of their schemas. Default false. */
   mergeSchemas?: boolean
+  /** Bounds on what a file may ask of the reader. `UNTRUSTED_LIMITS` suits files from strangers. */
   limits?: Partial<Limits>
-  /** Read byte arrays without an annotation as text, as Impala and old Hive meant them. */
+  /** Read byte arrays without an annotation as text, as Impala and old Hive meant them. Default false. */
   binaryAsString?: boolean
-  /** Default 'us', which holds every year that occurs in practice. */
+  /** The unit that INT96 timestamps are read in. Default 'us', which holds every year that occurs in practice. */
   int96Unit?: TimeUnit
-  /** Check the CRC of each page that is read and has one. */
+  /** Check the CRC of each page that is read and has one. Default false. */
   verifyChecksums?: boolean
-  /** `false` gives the stored numbers for dates and timestamps that Spark wrote in its legacy calendar. */
+  /** `false` gives the stored numbers for dates and timestamps in Spark's legacy calendar. Default true. */
   rebaseLegacyDates?: boolean
+  /** The keys for encrypted files. */
   decryption?: DecryptionOptions
 }
 
-/** `more` are the rules of options that the caller adds. */
+/** Checks all options but `schema`, which `checkFields` does. `more` are the rules of options that the caller adds. */
 export function checkOpenOptions(options: OpenOptions, more?: Record<string, Rule>): void {
   const flag = typed('boolean')
   const rules: Record<keyof OpenOptions, Rule> = {
@@ -54,5 +56,4 @@ export function checkOpenOptions(options: OpenOptions, more?: Record<string, Rul
   checkOptions('open', options, { ...rules, ...more })
   checkOptions('http', options.http ?? {}, http)
   checkOptions('s3', options.s3 ?? {}, s3)
-  if (options.schema !== undefined) checkFields(options.schema, 'schema')
 }

@@ -7,13 +7,14 @@ import { fullBitmap, newBitmap } from '../vectors/bitmap.ts'
 import { bytesVector, emptyOrNullVector, fixedVector } from '../vectors/create.ts'
 import type { Vector } from '../vectors/vector.ts'
 
+/** A column whose values come from `key=value` folders. Files are given by their index. */
 export interface PartitionColumn {
   readonly field: Field
-  /** As the folder has it, for the file with that index. */
+  /** The file's value as its folder spells it. */
   text(file: number): string | null
-  /** The value of the file with that index, `rows` times. */
+  /** The file's value, `rows` times. */
   constant(file: number, rows: number): Vector
-  /** For a file taken as a single row, unless `rows` is known. */
+  /** The file's statistics, taking it as a single row unless `rows` is known. */
   statistics(file: number, rows?: number): LeafStatistics
 }
 
@@ -68,7 +69,7 @@ function inferType(texts: readonly string[]): DataType {
   return (texts.length > 0 ? INFERRED.find(fits)?.[0] : undefined) ?? { kind: 'string' }
 }
 
-/** Undefined when the type cannot hold the value exactly. */
+/** A folder's text as a value of the type. Undefined when the type cannot hold it exactly. */
 function parseValue(text: string, type: DataType): Scalar | undefined {
   if (type.kind === 'boolean') return /^(true|false)$/i.test(text) ? Number(text.length === 4) : undefined
   if (type.kind === 'float64' || type.kind === 'float32') {

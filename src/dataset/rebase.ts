@@ -7,7 +7,7 @@ import { derive, mapChildren } from '../vectors/parts.ts'
 import type { Vector } from '../vectors/vector.ts'
 import { dayOf, FIRST_GREGORIAN_DAY, FIRST_STANDARD_TIME_DAY, rebaseDay, TICKS_PER_DAY } from './julian-days.ts'
 
-/** `vector` was read for `node`. It is never changed, and is itself the result when none of its values is old. */
+/** Rebases a vector that was read for `node`. The input is never changed, and is returned when no value is old. */
 export function rebaseVector(vector: Vector, node: ParquetType): Vector {
   if (node.leaf) return node.leaf.legacyCalendar ? rebaseLeaf(vector, node) : vector
   if (vector.kind === 'variant') return vector

@@ -18,7 +18,7 @@ import { shreddedColumns } from './statistics/variant.ts'
 
 export { findStatistics } from './row-group-statistics.ts'
 
-interface Target {
+interface RefinedRowGroup {
   readonly view: FileView
   readonly numRows: number
   readonly statistics: StatisticsLookup
@@ -31,7 +31,11 @@ interface IndexedPages {
   readonly statistics: readonly LeafStatistics[]
 }
 
-export async function refineRowGroup(target: Target, filter: Filter, fields: readonly Field[]): Promise<Refinement> {
+export async function refineRowGroup(
+  target: RefinedRowGroup,
+  filter: Filter,
+  fields: readonly Field[],
+): Promise<Refinement> {
   const { view, numRows, sourceOf } = target
   /** A path into a variant has statistics of a known type only where one shredded leaf holds all of its values. */
   const leafAt = (path: FieldPath): ParquetType | undefined =>
@@ -79,7 +83,7 @@ export async function refineRowGroup(target: Target, filter: Filter, fields: rea
   return { ...refinement, stage }
 }
 
-/** Pages inherit what only their chunk's statistics say: a shredded path's type, and the extent of geometries. */
+/** Reads a leaf's page index. Pages inherit what only the chunk states: a shredded type, or an extent. */
 async function readPageIndex(
   view: FileView,
   source: ChunkSource,
@@ -104,11 +108,11 @@ async function readPageIndex(
 }
 
 /**
- * Pages of different leaves end at different rows, so the row group is cut wherever any of them ends. What holds for
- * every row of a page holds for the part of it in a stretch.
+ * Judges the row group in stretches, cut wherever a page of any leaf ends, since leaves end their pages at different
+ * rows. What holds for every row of a page holds for the part of it in a stretch.
  */
 function judgeStretches(
-  { numRows, statistics }: Target,
+  { numRows, statistics }: RefinedRowGroup,
   filter: Filter,
   pages: ReadonlyMap<string, IndexedPages>,
   probes: ReadonlyMap<string, Probe>,

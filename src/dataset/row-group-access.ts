@@ -34,12 +34,12 @@ export interface StoredRowGroup {
   decryptorOf(leaf: ParquetType): ColumnDecryptor | undefined
 }
 
-/** One for each run and file, so that the requests of neighbouring row groups can be merged and their sizes summed. */
+/** One run's state for one file, shared by its row groups to merge their requests and sum their sizes. */
 interface FileUse {
   readonly view: FileView
   readonly reader: RangeReader
   readonly inflated: { bytes: number }
-  /** Columns that only a filter sees are counted too. */
+  /** Bytes decoded so far, including columns that only a filter sees. */
   decodedBytes: number
 }
 

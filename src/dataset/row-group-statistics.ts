@@ -12,14 +12,14 @@ import { shreddedStatistics } from './statistics/variant.ts'
 
 const TICKS_PER_SECOND = { ms: 1000n, us: 1_000_000n, ns: 1_000_000_000n }
 
-interface Group {
+interface RowGroupChunks {
   readonly view: FileView
   readonly numRows: number
   chunkOf(leaf: ParquetType): ColumnChunk
 }
 
 /** What a row group's metadata says of a leaf of the dataset's schema. */
-export function findStatistics(group: Group, path: FieldPath): LeafStatistics | undefined {
+export function findStatistics(group: RowGroupChunks, path: FieldPath): LeafStatistics | undefined {
   const { view, numRows } = group
   const { root, footer } = view.file
   const folder = view.schema.folders.get(path[0])

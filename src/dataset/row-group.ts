@@ -105,7 +105,7 @@ export class RowGroupPartition implements Partition, StoredRowGroup {
   }
 }
 
-/** A guess. Without size statistics, what a dictionary expands to is unknown. */
+/** Guesses a chunk's size as a vector. Without size statistics, what a dictionary expands to is unknown. */
 function decodedSize({ type, repetitionLevel }: ParquetType, chunk: ColumnChunk, numRows: number): number {
   const { numValues, sizeStatistics, totalUncompressedSize } = chunk
   const offsets = repetitionLevel > 0 ? 4 * numRows : 0

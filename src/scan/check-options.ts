@@ -16,7 +16,7 @@ export const oneOf = (...choices: string[]): Rule => [
   value => choices.includes(value as string),
 ]
 
-/** An option that is misspelt would otherwise be ignored, and a filter with it. */
+/** Refuses unknown options and invalid values. A misspelt option would otherwise be ignored, even a filter. */
 export function checkOptions(subject: string, options: object, known: Record<string, Rule>): void {
   if (typeof options !== 'object' || options === null || Array.isArray(options))
     throw badQuery(`The ${subject} options must be an object`)

@@ -25,7 +25,7 @@ export interface DryRun {
   readonly skip: number
 }
 
-/** Prunes as a run would, reading metadata and indexes but no data page. It ends at the file that meets the limit. */
+/** Prunes as a run would, reading metadata and indexes but no data page, up to the file that meets the limit. */
 export function dryRun(plan: ScanPlan): Promise<DryRun> {
   return withRunScope(plan.signal, async scope => {
     const phases = phasesOf(plan, plan.filter)

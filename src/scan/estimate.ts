@@ -7,26 +7,31 @@ import { dryRun } from './dry-run.ts'
 import type { ScanPlan } from './plan.ts'
 import { statisticsUnder } from './prune.ts'
 
+/** What metadata and indexes tell of a scan's result. */
 export interface Estimate {
   /** No more rows than this are returned. */
   readonly rows: number
-  /** About how many bytes they take as vectors. */
+  /** About how many bytes those rows take as vectors. */
   readonly bytes: number
-  /** Whether `rows` is the very number returned. */
+  /** Whether `rows` is exactly the number returned. */
   readonly exact: boolean
-  /** One for each selected leaf. */
+  /** An estimate for each selected leaf. */
   readonly columns: readonly ColumnEstimate[]
 }
 
+/** What statistics tell of one leaf of a scan's result. */
 export interface ColumnEstimate {
+  /** The leaf's dotted path. */
   readonly path: string
-  /** Every value but null and NaN lies within them. Decimals are unscaled, and times are the vector's integers. */
+  /** No value but null and NaN is below this. Decimals are unscaled, and times are the vector's integers. */
   readonly min?: Bound
+  /** No value but null and NaN is above this. It has the same form as `min`. */
   readonly max?: Bound
   /** Both bounds occur in the result. */
   readonly boundsExact: boolean
   /** No more nulls than this are returned. */
   readonly nullCount?: number
+  /** Whether `nullCount` is exactly the number returned. */
   readonly nullCountExact: boolean
 }
 
@@ -65,7 +70,7 @@ function combine(parts: readonly LeafStatistics[], type: DataType, isWhole: bool
   const bound = (side: 'min' | 'max', sign: number): Bound | undefined => {
     const values = filled.map(part => part[side])
     if (values.length === 0 || values.includes(undefined)) return undefined
-    return present(
+    return publicBound(
       (values as Scalar[]).reduce((a, b) => (sign * compareScalars(a, b) <= 0 ? a : b)),
       type,
     )
@@ -82,13 +87,13 @@ function combine(parts: readonly LeafStatistics[], type: DataType, isWhole: bool
   }
 }
 
-function present(value: Scalar, { kind }: DataType): Bound {
+function publicBound(value: Scalar, { kind }: DataType): Bound {
   if (kind === 'boolean') return value === 1
   if (typeof value !== 'object') return value
   try {
     if (kind === 'string') return new TextDecoder('utf-8', { fatal: true, ignoreBOM: true }).decode(value)
   } catch {
-    // A bound that was cut short may end inside a character. It stays bytes.
+    // A bound that was cut short may end inside a character, and then stays bytes.
   }
   return new Uint8Array(value)
 }

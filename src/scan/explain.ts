@@ -1,5 +1,6 @@
 import type { Field } from '../common/data-type.ts'
 import { badQuery } from '../common/errors.ts'
+import { formatCount } from '../common/quantities.ts'
 import { countRows } from '../common/row-ranges.ts'
 import { fullPathsOf } from '../common/variant-paths.ts'
 import { describeFilter } from '../filter/filter.ts'
@@ -11,9 +12,11 @@ import { parallelismOf, type WorkerPlan } from './parallelism.ts'
 import type { ScanPlan } from './plan.ts'
 import { withRunScope } from './run-scope.ts'
 
+/** The stage that ruled rows out. */
 export type PruningReason =
   'statistics' | 'bloomFilter' | 'dictionary' | 'pageIndex' | 'batchStatistics' | 'offset' | 'limit'
 
+/** Options of `Scan.explain`. */
 export interface ExplainOptions {
   /** Who would take the batches, which decides their transfer mode. Default 'caller'. */
   consumer?: Consumer
@@ -21,35 +24,66 @@ export interface ExplainOptions {
 
 /** What a run of the scan would read, and why not the rest. Plain data that also prints well. */
 export interface Explanation {
+  /** The reader that would decode the pages. */
   readonly engine: 'vectorized' | 'row'
+  /** Whether statistics, indexes and bloom filters are used. */
   readonly pruning: boolean
-  /** Absent where the scan runs on the caller's thread. */
+  /** How the scan is spread over workers. Absent where it runs on the caller's thread. */
   readonly workers?: WorkerPlan
+  /** The filter as one line of text, if there is one. */
   readonly filter?: string
+  /** The offset, if it is above 0. */
   readonly offset?: number
+  /** The limit, if there is one. */
   readonly limit?: number
   /** Every leaf that is read. */
   readonly leaves: readonly string[]
-  /** Those that the filter needs. The others are decoded only for rows that pass. */
+  /** The leaves that the filter needs. The others are decoded only for rows that pass. */
   readonly filterLeaves: readonly string[]
-  /** Pruned files are those whose footers need not be read. */
-  readonly files: { readonly total: number; readonly pruned: number }
-  /** Rows in the files that were looked at, those left after pruning, and those of them that pass without a test. */
-  readonly rows: { readonly total: number; readonly candidates: number; readonly certain: number }
-  /** For each stage, the row groups that it removed whole and all the rows that it removed. */
-  readonly pruned: Partial<Record<PruningReason, { rowGroups: number; rows: number }>>
+  /** Counts of the files. */
+  readonly files: {
+    /** All files of the dataset. */
+    readonly total: number
+    /** Files that were ruled out without reading their footers. */
+    readonly pruned: number
+  }
+  /** Counts of the rows. */
+  readonly rows: {
+    /** Rows in the files that were looked at. */
+    readonly total: number
+    /** Rows left after pruning. */
+    readonly candidates: number
+    /** Candidates that are known to pass without a test. */
+    readonly certain: number
+  }
+  /** What each stage of pruning removed. */
+  readonly pruned: Partial<Record<PruningReason, PrunedCounts>>
   /** Row groups of files, or partitions of a cached table. */
   readonly rowGroups: readonly RowGroupExplanation[]
+  /** A summary of a few lines, for people to read. */
   toString(): string
 }
 
+interface PrunedCounts {
+  /** Row groups that the stage removed whole. */
+  rowGroups: number
+  /** All rows that the stage removed. */
+  rows: number
+}
+
+/** What pruning leaves of one row group. */
 export interface RowGroupExplanation {
+  /** The name of the file or the cached table. */
   readonly file: string
+  /** The 0-based position among the file's row groups that have rows. */
   readonly index: number
+  /** The position in the file of the row group's first row. */
   readonly firstRow: number
+  /** Rows before pruning. */
   readonly numRows: number
   /** The rows that are left, as [start, end) within the row group. */
   readonly ranges: readonly (readonly [number, number])[]
+  /** The last stage that removed rows, if any did. */
   readonly prunedBy?: PruningReason
 }
 
@@ -114,7 +148,6 @@ function print(explanation: Explanation): string {
   const { engine, pruning, filter, offset, limit, leaves, filterLeaves, files, rows, pruned, rowGroups } = explanation
   const { workers } = explanation
   const left = rowGroups.filter(({ ranges }) => ranges.length > 0).length
-  const number = (value: number): string => value.toLocaleString('en-US')
   const lines: [string, string | false | undefined][] = [
     ['Engine', pruning ? engine : `${engine}, pruning off`],
     ['Workers', workers && `${workers.count}, by ${workers.dividedBy === 'column' ? 'column' : 'row group'}`],
@@ -122,21 +155,21 @@ function print(explanation: Explanation): string {
     ['Leaves', leaves.join(', ') || 'none'],
     ['Filter', filter],
     ['Read first', filterLeaves.join(', ')],
-    ['Offset', offset !== undefined && number(offset)],
-    ['Limit', limit !== undefined && number(limit)],
+    ['Offset', offset !== undefined && formatCount(offset)],
+    ['Limit', limit !== undefined && formatCount(limit)],
     [
       'Files',
-      files.total === 1 && files.pruned === 0 && rowGroups.length > 0 ? rowGroups[0].file : number(files.total),
+      files.total === 1 && files.pruned === 0 && rowGroups.length > 0 ? rowGroups[0].file : formatCount(files.total),
     ],
-    ['Pruned', files.pruned > 0 && `${number(files.pruned)} files by partition folders`],
+    ['Pruned', files.pruned > 0 && `${formatCount(files.pruned)} files by partition folders`],
     ...Object.entries(pruned).map(([stage, removed]): [string, string] => [
       'Pruned',
-      `${number(removed.rows)} rows (${number(removed.rowGroups)} whole row groups) by ${STAGE_NAMES[stage as PruningReason]}`,
+      `${formatCount(removed.rows)} rows (${formatCount(removed.rowGroups)} whole row groups) by ${STAGE_NAMES[stage as PruningReason]}`,
     ]),
-    ['Row groups', `${number(left)} of ${number(rowGroups.length)} left`],
+    ['Row groups', `${formatCount(left)} of ${formatCount(rowGroups.length)} left`],
     [
       'Rows',
-      `${number(rows.candidates)} of ${number(rows.total)} left${filter ? `, ${number(rows.certain)} known to pass` : ''}`,
+      `${formatCount(rows.candidates)} of ${formatCount(rows.total)} left${filter ? `, ${formatCount(rows.certain)} known to pass` : ''}`,
     ],
   ]
   return lines.flatMap(([label, text]) => (text ? [label.padEnd(12) + printable(text)] : [])).join('\n')

@@ -1,4 +1,4 @@
-// The columns that a scan makes up: row numbers and file names.
+// The columns that a scan adds to the stored ones: row numbers and file names.
 import { countRows, type RowRanges } from '../common/row-ranges.ts'
 import { bytesVector, dictionaryVector, fixedVector } from '../vectors/create.ts'
 import type { Vector } from '../vectors/vector.ts'

@@ -17,7 +17,7 @@ const LONG_GAP = 256
 export function rowsAt(ranges: RowRanges, positions: Int32Array, gap = 1, picks?: Int32Array): number[] {
   const rows: number[] = []
   let range = 0
-  /** Position to row within the current range. */
+  // Added to a position in the current range, this gives its row.
   let shift = ranges[0]
   let start = 0
   let end = Number.NEGATIVE_INFINITY
@@ -44,14 +44,14 @@ export function rowsAt(ranges: RowRanges, positions: Int32Array, gap = 1, picks?
   return rows
 }
 
-export interface Fetch {
+interface LateRead {
   readonly ranges: RowRanges
   /** If the ranges hold more than the wanted rows: the positions of those among them. */
   readonly picks?: Int32Array
 }
 
-/** Exact ranges for a selection that is sparse or comes in runs; wider ones and a mask for a dense, scattered one. */
-export function planFetch(ranges: RowRanges, positions: Int32Array): Fetch {
+/** The ranges to read for `positions`: exact if those are sparse or come in runs, and wider if dense and scattered. */
+export function planLateRead(ranges: RowRanges, positions: Int32Array): LateRead {
   const rows = countRows(ranges)
   // In a scattered selection a branch on each position would be mispredicted, so the sign bit does the counting.
   let runs = 1

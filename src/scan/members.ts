@@ -12,7 +12,7 @@ export interface MemberPartitions {
   readonly partitions: readonly Partition[] | undefined
 }
 
-/** The provider's members in order. `filter` is asked again for each, since it may have been narrowed. */
+/** The provider's members in order. `filter` is called for each, since the filter may have been narrowed. */
 export async function* membersOf(
   plan: ScanPlan,
   filter: () => Filter | undefined,

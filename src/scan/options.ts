@@ -8,39 +8,47 @@ export type TransferMode = 'handle' | 'transfer' | 'ipc'
 /** Who takes a scan's batches: the caller's own code, `BatchCache.import` or `shuffle`. */
 export type Consumer = 'caller' | 'cache' | 'shuffle'
 
+/** What a scan reads, and in what form it hands it out. */
 export interface ScanOptions {
+  /** The columns or nested fields to return, such as 'items.price'. Default: all. */
   columns?: readonly Path[]
+  /** Keeps the rows that pass a filter: filter text, or a predicate built with `col`. Default: all rows. */
   where?: Predicate | string
-  /** Counted after the filter. */
+  /** Rows to leave out at the start, counted after the filter. Default 0. */
   offset?: number
+  /** The most rows to return. Default: no limit. */
   limit?: number
   /** Name of an extra int64 column: the row's 0-based position in its file, or in its cached table. */
   rowNumber?: string
   /** Name of an extra string column: the row's file. */
   fileName?: string
-  /** A batch ends at whichever comes first. It holds whole rows, and at least one. Defaults: 65,536 and 32 MiB. */
+  /** The most rows in a batch. Default 65,536. */
   batchRows?: number
+  /** The most bytes in a batch, which holds whole rows and at least one. Default 32 MiB. */
   batchBytes?: number
   /** Default 'expand': a string column is always a BytesVector. With 'keep' any batch may hold a DictionaryVector. */
   dictionaries?: 'expand' | 'keep'
-  /** Default 'aligned'. */
+  /** Default 'aligned': a struct's fields have a slot for each null struct too. With 'compact' they have none. */
   structLayout?: 'aligned' | 'compact'
-  /** Both give the same results. */
+  /** Default 'vectorized'. 'row' assembles one record at a time, and gives the same results more slowly. */
   engine?: 'vectorized' | 'row'
-  /** `false` ignores statistics, indexes and bloom filters. */
+  /** `false` ignores statistics, indexes and bloom filters. Default true. */
   pruning?: boolean
-  /** Default 0: the caller's thread. */
+  /** Threads that decode; 'auto' chooses by the size of the scan and the cores. Default 0: the caller's thread. */
   workers?: number | 'auto'
   /** How batches leave the workers. Default 'auto': the cheapest way that their consumer allows. */
   transfer?: TransferMode | 'auto'
+  /** Cancels the scan's runs, which then reject with the signal's reason. */
   signal?: AbortSignal
+  /** Called before each batch is handed out, and once at the end. */
   onProgress?(progress: Progress): void
 }
 
+/** How far a run has come. */
 export interface Progress {
-  /** Returned so far. */
+  /** Rows returned so far. */
   rows: number
-  /** Fetched so far. */
+  /** Bytes fetched so far. */
   bytes: number
   /** The stored size of the columns that are read, where it is known without reading more footers. */
   totalBytes?: number

@@ -7,7 +7,7 @@ import type { ScanPlan } from './plan.ts'
 import type { SortKey } from './provider.ts'
 import { statisticsUnder } from './prune.ts'
 
-/** The order that the output has: what every partition left declares, as far as it is selected and the bounds prove it. */
+/** The result's sort order: the selected keys that every unpruned partition declares, as far as bounds prove them. */
 export async function ordering(plan: ScanPlan): Promise<SortKey[]> {
   const known = plan.provider.ordering?.(path => typeThroughStructs(plan.fields, path) !== undefined)
   if (known) return known
@@ -21,15 +21,15 @@ export async function ordering(plan: ScanPlan): Promise<SortKey[]> {
     if (!type || !partitions.every(partition => isSameKey(key, partition.ordering[position]))) break
     const lookups = await Promise.all(partitions.map(partition => statisticsUnder(plan, partition)))
     const statisticsAt = (i: number): LeafStatistics => lookups[i](key.path) ?? {}
-    const steps = ties.map(i => stepBetween(statisticsAt(i - 1), statisticsAt(i), key, type))
-    if (steps.includes('unknown')) break
-    ties = ties.filter((_, i) => steps[i] === 'touches')
+    const orders = ties.map(i => orderBetween(statisticsAt(i - 1), statisticsAt(i), key, type))
+    if (orders.includes('unknown')) break
+    ties = ties.filter((_, i) => orders[i] === 'touches')
     keys.push({ ...key, path: [...key.path] })
   }
   return keys
 }
 
-/** A leaf under a list or a map has no single value in a row to sort by. */
+/** The type at a path of structs. Undefined under a list or a map, where a row has no single value to sort by. */
 function typeThroughStructs(fields: readonly Field[], path: FieldPath): DataType | undefined {
   let type: DataType | undefined = { kind: 'struct', fields }
   for (const name of path) type = type?.kind === 'struct' ? findByName<Field>(type.fields, name)?.type : undefined
@@ -41,7 +41,7 @@ function isSameKey(a: SortKey, b: SortKey | undefined): boolean {
 }
 
 /** Whether every value of `before` sorts ahead of every value of `after`, or at least not behind. */
-function stepBetween(
+function orderBetween(
   before: LeafStatistics,
   after: LeafStatistics,
   key: SortKey,

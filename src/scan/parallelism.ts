@@ -5,28 +5,33 @@ import type { ScanPlan } from './plan.ts'
 import type { Member, Partition, Provider } from './provider.ts'
 import type { RunScope } from './run-scope.ts'
 
+/** How a scan is spread over workers. */
 export interface WorkerPlan {
+  /** The number of worker threads. */
   readonly count: number
+  /** Whether each worker takes whole row groups, or some columns of each. */
   readonly dividedBy: 'rowGroup' | 'column'
+  /** How batches get from the workers to their consumer. */
   readonly transfer: TransferMode
   /** Why `transfer` is not the mode that was asked for. */
   readonly fallback?: string
 }
 
-/** A part of a scan, for `openSplit`. It survives JSON, and only these members are public. */
+/** A part of a scan, for `openSplit`. A split survives JSON, and only these members are public. */
 export interface Split {
-  /** Of the format of splits. */
+  /** The version of the format of splits. */
   readonly version: number
-  /** The stored size of what it reads. */
+  /** The stored size of what the split reads. */
   readonly bytes: number
 }
 
+/** Options of `Scan.splits`. */
 export interface SplitOptions {
   /** Row groups are put together up to this stored size. Default 128 MiB. */
   targetBytes?: number
 }
 
-/** One run's way through one partition, on whichever thread. */
+/** One run's position in one partition, whichever thread decodes it. */
 export type PartitionCursor = Pick<
   PartitionScan,
   'member' | 'partition' | 'query' | 'touched' | 'isDone' | 'prepare' | 'step' | 'commit' | 'close'
@@ -37,7 +42,7 @@ export interface Executor {
   /** How many partitions may be under way at once. */
   partitionsAhead(member: Member): number
   cursor(member: Member, partition: Partition): PartitionCursor
-  /** Makes it end too if `owner` is collected, as happens to a run that its caller has dropped halfway. */
+  /** Ends the executor too if `owner` is collected, as happens to a run that its caller has dropped halfway. */
   endWith(owner: object): void
 }
 

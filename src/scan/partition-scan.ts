@@ -31,7 +31,7 @@ export interface OffsetLimit {
   readonly limit: number
 }
 
-/** The outcome of reading a stretch of a partition. It counts only once it is committed. */
+/** The outcome of reading a stretch of a partition. A step changes nothing until it is committed. */
 export interface ScanStep {
   /** The row after the stretch. */
   readonly end: number
@@ -42,7 +42,7 @@ export interface ScanStep {
   readonly bytes?: number
 }
 
-/** One run's way through one partition. */
+/** Prunes one partition for one run, and then reads it step by step on this thread. */
 export class PartitionScan {
   /** The query for which the candidates were found. */
   query!: ActiveFilter
@@ -106,7 +106,7 @@ export class PartitionScan {
     else if (skip === 0 && limit >= rows) this.#reader('early').expect(this.#candidates)
   }
 
-  /** Reads the next stretch, or gives undefined after finding that it must be shorter. It can be repeated until `commit`. */
+  /** Reads the next stretch; undefined if it was too large and must be shorter. Repeatable until `commit`. */
   async step(window: OffsetLimit): Promise<ScanStep | undefined> {
     const candidates = this.#candidates
     const certain = this.#certain
@@ -187,18 +187,18 @@ export class PartitionScan {
     if (spent > room && length > 1) return shrunkRowCount(rows, spent, room)
     if (length === 1) checkLimit(plan.provider.limits, 'rowBytes', spent, "A row's size")
 
-    const fetch = positions && phases.late.length > 0 ? this.#filters.planFetch(ranges, positions) : { ranges }
+    const lateRead = positions && phases.late.length > 0 ? this.#filters.planLateRead(ranges, positions) : { ranges }
     if (phases.early.length > 0 && window.limit >= this.partition.numRows) this.#fetchLateAhead(positions, rows)
-    const late = await this.#read('late', phases.late, fetch.ranges, Math.max(0, room - spent))
-    if (typeof late === 'number') return (rows * late) / countRows(fetch.ranges)
-    // A reader's budget covers what it decodes, but not fields that are widened, filled with nulls or taken from folders.
+    const late = await this.#read('late', phases.late, lateRead.ranges, Math.max(0, room - spent))
+    if (typeof late === 'number') return (rows * late) / countRows(lateRead.ranges)
+    // A reader's budget covers what it decodes, not fields that are widened, filled with nulls or taken from folders.
     const bytes = spent + sizeOf(late.values(), byteLengthOf)
     if (bytes > room && length > 1) return shrunkRowCount(rows, bytes, room)
     this.#adapt(Math.max(bytes, sizeOf(early.values(), byteLengthOf)), rows)
 
     const columns = plan.fields.map(({ name, type }) => {
       const first = reused.get(name)
-      const second = late.has(name) ? pick(late.get(name) as Vector, fetch.picks) : undefined
+      const second = late.has(name) ? pick(late.get(name) as Vector, lateRead.picks) : undefined
       if (!first) return second as Vector
       return withLayout(
         second ? this.#filters.mergeVectors(type, first, second, [name]) : conform(first, type, [name]),
@@ -231,7 +231,7 @@ export class PartitionScan {
     return this.#opened
   }
 
-  /** A reader outlives a change of filter that leaves its fields as they were, and so keeps its place. */
+  /** A phase's reader, which keeps its position through a change of filter that leaves its fields the same. */
   #reader(phase: 'early' | 'late'): PartitionReader {
     const fields = this.#phases[phase]
     let known = this.#readers[phase]
@@ -250,7 +250,7 @@ export class PartitionScan {
     return undefined
   }
 
-  /** Growth is gradual, because a stretch that turns out too large has been decoded for nothing. */
+  /** Sizes the next stretch. Growth is gradual, since a stretch that turns out too large is decoded for nothing. */
   #adapt(bytes: number, rows: number): void {
     this.#stepRows = Math.min(this.#rowsThatFit(bytes / rows), this.#stepRows * 4)
   }

@@ -14,12 +14,12 @@ const BATCH_BYTES = 2 ** 25
 /** Keeps row positions within a batch, times any value's width, inside 32 bits. */
 const MAX_BATCH_ROWS = 2 ** 26
 
-/** A scan's options, checked, bound to the provider's schema and with the defaults filled in. Making one reads nothing. */
+/** A scan's options, checked, bound to the provider's schema and with defaults filled in. Planning reads nothing. */
 export interface ScanPlan {
   readonly provider: Provider
   /** The selected fields. */
   readonly fields: readonly Field[]
-  /** Those, then the row number and the file name if they are asked for. */
+  /** The selected fields, then the row number and the file name if they are asked for. */
   readonly schema: readonly Field[]
   readonly rowNumber: boolean
   readonly fileName: boolean

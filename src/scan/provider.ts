@@ -13,23 +13,24 @@ export interface Provider {
   readonly limits: Limits
   /** The files in order. A cached table is a single one. */
   readonly members: readonly Member[]
-  /** Its data already lies in batches, and its readers count those that they touch. */
+  /** Set where the data already lies in batches. The readers then count the batches that they touch. */
   readonly countsBatches?: boolean
-  /** The order of all its rows, in the leaves that are selected, where it is known without comparing partitions. */
+  /** The sort order of all rows, in the selected leaves, where it is known without comparing partitions. */
   ordering?(isSelected: (path: FieldPath) => boolean): SortKey[]
-  /** Equal for two providers only if they give the same rows. */
+  /** A key that is equal for two providers only if they give the same rows. */
   identity?(signal?: AbortSignal): Promise<string | undefined>
-  /** Whether its rows may have been decrypted. */
+  /** Whether the rows may have been decrypted. */
   encrypted?(): Promise<boolean>
   /** Fails if a file is known to have changed since it was opened. */
   checkUnchanged?(signal: AbortSignal | undefined): Promise<void>
 }
 
+/** One file of a provider, or the whole of a cached table. */
 export interface Member {
   readonly name: string
   /** Reading is slow enough to be started ahead of need. */
   readonly remote?: boolean
-  /** Known without any reading: the values of `key=value` folders. */
+  /** What is known without any reading: the values of `key=value` folders. */
   readonly statistics?: () => Promise<StatisticsLookup>
   /** Reads the footer, if that has not been done. */
   partitions(context: RunContext): Promise<readonly Partition[]>
@@ -57,16 +58,21 @@ export interface Partition {
   size(fields: readonly Field[]): { stored: number; decoded: number }
   /** Set for an encrypted file, whose fields have no statistics and cannot be read until this has resolved for them. */
   readonly unlock?: (fields: readonly Field[]) => Promise<void>
-  /** Starts one run's use of the partition. It reads nothing yet. */
+  /** Starts one run's use of the partition, and reads nothing yet. */
   open(context: RunContext): PartitionAccess
 }
 
+/** One key of a sort order. */
 export interface SortKey {
+  /** The leaf that is sorted by, as names from the top level down. */
   readonly path: FieldPath
+  /** Whether larger values come first. */
   readonly descending: boolean
+  /** Whether nulls come before all other values. */
   readonly nullsFirst: boolean
 }
 
+/** One run's use of one partition. */
 export interface PartitionAccess {
   /**
    * The second step of pruning, for a partition whose own statistics left the answer open: by pages or batches, bloom
@@ -74,12 +80,13 @@ export interface PartitionAccess {
    */
   refine(filter: Filter, fields: readonly Field[]): Promise<Refinement>
   reader(fields: readonly Field[], options: ReadOptions): PartitionReader
-  /** Ends all of its readers. */
+  /** Ends all readers that `reader` has made. */
   close(): void
 }
 
 export type PruningStage = 'statistics' | 'bloomFilter' | 'dictionary' | 'pageIndex' | 'batchStatistics'
 
+/** What pruning leaves of a partition. */
 export interface Refinement {
   /** Rows that may pass. */
   readonly candidates: RowRanges
@@ -105,7 +112,7 @@ export interface PartitionReader {
   boundary?(row: number): number
   /**
    * One vector per field, of exactly that field's type, holding the rows of `ranges`. A read starts no earlier than
-   * the one before it started. When more than one row is asked for and they take over `maxBytes`, it may answer with
+   * the one before it started. When more than one row is asked for and they take over `maxBytes`, the answer may be
    * a number instead: about how many rows would fit.
    */
   read(ranges: RowRanges, maxBytes: number): Promise<Vector[] | number>

@@ -26,7 +26,7 @@ export class RunScope implements RunContext {
     this.#busySince = performance.now()
   }
 
-  /** Call between steps of work. */
+  /** Gives the event loop a turn if one is due, and throws if the run is cancelled. Call it between steps of work. */
   async yieldIfBusy(): Promise<void> {
     if (performance.now() - this.#busySince > BUSY_MS) {
       await nextTask()

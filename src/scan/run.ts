@@ -13,7 +13,7 @@ import type { Member } from './provider.ts'
 import { judgeUnder, unpruned } from './prune.ts'
 import { RunScope } from './run-scope.ts'
 
-/** One pass over a scan. It can be iterated once, and leaving the loop ends it. */
+/** One pass over a scan. A run can be iterated once, and leaving the loop ends it. */
 export interface ScanRun<Row = Record<string, unknown>> extends AsyncIterable<Batch<Row>> {
   /** What the run has done so far. The numbers change while it goes on. */
   readonly metrics: Metrics
@@ -26,7 +26,7 @@ const PARTITIONS_AHEAD = 64
 /** No further partition of a remote source is started once those waiting hold this many stored bytes. */
 const STORED_BYTES_AHEAD = 2 ** 25
 
-interface Queued {
+interface QueuedPartition {
   readonly scan: PartitionCursor
   readonly prepared: Promise<void>
   readonly bytes: number
@@ -41,7 +41,7 @@ export class Run {
   readonly #makeExecutor: Parallelism['executor'] | undefined
   #query: ActiveFilter
   readonly #unfiltered: Phases
-  readonly #queue: Queued[] = []
+  readonly #queue: QueuedPartition[] = []
   readonly #upcoming: AsyncGenerator<PartitionCursor>
   #next: Promise<IteratorResult<PartitionCursor, undefined>> | undefined
   #executor: Executor | undefined
@@ -64,18 +64,18 @@ export class Run {
     this.#query = { filter, phases: phasesOf(this.#plan, filter) }
   }
 
-  /** For a consumer that leaves while it waits for a batch. That wait ends as if there were no more. */
+  /** Ends the run for a consumer that leaves while it waits for a batch. That wait ends as if there were no more. */
   stop(): void {
     this.#isStopped = true
     this.scope.end()
   }
 
-  /** Where the batch that was handed out last came from, until the next is asked for. */
+  /** The member that the latest batch came from. Valid until the next batch is asked for. */
   get member(): Member {
     return this.#queue[0].scan.member
   }
 
-  /** Can be iterated once. */
+  /** The run's batches, which can be iterated once. */
   async *batches(): AsyncGenerator<Batch> {
     const { scope } = this
     const plan = this.#plan
@@ -222,7 +222,7 @@ export function startRun(plan: ScanPlan): ScanRun {
   }
 }
 
-/** Counting is skipping: rows that are known to pass cost nothing, and the others only their filter columns. */
+/** Counts rows by skipping them: rows that are known to pass cost nothing, and the others only their filter columns. */
 export async function countRun(plan: ScanPlan): Promise<number> {
   if (plan.limit === 0) return 0
   const run = new Run({

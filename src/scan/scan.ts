@@ -149,7 +149,7 @@ class PlannedScan<Row> implements Scan<Row> {
     return parallelism.splits(this.#plan, this.#options, options ?? {})
   }
 
-  /** Values come out the same from any layout, and from a dictionary each string is made only once. */
+  /** A run for JavaScript values. It keeps dictionaries, so that each of their strings is made only once. */
   #runForValues(batchRows: number): ScanRun {
     const plan = this.#plan
     return startRun({ ...plan, batchRows, read: { ...plan.read, dictionaries: 'any' } })
@@ -160,7 +160,7 @@ export function createScan<Row = Record<string, unknown>>(provider: Provider, op
   return new PlannedScan<Row>(provider, options)
 }
 
-/** Undefined for anything but a scan of ours. */
+/** The provider, options and plan of a scan. Undefined for anything that `createScan` did not make. */
 export function internalsOf(scan: unknown): ScanInternals | undefined {
   return PlannedScan.internalsOf(scan)
 }

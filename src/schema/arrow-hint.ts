@@ -1,4 +1,4 @@
-// What a file's writer knew beyond Parquet's types travels beside the schema, for `intarsia/arrow` to interpret.
+// Keeps a footer's key-value metadata beside the schema, so that `intarsia/arrow` can restore the writer's Arrow types.
 import type { Field } from '../common/data-type.ts'
 import { leavesOf } from '../common/field-path.ts'
 

@@ -10,16 +10,14 @@ import { type StoredNode, storedTreeOf } from './stored-tree.ts'
 
 export interface SchemaOptions extends LeafOptions {
   readonly limits: Limits
-  /** The footer's. Without them no column is marked as being in Spark's legacy calendar. */
+  /** The footer's key-value metadata. Without it no column is marked as being in Spark's legacy calendar. */
   readonly keyValues?: ReadonlyMap<string, string | null>
 }
 
 /** What a group hands down to all that is below it. */
-interface Context extends SchemaOptions {
+interface BuildContext extends SchemaOptions {
   readonly unsupported?: string
 }
-
-type Path = readonly string[]
 
 /**
  * The root, a struct, with lists, maps and variants recognised in all the shapes that writers have used. Groups with
@@ -31,19 +29,19 @@ export function buildSchema(elements: readonly SchemaElement[], options: SchemaO
 }
 
 /** A node as its parent sees it: a repeated one that no annotation covers is a list that is never null. */
-function buildField(node: StoredNode, path: Path, context: Context): ParquetType {
+function buildField(node: StoredNode, path: readonly string[], context: BuildContext): ParquetType {
   if (!node.repeated) return buildValue(node, path, context)
   const item = buildValue(node, [...path, node.element.name], context)
   return {
-    ...describe(node, path, { kind: 'list', item: fieldOf(item) }, [item]),
+    ...typeNode(node, path, { kind: 'list', item: fieldOf(item) }, [item]),
     definitionLevel: node.definitionLevel - 1,
     repetitionLevel: node.repetitionLevel - 1,
     itemDefinitionLevel: node.definitionLevel,
   }
 }
 
-/** One occurrence of a node. If it is repeated, the caller has accounted for that. */
-function buildValue(node: StoredNode, path: Path, context: Context): ParquetType {
+/** Builds one occurrence of a node. The caller accounts for its repetition. */
+function buildValue(node: StoredNode, path: readonly string[], context: BuildContext): ParquetType {
   if (node.leafIndex !== undefined) return buildLeaf(node, node.leafIndex, path, context)
   const annotation = node.element.logicalType?.kind ?? node.element.convertedType
   const [first] = node.children
@@ -66,7 +64,7 @@ function isVariantMetadata({ element, leafIndex, repeated }: StoredNode): boolea
   return element.name === 'metadata' && element.physicalType === 'BYTE_ARRAY' && leafIndex !== undefined && !repeated
 }
 
-function buildLeaf(node: StoredNode, index: number, path: Path, context: Context): ParquetType {
+function buildLeaf(node: StoredNode, index: number, path: readonly string[], context: BuildContext): ParquetType {
   const { physicalType = '', typeLength = 0, logicalType, convertedType } = node.element
   const { type, annotationIgnored, unsupported = context.unsupported } = leafTypeOf(node.element, context)
   const leaf = {
@@ -81,17 +79,22 @@ function buildLeaf(node: StoredNode, index: number, path: Path, context: Context
     legacyCalendar: context.keyValues && legacyCalendarOf(context.keyValues, type, physicalType),
     unsupported,
   }
-  return describe(node, path, type, [], leaf)
+  return typeNode(node, path, type, [], leaf)
 }
 
-function buildStruct(node: StoredNode, path: Path, context: Context): ParquetType {
+function buildStruct(node: StoredNode, path: readonly string[], context: BuildContext): ParquetType {
   const stored = node.children.filter(child => child.hasLeaves)
   const names = distinctNames(stored.map(child => child.element.name))
   const children = stored.map((child, i) => buildField(child, [...path, names[i]], context))
-  return describe(node, path, { kind: 'struct', fields: children.map(fieldOf) }, children)
+  return typeNode(node, path, { kind: 'struct', fields: children.map(fieldOf) }, children)
 }
 
-function buildList(node: StoredNode, repeated: StoredNode, path: Path, context: Context): ParquetType {
+function buildList(
+  node: StoredNode,
+  repeated: StoredNode,
+  path: readonly string[],
+  context: BuildContext,
+): ParquetType {
   // In the older two-level forms the repeated node is the item, and not a wrapper around it.
   const { name } = repeated.element
   const isWrapper =
@@ -102,24 +105,24 @@ function buildList(node: StoredNode, repeated: StoredNode, path: Path, context: 
   const stored = isWrapper ? repeated.children[0] : repeated
   const item = buildValue(stored, [...path, stored.element.name], context)
   return {
-    ...describe(node, path, { kind: 'list', item: fieldOf(item) }, [item]),
+    ...typeNode(node, path, { kind: 'list', item: fieldOf(item) }, [item]),
     itemDefinitionLevel: repeated.definitionLevel,
   }
 }
 
-function buildMap(node: StoredNode, entry: StoredNode, path: Path, context: Context): ParquetType {
+function buildMap(node: StoredNode, entry: StoredNode, path: readonly string[], context: BuildContext): ParquetType {
   if (entry.children.length > 2 || entry.children.some(child => child.repeated) || !entry.children[0].hasLeaves) {
     return buildStruct(node, path, { ...context, unsupported: 'The entries of this MAP are not a key and a value' })
   }
   const children = entry.children
     .filter(child => child.hasLeaves)
     .map(child => buildValue(child, [...path, child.element.name], context))
-  return { ...describe(node, path, mapTypeOf(children), children), itemDefinitionLevel: entry.definitionLevel }
+  return { ...typeNode(node, path, mapTypeOf(children), children), itemDefinitionLevel: entry.definitionLevel }
 }
 
-function describe(
+function typeNode(
   node: StoredNode,
-  path: Path,
+  path: readonly string[],
   type: DataType,
   children: readonly ParquetType[],
   leaf?: ParquetType['leaf'],
@@ -161,7 +164,7 @@ export function fieldOf({ name, type, required }: ParquetType): Field {
   return { name, type, nullable: !required || type.kind === 'null' }
 }
 
-/** Keys are never null, even where they are stored as optional. */
+/** The type of a map with these children. Keys are never null, even where they are stored as optional. */
 export function mapTypeOf([key, value]: readonly ParquetType[]): DataType {
   return {
     kind: 'map',
@@ -185,7 +188,7 @@ export function leafTypesOf(node: ParquetType): ParquetType[] {
   return leaves
 }
 
-/** Below a variant, the steps are the names of its stored columns. */
+/** The node at a path. Below a variant, the steps are the names of its stored columns. */
 export function nodeAt(root: ParquetType, path: FieldPath): ParquetType | undefined {
   let node: ParquetType | undefined = root
   for (const step of path) {

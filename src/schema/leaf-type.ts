@@ -1,7 +1,7 @@
 import type { DataType, NumericKind, TimeUnit } from '../common/data-type.ts'
 import type { LogicalType, SchemaElement } from '../format/metadata.ts'
 
-/** What 256 bits hold. */
+/** The digits that 256 bits hold. */
 const MAX_DECIMAL_PRECISION = 76
 
 export interface LeafOptions {
@@ -87,7 +87,7 @@ function annotationOf({ logicalType, convertedType, precision, scale }: SchemaEl
   }
 }
 
-/** Undefined when the annotation is unknown or cannot apply to what is stored. */
+/** The type that an annotation gives. Undefined when the annotation is unknown or cannot apply to what is stored. */
 function annotatedType(annotation: LogicalType, stored: DataType): DataType | undefined {
   const on = (storage: DataType['kind'], type: DataType) => (stored.kind === storage ? type : undefined)
   const onBytes = (width: number, type: DataType) =>

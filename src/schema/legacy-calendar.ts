@@ -2,7 +2,7 @@
 // is Gregorian throughout. Rebasing gives a value the number that its year, month and day have in Parquet's calendar.
 import type { DataType } from '../common/data-type.ts'
 
-/** On a column whose old values need rebasing. */
+/** Marks a column whose old values need rebasing. */
 export interface LegacyCalendar {
   /** The writer's time zone, if it was recorded. */
   readonly zone?: string

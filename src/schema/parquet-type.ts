@@ -4,7 +4,9 @@ import type { LegacyCalendar } from './legacy-calendar.ts'
 
 /** How one file stores a field: its logical type bound to its levels. Every node but the root has a leaf below it. */
 export interface ParquetType {
+  /** The field's name. A name that is repeated among siblings gets a suffix such as `_1`. */
   readonly name: string
+  /** What the node's values are read as. */
   readonly type: DataType
   /** Names from the root, the file's own names for items, keys and values included. */
   readonly path: readonly string[]
@@ -18,15 +20,19 @@ export interface ParquetType {
   readonly itemDefinitionLevel?: number
   /** A struct's fields, `[item]`, `[key, value]`, `[key]` for a map without values, or a variant's stored columns. */
   readonly children: readonly ParquetType[]
+  /** The ID that the writer gave the field, if any. */
   readonly fieldId?: number
   /** In a projected variant: a `value` column that only rows without a shredded object need. */
   readonly unreadValue?: ParquetType
+  /** Set for a node that is a stored column. */
   readonly leaf?: LeafColumn
 }
 
+/** How one column of a file is stored. */
 export interface LeafColumn {
   /** Position among the columns of a row group. */
   readonly index: number
+  /** Parquet's name for the stored type, such as 'INT64' or 'BYTE_ARRAY'. */
   readonly physicalType: string
   /** Bytes in a FIXED_LEN_BYTE_ARRAY; 0 for the other types. */
   readonly typeLength: number
@@ -34,7 +40,9 @@ export interface LeafColumn {
   readonly path: readonly string[]
   /** The definition level from which the nearest list or map above has an item; 0 if there is none. */
   readonly slotDefinitionLevel: number
+  /** The annotation that says what the stored values mean. */
   readonly logicalType?: LogicalType
+  /** The older form of the annotation, such as 'UTF8'. */
   readonly convertedType?: string
   /** The annotation is unknown or does not fit, so values read as the physical type and their order is unknown. */
   readonly annotationIgnored?: boolean

@@ -52,14 +52,14 @@ function projectField(field: Field, paths: readonly FieldPath[]): Field {
   return value === type.value ? field : { ...field, type: { ...type, value } }
 }
 
-type Cost = (leaf: ParquetType) => number
+type LeafCost = (leaf: ParquetType) => number
 
 /**
  * The part of a file's subtree that `wanted` needs, matched by name and in `wanted`'s order. Where the two differ in
  * kind the node is kept whole, for the caller to convert or refuse. A struct other than the root that has none of the
  * wanted fields keeps its cheapest leaf, whose levels say where the struct is null.
  */
-export function projectType(node: ParquetType, wanted: DataType, cost: Cost = () => 0): ParquetType {
+export function projectType(node: ParquetType, wanted: DataType, cost: LeafCost = () => 0): ParquetType {
   const { type, children } = node
   if (type === wanted) return node
   if (type.kind === 'list' && wanted.kind === 'list') {
@@ -91,7 +91,7 @@ export function projectType(node: ParquetType, wanted: DataType, cost: Cost = ()
 function variantColumns(
   slot: ParquetType,
   keys: KeyTree | undefined,
-  cost: Cost,
+  cost: LeafCost,
 ): { columns: ParquetType[]; unreadValue?: ParquetType } {
   const value = slot.children.filter(child => child.name === 'value')
   const typed = findByName(slot.children, 'typed_value')
@@ -108,14 +108,14 @@ function variantColumns(
   return fields.length < keys.size ? { columns: [...value, object] } : { columns: [object], unreadValue: value[0] }
 }
 
-/** The node cut down to one leaf. Only its levels are of use, so a variant becomes a struct and a map loses its values. */
-function cheapestBranch(node: ParquetType, cost: Cost): { branch: ParquetType; price: number } {
-  if (node.leaf) return { branch: node, price: node.leaf.unsupported ? Number.POSITIVE_INFINITY : cost(node) }
+/** The node cut down to one leaf. Only levels matter, so a variant becomes a struct and a map loses its values. */
+function cheapestBranch(node: ParquetType, cost: LeafCost): { branch: ParquetType; leastCost: number } {
+  if (node.leaf) return { branch: node, leastCost: node.leaf.unsupported ? Number.POSITIVE_INFINITY : cost(node) }
   const candidates = node.type.kind === 'map' ? node.children.slice(0, 1) : node.children
-  const { branch, price } = candidates
+  const { branch, leastCost } = candidates
     .map(child => cheapestBranch(child, cost))
-    .reduce((best, other) => (other.price < best.price ? other : best))
-  return { branch: withChildren(node, [branch]), price }
+    .reduce((best, other) => (other.leastCost < best.leastCost ? other : best))
+  return { branch: withChildren(node, [branch]), leastCost }
 }
 
 export function withChildren(node: ParquetType, children: readonly ParquetType[]): ParquetType {

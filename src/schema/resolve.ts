@@ -1,4 +1,4 @@
-// Between paths as users write them and FieldPaths.
+// Turns paths as users write them into FieldPaths.
 import { type DataType, describeType, type Field } from '../common/data-type.ts'
 import { badQuery } from '../common/errors.ts'
 import { type FieldPath, ITEM, VALUE } from '../common/field-path.ts'
@@ -33,7 +33,7 @@ export function splitPath(text: string): string[] {
   return names
 }
 
-/** The path ends at the last field named, even if that is a list or a map. In a variant, any name is a key. */
+/** Resolves a user's path up to the last field named, even a list or a map. In a variant, any name is a key. */
 export function resolvePath(schema: readonly Field[], path: Path): FieldPath {
   const names = namesOf(schema, path)
   const steps: string[] = []
@@ -63,7 +63,7 @@ function namesOf(schema: readonly Field[], path: Path): readonly string[] {
   throw badQuery('A column path must be a string, or an array of one or more strings')
 }
 
-/** `names[position]` was not found in `inner`, which is `named` without its lists and maps. */
+/** The end of the message for `names[position]`, which is not in `inner`: `named` without its lists and maps. */
 function adviceOn(names: readonly string[], position: number, named: DataType, inner: DataType): string {
   const parent = names.slice(0, position).map(quoteName)
   if (inner.kind !== 'struct') return `: ${parent.join('.')} is ${describeType(named)}, which has no fields`
@@ -92,7 +92,7 @@ export function nearestName(name: string, names: Iterable<string>): string | und
   return nearest
 }
 
-/** Insertions, deletions, replacements and swaps of neighbours. */
+/** Counts the insertions, deletions, replacements and swaps of neighbours that turn `a` into `b`. */
 function editDistance(a: string, b: string): number {
   let older: number[] = []
   let previous = Array.from({ length: b.length + 1 }, (_, j) => j)

@@ -31,6 +31,7 @@ export async function scanOfSplit<Row>(
   parallelism: Parallelism,
 ): Promise<Scan<Row>> {
   checkOpenOptions(openOptions, SPLIT_RULES)
+  if (openOptions.schema !== undefined) checkFields(openOptions.schema, 'schema')
   const split = checkSplit(given)
   const verifyChecksums = openOptions.verifyChecksums ?? split.reading.verifyChecksums
   const { binaryAsString, int96Unit, rebaseLegacyDates } = split.reading

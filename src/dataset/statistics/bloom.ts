@@ -27,7 +27,7 @@ type Encoder = (value: Scalar, into: Hasher) => number | undefined
 
 let sharedHasher: Hasher | undefined
 
-/** Undefined for a filter that is damaged or of an unknown kind, which is then simply not used. */
+/** Parses a filter's header. Undefined for a filter that is damaged or of an unknown kind, which is then not used. */
 export function parseBloomHeader(bytes: Uint8Array): { headerSize: number; numBytes: number } | undefined {
   const reader = new ThriftReader(bytes, 0, "The bloom filter's header")
   let numBytes: number | undefined
@@ -92,31 +92,19 @@ function createHasher(): Hasher {
   return { kernel, bytes: new Uint8Array(...place), view: new DataView(...place) }
 }
 
-/** None where one value that is read has several stored forms: INT96, and decimals of no fixed length. */
+/** A column's encoder. Undefined where one value has several stored forms: INT96, and decimals of no fixed length. */
 function encoderFor({ type, leaf }: ParquetType): Encoder | undefined {
   const { physicalType, typeLength, annotationIgnored, unsupported } = leaf as LeafColumn
   if (annotationIgnored || unsupported || type.kind === 'null') return undefined
   switch (physicalType) {
     case 'INT32':
-      return (value, { view }) => {
-        view.setInt32(0, Number(value), true)
-        return 4
-      }
+      return numberEncoder(4, (view, value) => view.setInt32(0, Number(value), true))
     case 'INT64':
-      return (value, { view }) => {
-        view.setBigInt64(0, value as bigint, true)
-        return 8
-      }
+      return numberEncoder(8, (view, value) => view.setBigInt64(0, value as bigint, true))
     case 'FLOAT':
-      return (value, { view }) => {
-        view.setFloat32(0, value as number, true)
-        return 4
-      }
+      return numberEncoder(4, (view, value) => view.setFloat32(0, value as number, true))
     case 'DOUBLE':
-      return (value, { view }) => {
-        view.setFloat64(0, value as number, true)
-        return 8
-      }
+      return numberEncoder(8, (view, value) => view.setFloat64(0, value as number, true))
     case 'BYTE_ARRAY':
       return type.kind === 'decimal' ? undefined : encodeBytes
     case 'FIXED_LEN_BYTE_ARRAY':
@@ -124,6 +112,13 @@ function encoderFor({ type, leaf }: ParquetType): Encoder | undefined {
       return type.kind === 'decimal' ? (value, into) => encodeDecimal(value as bigint, typeLength, into) : encodeBytes
     default:
       return undefined
+  }
+}
+
+function numberEncoder(width: number, write: (view: DataView, value: Scalar) => void): Encoder {
+  return (value, { view }) => {
+    write(view, value)
+    return width
   }
 }
 
@@ -139,7 +134,7 @@ function encodeDecimal(unscaled: bigint, width: number, { bytes }: Hasher): numb
   return width
 }
 
-/** A number that half precision cannot hold is in no such column, so what it is encoded as does not matter. */
+/** Encodes half precision. A number that it cannot hold is in no such column, so any encoding will do for that. */
 function encodeFloat16(value: Scalar, { view }: Hasher): number {
   view.setFloat32(0, value as number, true)
   const single = view.getInt32(0, true)

@@ -5,7 +5,7 @@ import type { LeafColumn, ParquetType } from '../../schema/parquet-type.ts'
 import { float16FromBits } from '../../vectors/values/scalars.ts'
 import { dayOf, FIRST_STANDARD_TIME_DAY, rebaseDay, TICKS_PER_DAY } from '../julian-days.ts'
 
-export interface Bounds {
+export interface DecodedBounds {
   readonly min: Scalar
   readonly max: Scalar
   readonly exact?: boolean
@@ -23,13 +23,13 @@ const UNIX_EPOCH_JULIAN_DAY = 2_440_588
 /** Twice what the widest decimal needs. */
 const MAX_DECIMAL_BYTES = 64
 
-/** Undefined if either bound is malformed or NaN, or if they are the wrong way round. */
+/** Decodes a stored pair of bounds. Undefined if either is malformed or NaN, or if they are the wrong way round. */
 export function decodeBounds(
   node: ParquetType,
   lower: Uint8Array,
   upper: Uint8Array,
   exact: boolean,
-): Bounds | undefined {
+): DecodedBounds | undefined {
   const min = decodeBound(node, lower)
   const max = decodeBound(node, upper)
   if (min === undefined || max === undefined || Number.isNaN(min) || Number.isNaN(max)) return undefined
@@ -91,7 +91,7 @@ export function decodeBound({ type, leaf }: ParquetType, bytes: Uint8Array): Sca
   }
 }
 
-/** Undefined where the order of day and nanoseconds is not the order of the 64-bit values that they are read as. */
+/** Decodes an INT96 bound. Undefined where day and nanoseconds would not sort as the 64-bit values that are read. */
 function decodeInt96(view: DataView, unit: TimeUnit): bigint | undefined {
   const nanoseconds = view.getBigInt64(0, true)
   if (nanoseconds < 0n || nanoseconds >= TICKS_PER_DAY.ns) return undefined
@@ -100,7 +100,7 @@ function decodeInt96(view: DataView, unit: TimeUnit): bigint | undefined {
   return BigInt.asIntN(64, ticks) === ticks ? ticks : undefined
 }
 
-function rebaseBounds({ type }: ParquetType, bounds: Bounds): Bounds {
+function rebaseBounds({ type }: ParquetType, bounds: DecodedBounds): DecodedBounds {
   if (type.kind !== 'timestamp')
     return { ...bounds, min: rebaseDay(bounds.min as number), max: rebaseDay(bounds.max as number) }
   const ticksPerDay = TICKS_PER_DAY[type.unit]

@@ -7,7 +7,7 @@ import type { ParquetType } from '../../schema/parquet-type.ts'
 
 type Extent = LeafStatistics['extent']
 
-/** What we use of a column's entry in the footer's `geo` JSON. Nothing in it can be assumed. */
+/** The parts used of a column's entry in the footer's `geo` JSON. No member has been checked. */
 interface GeoColumn {
   readonly edges?: unknown
   readonly bbox?: unknown

@@ -6,17 +6,17 @@ import type { ColumnIndex } from '../../format/column-index.ts'
 import type { ColumnChunk, Footer } from '../../format/metadata.ts'
 import { type WriterQuirks, writerQuirks } from '../../format/writer-quirks.ts'
 import type { LeafColumn, ParquetType } from '../../schema/parquet-type.ts'
-import { type Bounds, decodeBounds } from './bounds.ts'
+import { type DecodedBounds, decodeBounds } from './bounds.ts'
 
 /** What a file says about a chunk or a page. */
-interface Claims {
+interface StatedStatistics {
   /** Level entries, where known. */
   readonly entries?: number
   readonly nullCount?: number
   readonly nanCount?: number
   /** Entries by definition level. */
   readonly histogram?: readonly number[]
-  readonly bounds?: Bounds
+  readonly bounds?: DecodedBounds
 }
 
 const quirksByFooter = new WeakMap<Footer, WriterQuirks>()
@@ -38,7 +38,7 @@ export function chunkStatistics(
 ): LeafStatistics {
   if (node.leaf?.unsupported || (node.repetitionLevel === 0 && chunk.numValues !== numRows)) return {}
   const { min, max, minExact, maxExact, legacyMin, legacyMax, nullCount, nanCount } = chunk.statistics ?? {}
-  let bounds: Bounds | undefined
+  let bounds: DecodedBounds | undefined
   if (min && max && boundsHold(footer, node, min, max, nanCount, false)) {
     bounds = decodeBounds(node, min, max, minExact === true && maxExact === true)
   } else if (legacyMin && legacyMax && boundsHold(footer, node, legacyMin, legacyMax, nanCount, true)) {
@@ -46,7 +46,7 @@ export function chunkStatistics(
   }
   const entries = chunk.numValues
   const histogram = chunk.sizeStatistics?.definitionLevelHistogram
-  return believe(quirksOf(footer), node, { entries, nullCount, nanCount, histogram, bounds }) ?? {}
+  return trustedStatistics(quirksOf(footer), node, { entries, nullCount, nanCount, histogram, bounds }) ?? {}
 }
 
 /** One entry per data page, or undefined if the index contradicts itself, the schema or the chunk. */
@@ -76,7 +76,7 @@ export function pageStatistics(
     const entries = isFlat ? rows : histogram && sum(histogram)
     const nanCount = countAt(nanCounts, page)
     let nullCount = countAt(nullCounts, page)
-    let bounds: Bounds | undefined
+    let bounds: DecodedBounds | undefined
     if (!nullPages[page]) {
       if (isFlat && nullCount === rows && rows > 0 && !quirks.nullCountsTooHigh) return undefined
       const [min, max] = [minValues[page], maxValues[page]]
@@ -87,7 +87,7 @@ export function pageStatistics(
       // A float page has no bounds when it is all NaN either, so there the flag needs a count to back it.
       if (isFlat && !isFloat(node.type)) nullCount = rows
     }
-    const statistics = believe(quirks, node, { entries, nullCount, nanCount, histogram, bounds })
+    const statistics = trustedStatistics(quirks, node, { entries, nullCount, nanCount, histogram, bounds })
     if (!statistics) return undefined
     pages.push(statistics)
   }
@@ -136,14 +136,18 @@ function boundsHold(
   return (order !== undefined && !quirks.signedBoundsOnly) || compareBytes(min, max) === 0
 }
 
-/** The claims that are true, or undefined if they cannot all be. */
-function believe(quirks: WriterQuirks, node: ParquetType, claims: Claims): LeafStatistics | undefined {
-  const counts = countSlots(quirks, node, claims)
+/** The stated statistics that can be trusted, or undefined if they contradict each other. */
+function trustedStatistics(
+  quirks: WriterQuirks,
+  node: ParquetType,
+  stated: StatedStatistics,
+): LeafStatistics | undefined {
+  const counts = countSlots(quirks, node, stated)
   if (!counts) return undefined
   const { valueCount, nullCount } = counts
   if (node.type.kind === 'null') return { valueCount, nullCount: valueCount }
-  const nanCount = isFloat(node.type) ? claims.nanCount : undefined
-  const { bounds } = claims
+  const nanCount = isFloat(node.type) ? stated.nanCount : undefined
+  const { bounds } = stated
   if (valueCount !== undefined) {
     const ordered = valueCount - (nullCount ?? 0) - (nanCount ?? 0)
     if (ordered < 0 || (ordered === 0 && bounds)) return undefined
@@ -154,23 +158,24 @@ function believe(quirks: WriterQuirks, node: ParquetType, claims: Claims): LeafS
 function countSlots(
   quirks: WriterQuirks,
   node: ParquetType,
-  claims: Claims,
+  stated: StatedStatistics,
 ): Pick<LeafStatistics, 'valueCount' | 'nullCount'> | undefined {
   const { slotDefinitionLevel } = node.leaf as LeafColumn
-  const { entries, nullCount: claimed, histogram } = claims
+  const { entries, nullCount: statedNulls, histogram } = stated
   const isFlat = node.repetitionLevel === 0
   if (histogram?.length === node.definitionLevel + 1 && sum(histogram) === entries) {
     const valueCount = sum(histogram.slice(slotDefinitionLevel))
     const nullCount = valueCount - histogram[node.definitionLevel]
-    return isFlat && (claimed ?? nullCount) !== nullCount ? undefined : { valueCount, nullCount }
+    return isFlat && (statedNulls ?? nullCount) !== nullCount ? undefined : { valueCount, nullCount }
   }
   const neverNull = slotDefinitionLevel === node.definitionLevel
   // Under a list, writers disagree on whether empty lists and null ancestors count as nulls.
   if (!isFlat) return { nullCount: neverNull ? 0 : undefined }
-  if (neverNull) return claimed && !quirks.nullCountsTooHigh ? undefined : { valueCount: entries, nullCount: 0 }
+  if (neverNull) return statedNulls && !quirks.nullCountsTooHigh ? undefined : { valueCount: entries, nullCount: 0 }
   // A count that errs in one direction is still right at the far end of its range.
-  const inDoubt = (quirks.nullCountsTooHigh && claimed !== 0) || (quirks.nullCountsTooLow && claimed !== entries)
-  return { valueCount: entries, nullCount: inDoubt ? undefined : claimed }
+  const inDoubt =
+    (quirks.nullCountsTooHigh && statedNulls !== 0) || (quirks.nullCountsTooLow && statedNulls !== entries)
+  return { valueCount: entries, nullCount: inDoubt ? undefined : statedNulls }
 }
 
 function countAt(counts: readonly number[] | undefined, page: number): number | undefined {

@@ -21,7 +21,7 @@ export function shreddedColumns(
   return slot && typed?.leaf && { typed, value: findByName(slot.children, 'value') }
 }
 
-/** The typed column speaks for the path only where no row has fallen back to `value`. */
+/** The typed column's statistics, which hold for the path only where no row has fallen back to `value`. */
 export function shreddedStatistics(
   root: ParquetType,
   path: FieldPath,
