@@ -23,7 +23,7 @@ export async function buildViewer() {
       entryPoints: { worker: 'src/viewer/worker/main.ts' },
       format: 'esm',
       splitting: true,
-      plugins: [singleCore, noWorkerPool],
+      plugins: [singleCore('src/open.ts'), noWorkerPool],
     }),
   ])
   cpSync('src/viewer/static', OUT, { recursive: true })

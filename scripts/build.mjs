@@ -1,7 +1,7 @@
 // Builds dist/: one bundle per platform, split so that optional parts load on first use. build-types.mjs adds
 // the type declarations.
 import { copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
-import { basename } from 'node:path'
+import { basename, resolve } from 'node:path'
 import { build } from 'esbuild'
 import './build-kernels.mjs'
 import { buildViewer } from './build-viewer.mjs'
@@ -10,15 +10,13 @@ import { PUBLIC_ENTRIES } from './entry-points.mjs'
 import { privateArrow } from './private-arrow.mjs'
 import { singleCore } from './single-core.mjs'
 
-const { shuffle, bullmq, ...portable } = PUBLIC_ENTRIES
-/** Entry points, by the name of their output. */
-const EVERYWHERE = {
-  ...portable,
-  // Not public. With a file to itself, an export that a bundler drops takes the chunks that it imports along.
+const { shuffle, bullmq, ...PORTABLE_ENTRIES } = PUBLIC_ENTRIES
+/** Exports of the main entry point that a page may do without, by the name of their output. */
+const OPTIONAL_EXPORTS = {
   'batch-cache': 'src/cache/batch-cache.ts',
   'send-batch': 'src/handles/send-batch.ts',
+  stash: 'src/handles/stash.ts',
 }
-const NODE_ONLY = { cli: 'src/cli/main.ts', shuffle, bullmq }
 
 function bundle(folder, entries, options) {
   return build({
@@ -33,8 +31,24 @@ function bundle(folder, entries, options) {
     sourcemap: true,
     sourcesContent: false,
     ...options,
-    plugins: [singleCore, ...(options.plugins ?? [])],
   })
+}
+
+/**
+ * Has index.js reach each optional export through a file of its own. A user's bundler then drops an unused one whole,
+ * with the chunks that it imports; imported by index.js itself, those would be part of the first download.
+ */
+const separateOptionalExports = {
+  name: 'separate-optional-exports',
+  setup({ onResolve }) {
+    onResolve({ filter: /^\./ }, ({ path, importer, resolveDir }) => {
+      if (importer !== resolve(PUBLIC_ENTRIES.index)) return undefined
+      const name = Object.keys(OPTIONAL_EXPORTS).find(
+        name => resolve(OPTIONAL_EXPORTS[name]) === resolve(resolveDir, path),
+      )
+      return name && { path: `./${name}.js`, external: true }
+    })
+  },
 }
 
 /** workerd compiles no WebAssembly at run time, so each kernel is a .wasm file that it imports as a module. */
@@ -61,8 +75,7 @@ async function convertToCommonJs() {
   mkdirSync('dist/cjs')
   writeFileSync('dist/cjs/package.json', '{ "type": "commonjs", "sideEffects": false }\n')
   // It grows to all that the library's entry points reach, which leaves out the chunks of the command line.
-  const names = new Set(Object.keys({ ...EVERYWHERE, ...NODE_ONLY }).map(name => `${name}.js`))
-  names.delete('cli.js')
+  const names = new Set(Object.keys(PUBLIC_ENTRIES).map(name => `${name}.js`))
   for (const name of names) {
     const source = readFileSync(`dist/node/${name}`, 'utf8')
     for (const [, chunk] of source.matchAll(/(?:from |import |import\()"\.\/([\w.-]+\.js)"/g)) names.add(chunk)
@@ -86,8 +99,19 @@ async function convertToCommonJs() {
 
 await buildWorkerScripts()
 rmSync('dist', { recursive: true, force: true })
-await bundle('node', { ...EVERYWHERE, ...NODE_ONLY }, { platform: 'node', plugins: [privateArrow] })
-await bundle('web', EVERYWHERE, { platform: 'browser' })
-await bundle('workerd', EVERYWHERE, { platform: 'browser', conditions: ['workerd'], plugins: [precompiledKernels] })
+// Node pays for each module that it loads more than for its size, so there the core is all of the main entry point.
+await bundle(
+  'node',
+  { ...PUBLIC_ENTRIES, cli: 'src/cli/main.ts' },
+  { platform: 'node', plugins: [singleCore(PUBLIC_ENTRIES.index), privateArrow] },
+)
+const webEntries = { ...PORTABLE_ENTRIES, ...OPTIONAL_EXPORTS }
+const webPlugins = [separateOptionalExports, singleCore('src/open.ts')]
+await bundle('web', webEntries, { platform: 'browser', plugins: webPlugins })
+await bundle('workerd', webEntries, {
+  platform: 'browser',
+  conditions: ['workerd'],
+  plugins: [...webPlugins, precompiledKernels],
+})
 await convertToCommonJs()
 await buildViewer()
