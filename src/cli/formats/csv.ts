@@ -1,4 +1,5 @@
 // RFC 4180 cells. Null is nothing between the commas and the empty string is "". Nested values are JSON.
+import { FORMULA, QUOTED_CHARACTERS } from '../../common/csv.ts'
 import type { Field } from '../../common/data-type.ts'
 import type { Vector } from '../../vectors/vector.ts'
 import { escapeControls } from '../output/terminal.ts'
@@ -13,12 +14,9 @@ const COMMA = 0x2c
 const byteSet = (characters: string): Uint8Array =>
   Uint8Array.from({ length: 256 }, (_, byte) => Number(characters.includes(String.fromCharCode(byte))))
 
-/** Bytes that make a cell quoted. A spreadsheet that splits on `;` or tab would start a cell, and a formula, there. */
-const NEEDS_QUOTES = byteSet('",\r\n;\t')
+const NEEDS_QUOTES = byteSet(QUOTED_CHARACTERS)
 /** The bytes that a match of FORMULA can start with. */
 const MAY_START_FORMULA = byteSet('=+-@\t\r\n \xef')
-/** Text that a spreadsheet would run. A negative number is not. */
-const FORMULA = /^(?!-(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$)(?:[\t\r\n]| *[=+\-@＝＋－＠])/i
 
 export interface CsvOptions {
   readonly guardFormulas: boolean

@@ -1,5 +1,4 @@
 // Numbers as decimal text. The common cases make no string and no BigInt.
-import { float16FromBits } from '../../vectors/values/scalars.ts'
 import type { OutputBuffer } from './output-buffer.ts'
 
 const ZERO = 0x30
@@ -68,15 +67,4 @@ export function writeDouble(out: OutputBuffer, value: number): void {
   out.byte(POINT)
   writeDigits(out, millionths - whole * 1e6, 6)
   while (out.bytes[out.length - 1] === ZERO) out.length--
-}
-
-export function shortestFloat16(bits: number): number {
-  const value = float16FromBits(bits)
-  if (value === 0 || !Number.isFinite(value)) return value
-  // The gap to the neighbour nearer zero is never the wider one.
-  const halfGap = Math.abs(value - float16FromBits(bits - 1)) / 2
-  for (let digits = 1; ; digits++) {
-    const rounded = Number(value.toPrecision(digits))
-    if (Math.abs(rounded - value) < halfGap) return rounded
-  }
 }

@@ -2,11 +2,12 @@
 import { byteWidthOf, type DataType, type TimeUnit } from '../../common/data-type.ts'
 import { getBit } from '../../vectors/bitmap.ts'
 import { viewAs } from '../../vectors/typed-arrays.ts'
+import { shortestFloat16 } from '../../vectors/values/float16-digits.ts'
 import { JSON_FORM } from '../../vectors/values/form.ts'
 import { decimalValue, shortestFloat32, unscaledAt, uuidText } from '../../vectors/values/scalars.ts'
 import { dateValue, timestampValue, timeValue, UNITS_PER_MS } from '../../vectors/values/temporal.ts'
 import type { AnyBytesVector, AnyFixedVector, FixedVector } from '../../vectors/vector.ts'
-import { shortestFloat16, writeDigits, writeDouble, writeInteger } from './numbers.ts'
+import { writeDigits, writeDouble, writeInteger } from './numbers.ts'
 import type { OutputBuffer, ValueWriter } from './output-buffer.ts'
 
 type ScalarVector = AnyFixedVector | Exclude<AnyBytesVector, { kind: 'string' }>
