@@ -3,8 +3,8 @@ import { onDemand } from './common/on-demand.ts'
 import { type Dataset, datasetOf, openFiles } from './dataset/dataset.ts'
 import type { OpenOptions } from './dataset/options.ts'
 import type { Source } from './io/source.ts'
+import type { Scan } from './query/scan.ts'
 import type { Parallelism, Split } from './scan/parallelism.ts'
-import type { Scan } from './scan/scan.ts'
 import type { OpenSplitOptions } from './splits/open-split.ts'
 
 // Planning is apart from the workers, so that `workers: 'auto'` on a small file does not download their script.

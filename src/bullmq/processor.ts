@@ -1,7 +1,7 @@
 import { badQuery, ParquetError } from '../common/errors.ts'
 import { openSplit } from '../open.ts'
+import type { Scan } from '../query/scan.ts'
 import type { Split } from '../scan/parallelism.ts'
-import type { Scan } from '../scan/scan.ts'
 import type { OpenSplitOptions } from '../splits/open-split.ts'
 import { failure, success } from './outcome.ts'
 

@@ -1,7 +1,7 @@
 import { saveTable } from '#platform/cache/disk'
 import type { Field } from '../common/data-type.ts'
+import { createScan, type Scan } from '../query/scan.ts'
 import type { ScanOptions } from '../scan/options.ts'
-import { createScan, type Scan } from '../scan/scan.ts'
 import { checkPath } from './options.ts'
 import { providerOf } from './provider.ts'
 import type { StoredTable } from './stored-table.ts'

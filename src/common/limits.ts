@@ -24,6 +24,8 @@ export interface Limits {
   readonly variantDepth: number
   /** Nesting of a filter. Default 256. */
   readonly predicateDepth: number
+  /** Memory that one query holds for its groups, or for the rows that it sorts, on each thread. Default 1 GiB. */
+  readonly queryBytes: number
 }
 
 export const DEFAULT_LIMITS: Limits = {
@@ -38,6 +40,7 @@ export const DEFAULT_LIMITS: Limits = {
   scanBytes: Number.POSITIVE_INFINITY,
   variantDepth: 512,
   predicateDepth: 256,
+  queryBytes: 2 ** 30,
 }
 
 /** A preset for files from strangers: it bounds the memory and the time that any one file can take. */
@@ -53,6 +56,7 @@ export const UNTRUSTED_LIMITS: Limits = {
   scanBytes: 2 ** 26,
   variantDepth: 64,
   predicateDepth: 64,
+  queryBytes: 2 ** 27,
 }
 
 /** Checks a caller's limits and fills in the defaults. */

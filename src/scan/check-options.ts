@@ -11,6 +11,9 @@ export const SIGNAL: Rule = [
 /** For an option whose value is checked where it is used. */
 export const ANYTHING: Rule = ['', () => true]
 export const typed = (type: string): Rule => [`a ${type}`, value => typeof value === type]
+export const isCount = (value: unknown, least: number): boolean =>
+  (Number.isInteger(value) || value === Number.POSITIVE_INFINITY) && (value as number) >= least
+export const count = (least: number): Rule => [`a whole number, ${least} or more`, value => isCount(value, least)]
 export const oneOf = (...choices: string[]): Rule => [
   `'${choices.join("' or '")}'`,
   value => choices.includes(value as string),

@@ -2,7 +2,7 @@ import { countRows, type RowRanges, sliceRanges } from '../common/row-ranges.ts'
 import { membersOf } from './members.ts'
 import { type Phases, phasesOf, type ScanPlan } from './plan.ts'
 import type { Member, Partition, PartitionAccess, PruningStage } from './provider.ts'
-import { prunePartition } from './prune.ts'
+import { judgeUnder, prunePartition } from './prune.ts'
 import { withRunScope } from './run-scope.ts'
 
 /** What pruning leaves of one partition. */
@@ -41,6 +41,14 @@ export function dryRun(plan: ScanPlan): Promise<DryRun> {
       for (const [index, partition] of (partitions ?? []).entries()) {
         if (assured >= wanted) {
           outcomes.push({ member, partition, index, candidates: [], certainRows: 0, stage: 'limit' })
+          continue
+        }
+        if (
+          plan.answer &&
+          (await judgeUnder(plan, plan.filter, partition)) === 'all' &&
+          (await plan.answer(partition))
+        ) {
+          outcomes.push({ member, partition, index, candidates: [], certainRows: 0, stage: 'statistics' })
           continue
         }
         let access: PartitionAccess | undefined

@@ -6,6 +6,7 @@ import { fullPathsOf } from '../common/variant-paths.ts'
 import { describeFilter } from '../filter/filter.ts'
 import { formatPath } from '../schema/format-path.ts'
 import { printable } from '../vectors/sequence.ts'
+import type { AggregateOptions } from './aggregate-options.ts'
 import { dryRun } from './dry-run.ts'
 import type { Consumer } from './options.ts'
 import { parallelismOf, type WorkerPlan } from './parallelism.ts'
@@ -20,6 +21,8 @@ export type PruningReason =
 export interface ExplainOptions {
   /** Who would take the batches, which decides their transfer mode. Default 'caller'. */
   consumer?: Consumer
+  /** Explains `aggregate` with these options, in place of a run that returns the rows. */
+  aggregate?: AggregateOptions
 }
 
 /** What a run of the scan would read, and why not the rest. Plain data that also prints well. */
@@ -60,6 +63,17 @@ export interface Explanation {
   readonly pruned: Partial<Record<PruningReason, PrunedCounts>>
   /** Row groups of files, or partitions of a cached table. */
   readonly rowGroups: readonly RowGroupExplanation[]
+  /** Present where the option `aggregate` was given. */
+  readonly aggregate?: {
+    /** The keys' terms. */
+    readonly by: readonly string[]
+    /** The values' terms. */
+    readonly values: readonly string[]
+    /** The list or map whose items are counted. Absent where rows are. */
+    readonly itemsOf?: string
+    /** Row groups that their statistics answer for. They are among those pruned by statistics. */
+    readonly rowGroupsFromStatistics: number
+  }
   /** A summary of a few lines, for people to read. */
   toString(): string
 }

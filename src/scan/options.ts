@@ -1,6 +1,6 @@
 import type { Predicate } from '../filter/predicate.ts'
 import type { Path } from '../schema/resolve.ts'
-import { checkOptions, oneOf, type Rule, SIGNAL, typed } from './check-options.ts'
+import { checkOptions, count, isCount, oneOf, type Rule, SIGNAL, typed } from './check-options.ts'
 
 /** How a batch gets from the worker that decoded it to its consumer. */
 export type TransferMode = 'handle' | 'transfer' | 'ipc'
@@ -44,6 +44,19 @@ export interface ScanOptions {
   onProgress?(progress: Progress): void
 }
 
+/** A column to order by. */
+export interface OrderKey {
+  /** The column, or a field of a struct. */
+  path: Path
+  /** Whether larger values come first. Default false. */
+  descending?: boolean
+  /** Whether nulls come before all other values. Default false, in either direction. */
+  nullsFirst?: boolean
+}
+
+/** Text such as 'delay DESC, shop.name', or keys. Values order as in filters, and nulls come last. */
+export type OrderBy = string | readonly OrderKey[]
+
 /** How far a run has come. */
 export interface Progress {
   /** Rows returned so far. */
@@ -53,10 +66,6 @@ export interface Progress {
   /** The stored size of the columns that are read, where it is known without reading more footers. */
   totalBytes?: number
 }
-
-const isCount = (value: unknown, least: number): boolean =>
-  (Number.isInteger(value) || value === Number.POSITIVE_INFINITY) && (value as number) >= least
-const count = (least: number): Rule => [`a whole number, ${least} or more`, value => isCount(value, least)]
 
 const rules = (): Record<keyof ScanOptions, Rule> => ({
   columns: ['an array of column paths', Array.isArray],

@@ -7,7 +7,7 @@ import { type Filter, filterPaths } from '../filter/filter.ts'
 import { projectFields } from '../schema/project.ts'
 import { resolvePath } from '../schema/resolve.ts'
 import { type Consumer, checkScanOptions, type ScanOptions } from './options.ts'
-import type { Provider, ReadOptions } from './provider.ts'
+import type { Partition, Provider, ReadOptions } from './provider.ts'
 
 const BATCH_ROWS = 65_536
 const BATCH_BYTES = 2 ** 25
@@ -34,6 +34,8 @@ export interface ScanPlan {
   readonly consumer: Consumer
   readonly signal: AbortSignal | undefined
   readonly onProgress: ScanOptions['onProgress']
+  /** Asked once for each partition whose rows all pass. True means that it has dealt with them, and none is read. */
+  readonly answer?: (partition: Partition) => Promise<boolean>
 }
 
 export function planScan(provider: Provider, options: ScanOptions): ScanPlan {

@@ -191,7 +191,8 @@ export class Run {
         this.#totalBytes = left.reduce((sum, partition) => sum + partition.size(this.#query.phases.all).stored, 0)
       }
       for (const partition of partitions) {
-        if ((await judgeUnder(plan, this.#query.filter, partition)) !== 'none')
+        const verdict = await judgeUnder(plan, this.#query.filter, partition)
+        if (verdict === 'some' || (verdict === 'all' && !(await plan.answer?.(partition))))
           yield this.#executor?.cursor(member, partition) ?? new PartitionScan(plan, member, partition, scope)
         else {
           scope.counters.rowGroupsPruned++

@@ -2,11 +2,14 @@
 import { locate } from '../common/errors.ts'
 import type { Verdict } from '../common/statistics.ts'
 import { asRowGroup } from '../dataset/file-reference.ts'
+import { fromPlain } from '../handles/plain.ts'
+import type { PartialBatch } from '../query/aggregate/partial.ts'
 import type { PartitionCursor } from '../scan/parallelism.ts'
 import type { ActiveFilter, OffsetLimit, ScanStep } from '../scan/partition-scan.ts'
 import type { Phases } from '../scan/plan.ts'
 import type { Member, Partition } from '../scan/provider.ts'
 import { judgeUnder } from '../scan/prune.ts'
+import { createBatch } from '../vectors/batch.ts'
 import type { ScanTask, StepReport } from './protocol.ts'
 import type { PendingTask, TaskScheduler } from './task-scheduler.ts'
 import { Wakeup } from './wakeup.ts'
@@ -76,6 +79,11 @@ export class RowGroupCursor implements PartitionCursor, PendingTask {
     const report = attempt.reports.shift()
     if (!report) return this.#finishAttempt(attempt)
     const { end, skipped, decoded, bytes, payload, numRows, heldBytes } = report
+    if (report.groups) {
+      const groups = report.groups.map(vectors => vectors.map(({ type, plain }) => fromPlain(type, plain)))
+      const batch: PartialBatch = Object.assign(createBatch([], [], numRows), { groups })
+      return { end, skipped, decoded, bytes, batch }
+    }
     const batch = payload && (await attempt.receive(payload, numRows))
     if (payload && !attempt.outcome) attempt.connection?.link.notify('consumed', { task: attempt.id, bytes: heldBytes })
     return { end, skipped, decoded, bytes, batch }

@@ -1,5 +1,5 @@
 // The messages between a run's coordinator and a worker that decodes for it.
-import type { Field } from '../common/data-type.ts'
+import type { DataType, Field } from '../common/data-type.ts'
 import type { Limits } from '../common/limits.ts'
 import type { Counters } from '../common/metrics.ts'
 import type { RowRanges } from '../common/row-ranges.ts'
@@ -10,14 +10,14 @@ import type { PlainVector } from '../handles/plain.ts'
 import type { BatchHandle } from '../handles/stash.ts'
 import type { Validators } from '../io/http/http-file.ts'
 import type { HttpOptions } from '../io/source.ts'
+import type { AggregatePlan } from '../query/aggregate/partial.ts'
 import type { TransferMode } from '../scan/options.ts'
 import type { OffsetLimit } from '../scan/partition-scan.ts'
-import type { ScanPlan } from '../scan/plan.ts'
 import type { ReadOptions } from '../scan/provider.ts'
 
 /** The first message of a connection. */
 export interface DecodeSetup {
-  readonly plan: Omit<ScanPlan, 'provider' | 'filter' | 'signal' | 'onProgress'>
+  readonly plan: Omit<AggregatePlan, 'provider' | 'filter' | 'signal' | 'onProgress' | 'answer'>
   readonly schema: readonly Field[]
   readonly limits: Limits
   readonly reading: ReadingOptions
@@ -72,6 +72,8 @@ export interface StepReport {
   readonly decoded: number
   readonly numRows: number
   readonly payload?: BatchPayload
+  /** For an aggregation, the groups of the rows, in place of a payload. */
+  readonly groups?: { type: DataType; plain: PlainVector }[][]
   /** The bytes that the batch holds against the task's backpressure until it is consumed. */
   readonly heldBytes: number
   /** The batch's expanded size. It is measured only if limits.scanBytes is set. */

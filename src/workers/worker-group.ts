@@ -136,7 +136,7 @@ export class WorkerGroup {
   }
 
   #setup(): DecodeSetup {
-    const { provider, filter, signal, onProgress, ...plan } = this.plan
+    const { provider, filter, signal, onProgress, answer, ...plan } = this.plan
     const options = openOptionsOf(this.plan)
     const { transfer } = this.workers
     return {

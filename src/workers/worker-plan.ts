@@ -2,6 +2,7 @@
 import { availableCores, canStartThreads } from '#platform/workers/cores'
 import type { Field } from '../common/data-type.ts'
 import { type FieldPath, stepsOf } from '../common/field-path.ts'
+import type { AggregatePlan } from '../query/aggregate/partial.ts'
 import type { WorkerPlan } from '../scan/parallelism.ts'
 import { phasesOf, type ScanPlan } from '../scan/plan.ts'
 import { unpruned } from '../scan/prune.ts'
@@ -17,7 +18,7 @@ const MIN_DIVIDED_BYTES = 2 ** 12
 export const BYTES_AHEAD = 2 ** 26
 
 /** Plans a scan's workers, or none. It reads only the first footer, and assumes that the other files are alike. */
-export async function planWorkers(plan: ScanPlan, scope: RunScope): Promise<WorkerPlan | undefined> {
+export async function planWorkers(plan: AggregatePlan, scope: RunScope): Promise<WorkerPlan | undefined> {
   const members = await unpruned(plan, plan.filter, plan.provider.members)
   const { all } = phasesOf(plan, plan.filter)
   if (!canStartThreads() || members.length === 0 || all.length === 0) return undefined
@@ -29,7 +30,8 @@ export async function planWorkers(plan: ScanPlan, scope: RunScope): Promise<Work
   const [first] = partitions
   const rowGroupBytes = first?.size(all).decoded ?? 0
   // Behind a much larger row group the next ones would only wait, since their batches must come later.
-  const isSerial = (rowGroups === 1 && members.length === 1) || rowGroupBytes > 3 * BYTES_AHEAD
+  const isBlocking = rowGroupBytes > 3 * BYTES_AHEAD && !plan.aggregation
+  const isSerial = (rowGroups === 1 && members.length === 1) || isBlocking
   const hasTinyBatches =
     first && first.numRows > plan.batchRows && (rowGroupBytes / first.numRows) * plan.batchRows < MIN_DIVIDED_BYTES
   const columns = isSerial && !hasTinyBatches && plan.consumer !== 'shuffle' ? columnUnitsOf(all).length : 1

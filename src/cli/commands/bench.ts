@@ -1,5 +1,5 @@
 import { formatBytes, formatCount, plural } from '../../common/quantities.ts'
-import type { Scan } from '../../scan/scan.ts'
+import type { Scan } from '../../query/scan.ts'
 import { type Command, JSON_FLAG } from '../arguments.ts'
 import { INPUT_FLAGS, openInput } from '../input/open.ts'
 import { PRUNING_FLAG, SELECTION_FLAGS, scanOptionsOf } from '../input/query.ts'

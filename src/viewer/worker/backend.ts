@@ -2,9 +2,9 @@ import { BatchCache } from '../../cache/batch-cache.ts'
 import type { CachedTable } from '../../cache/cached-table.ts'
 import { appendRange } from '../../common/row-ranges.ts'
 import { col } from '../../filter/predicate.ts'
+import type { Scan } from '../../query/scan.ts'
 import type { ScanOptions } from '../../scan/options.ts'
 import { withRunScope } from '../../scan/run-scope.ts'
-import type { Scan } from '../../scan/scan.ts'
 import { type Batch, columnsOf } from '../../vectors/batch.ts'
 import {
   BLOCK_ROWS,

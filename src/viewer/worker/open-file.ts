@@ -4,9 +4,9 @@ import type { OpenOptions } from '../../dataset/options.ts'
 import type { FileProvider } from '../../dataset/provider.ts'
 import type { Source } from '../../io/source.ts'
 import { open } from '../../open.ts'
+import { internalsOf, type ScanInternals } from '../../query/scan.ts'
 import type { Partition } from '../../scan/provider.ts'
 import { withRunScope } from '../../scan/run-scope.ts'
-import { internalsOf, type ScanInternals } from '../../scan/scan.ts'
 
 /** One file, both as users of the library see it and as its scans do. */
 export interface ViewedFile {

@@ -27,6 +27,7 @@ import type {
   SharedRowGroup,
   StepReport,
 } from '../protocol.ts'
+import { AggregatedSteps } from './aggregate-steps.ts'
 import { Backpressure } from './backpressure.ts'
 import { type OpenPath, openFile, type WorkerFile } from './files.ts'
 
@@ -108,6 +109,8 @@ class DecodeStage {
     const packer = new Packer()
     let { window } = task
     let scan: PartitionScan | undefined
+    const { aggregation } = this.#setup.plan
+    const aggregated = aggregation && new AggregatedSteps(aggregation, this.#setup.limits)
     this.#tasks.set(task.id, { scope, backpressure })
     try {
       scope.begin()
@@ -122,9 +125,14 @@ class DecodeStage {
         if (!step) continue
         scan.commit(step)
         window = { skip: window.skip - step.skipped, limit: window.limit - (step.batch?.numRows ?? 0) }
-        await this.#report(task.id, step, packer, backpressure)
+        if (aggregated) aggregated.add(step)
+        else await this.#report(task.id, step, packer, backpressure)
       }
+      const report = aggregated?.report(task.id)
+      this.#reportCounts()
+      if (report) this.#link.notify('step', report)
     } finally {
+      aggregated?.release()
       scan?.close()
       scope.end()
       this.#tasks.delete(task.id)

@@ -1,17 +1,18 @@
 import type { Field } from '../common/data-type.ts'
 import { ParquetError } from '../common/errors.ts'
 import { onDemand } from '../common/on-demand.ts'
+import type { AggregateOptions } from '../scan/aggregate-options.ts'
+import type { Estimate } from '../scan/estimate.ts'
+import type { ExplainOptions, Explanation } from '../scan/explain.ts'
+import type { ScanOptions } from '../scan/options.ts'
+import { parallelismOf, type Split, type SplitOptions } from '../scan/parallelism.ts'
+import { planScan, type ScanPlan } from '../scan/plan.ts'
+import type { Provider, SortKey } from '../scan/provider.ts'
+import { countRun, type ScanRun, startRun } from '../scan/run.ts'
 import type { Batch } from '../vectors/batch.ts'
 import { createTable, type Table } from '../vectors/table.ts'
 import { resolveForm } from '../vectors/values/form.ts'
 import type { ValueOptions } from '../vectors/vector.ts'
-import type { Estimate } from './estimate.ts'
-import type { ExplainOptions, Explanation } from './explain.ts'
-import type { ScanOptions } from './options.ts'
-import { parallelismOf, type Split, type SplitOptions } from './parallelism.ts'
-import { planScan, type ScanPlan } from './plan.ts'
-import type { Provider, SortKey } from './provider.ts'
-import { countRun, type ScanRun, startRun } from './run.ts'
 
 /** An immutable description of what to read. Each iteration or call is a run of its own, in file order. */
 export interface Scan<Row = Record<string, unknown>> extends AsyncIterable<Batch<Row>> {
@@ -29,6 +30,8 @@ export interface Scan<Row = Record<string, unknown>> extends AsyncIterable<Batch
   stream(): ReadableStream<Batch<Row>>
   /** The number of rows that a run returns. Only the filter's columns are read, where statistics leave it open. */
   count(): Promise<number>
+  /** Groups the rows and computes values for each group. Only the groups are held in memory. */
+  aggregate(options: AggregateOptions): Promise<Table>
   /** What a run would read and what it would skip. Reads metadata and indexes, but no data page. */
   explain(options?: ExplainOptions): Promise<Explanation>
   /** Bounds on the rows and values of the result, and about its size. Reads no data page. */
@@ -53,9 +56,10 @@ export interface ScanInternals {
   readonly plan: ScanPlan
 }
 
-const loadExplain = /* @__PURE__ */ onDemand('explain()', () => import('./explain.ts'))
-const loadEstimate = /* @__PURE__ */ onDemand('estimate()', () => import('./estimate.ts'))
-const loadOrdering = /* @__PURE__ */ onDemand('ordering()', () => import('./ordering.ts'))
+const loadExplain = /* @__PURE__ */ onDemand('explain()', () => import('../scan/explain.ts'))
+const loadEstimate = /* @__PURE__ */ onDemand('estimate()', () => import('../scan/estimate.ts'))
+const loadAggregate = /* @__PURE__ */ onDemand('aggregate()', () => import('./aggregate/aggregate.ts'))
+const loadOrdering = /* @__PURE__ */ onDemand('ordering()', () => import('../scan/ordering.ts'))
 
 /** Rows made at a time by `rows`: few enough to be collected young. */
 const ROWS_AT_A_TIME = 2048
@@ -131,7 +135,12 @@ class PlannedScan<Row> implements Scan<Row> {
     return countRun(this.#plan)
   }
 
+  async aggregate(options: AggregateOptions): Promise<Table> {
+    return (await loadAggregate()).aggregate(this.#plan, options)
+  }
+
   async explain(options?: ExplainOptions): Promise<Explanation> {
+    if (options?.aggregate !== undefined) return (await loadAggregate()).explainAggregate(this.#plan, options)
     return (await loadExplain()).explain(this.#plan, options)
   }
 

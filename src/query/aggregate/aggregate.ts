@@ -1,0 +1,142 @@
+// `scan.aggregate()`: runs a scan of the leaves that the terms need, and keeps only the groups.
+import type { Field } from '../../common/data-type.ts'
+import { locate } from '../../common/errors.ts'
+import { plural } from '../../common/quantities.ts'
+import { type SortColumn, sortIndices } from '../../compute/sort.ts'
+import type { AggregateOptions } from '../../scan/aggregate-options.ts'
+import { ANYTHING, checkOptions, count, type Rule } from '../../scan/check-options.ts'
+import { type ExplainOptions, type Explanation, explain } from '../../scan/explain.ts'
+import type { ScanPlan } from '../../scan/plan.ts'
+import { Run } from '../../scan/run.ts'
+import { formatPath } from '../../schema/format-path.ts'
+import { projectFields } from '../../schema/project.ts'
+import { createBatch } from '../../vectors/batch.ts'
+import { printable } from '../../vectors/sequence.ts'
+import { createTable, type Table } from '../../vectors/table.ts'
+import { bindSortKeys } from '../sort-keys.ts'
+import { Aggregator, type Summary } from './aggregator.ts'
+import { type Aggregation, bindAggregation } from './bind.ts'
+import type { AggregatePlan, PartialBatch } from './partial.ts'
+import { canSummarise, summarise } from './summary.ts'
+
+/** A column of the result to order by. */
+interface ResultKey extends Omit<SortColumn, 'vector'> {
+  readonly column: number
+}
+
+const isRecord = (value: unknown): boolean => typeof value === 'object' && value !== null && !Array.isArray(value)
+
+const rules = (): Record<keyof AggregateOptions, Rule> => ({
+  by: [
+    "an array of text, such as ['origin'], or an object of terms by name",
+    value => isRecord(value) || (Array.isArray(value) && value.every(term => typeof term === 'string')),
+  ],
+  values: ["an object of terms by name, such as { total: 'sum(price)' }", isRecord],
+  orderBy: ANYTHING,
+  offset: count(0),
+  limit: count(0),
+})
+
+export async function aggregate(scan: ScanPlan, options: AggregateOptions): Promise<Table> {
+  const { aggregation, order } = bind(scan, options)
+  const { offset = 0, limit = Number.POSITIVE_INFINITY } = options
+  const summaries: Summary[] = []
+  const run = new Run(planOf(scan, aggregation, summaries))
+  const aggregator = guarded(() => new Aggregator(aggregation, scan.provider.limits.queryBytes))
+  try {
+    for await (const batch of run.batches()) {
+      guarded(() => ('groups' in batch ? aggregator.merge((batch as PartialBatch).groups) : aggregator.add(batch)))
+    }
+    scan.signal?.throwIfAborted()
+    return guarded(() => {
+      for (const summary of summaries) aggregator.addSummary(summary)
+      const ids = orderedGroups(aggregator, order, offset + limit).subarray(offset)
+      const { schema } = aggregation
+      const columns = schema.map((_, column) => aggregator.column(column, ids))
+      return createTable(schema, ids.length > 0 ? [createBatch(schema, columns, ids.length)] : [], {
+        ...run.scope.counters,
+      })
+    })
+  } finally {
+    aggregator.release()
+  }
+}
+
+/** Lets only a ParquetError escape from our own work. */
+function guarded<T>(work: () => T): T {
+  try {
+    return work()
+  } catch (error) {
+    throw locate(error, {}, 'INTERNAL')
+  }
+}
+
+function bind(scan: ScanPlan, options: AggregateOptions): { aggregation: Aggregation; order: ResultKey[] } {
+  checkOptions('aggregate', options, rules())
+  const aggregation = bindAggregation(options, scan.schema)
+  const { schema, keys } = aggregation
+  const chosen = options.orderBy === undefined ? [] : bindSortKeys(options.orderBy, schema)
+  const order = chosen.map(({ path, descending, nullsFirst }) => {
+    return { column: schema.findIndex(({ name }) => name === path[0]), descending, nullsFirst }
+  })
+  for (const column of keys.keys()) {
+    if (!order.some(key => key.column === column)) order.push({ column, descending: false, nullsFirst: false })
+  }
+  return { aggregation, order }
+}
+
+/** The scan, cut down to the aggregation's leaves. Partitions that statistics answer for go to `summaries` unread. */
+function planOf(scan: ScanPlan, aggregation: Aggregation, summaries: Summary[]): AggregatePlan {
+  const isUsed = ({ name }: Field): boolean => aggregation.leaves.some(path => path[0] === name)
+  const extras = scan.schema.slice(scan.fields.length)
+  const fields = projectFields(
+    scan.fields,
+    aggregation.leaves.filter(path => !extras.some(({ name }) => name === path[0])),
+  )
+  const isWhole = scan.offset === 0 && scan.limit === Number.POSITIVE_INFINITY
+  const answers = isWhole && scan.read.pruning && !extras.some(isUsed) && canSummarise(aggregation)
+  return {
+    ...scan,
+    fields,
+    schema: [...fields, ...extras.filter(isUsed)],
+    rowNumber: scan.rowNumber && isUsed(extras[0]),
+    fileName: scan.fileName && isUsed(extras[extras.length - 1]),
+    read: { ...scan.read, dictionaries: 'any', structLayout: 'aligned' },
+    transfer: 'auto',
+    aggregation,
+    async answer(partition) {
+      const summary = answers ? await summarise(aggregation, partition) : undefined
+      if (summary) summaries.push(summary)
+      return summary !== undefined
+    },
+  }
+}
+
+/** The ids of the first `limit` groups in order. */
+function orderedGroups(aggregator: Aggregator, order: readonly ResultKey[], limit: number): Int32Array {
+  const ids = aggregator.groups()
+  const columns = order.map(key => ({ ...key, vector: aggregator.column(key.column, ids) }))
+  return sortIndices(columns, ids.length, limit).map(position => ids[position])
+}
+
+export async function explainAggregate(scan: ScanPlan, options: ExplainOptions): Promise<Explanation> {
+  const { aggregation } = bind(scan, options.aggregate as AggregateOptions)
+  const summaries: Summary[] = []
+  const scanning = await explain(planOf(scan, aggregation, summaries), options)
+  const list = aggregation.lists.at(-1)
+  const details: Explanation['aggregate'] = {
+    by: aggregation.keys.map(({ text }) => text),
+    values: aggregation.values.map(({ text }) => text),
+    ...(list && { itemsOf: formatPath(scan.schema, list) }),
+    rowGroupsFromStatistics: summaries.length,
+  }
+  const lines = [
+    ['Group by', details.by.join(', ')],
+    ['Values', details.values.join(', ')],
+    ['Items of', details.itemsOf],
+    ['Answered', summaries.length > 0 && `${plural(summaries.length, 'row group')} from statistics`],
+  ].flatMap(([label, text]) => (text ? [(label as string).padEnd(12) + printable(text)] : []))
+  return Object.defineProperty({ ...scanning, aggregate: details }, 'toString', {
+    value: () => [scanning, ...lines].join('\n'),
+  })
+}

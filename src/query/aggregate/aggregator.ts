@@ -1,0 +1,241 @@
+import { pathKey } from '../../common/field-path.ts'
+import { rowIndices } from '../../compute/sort.ts'
+import { CHUNK } from '../../kernels/assembly/aggregate/layout.ts'
+import type { Batch } from '../../vectors/batch.ts'
+import { viewAs } from '../../vectors/typed-arrays.ts'
+import type { ListVector, Vector } from '../../vectors/vector.ts'
+import type { Aggregation, Value } from './bind.ts'
+import { Grouping, type Groups, ONE_GROUP } from './grouping.ts'
+import { type Address, Workspace } from './kernel.ts'
+import { countVector, extremeVector, numbersOf, sumVector } from './results.ts'
+import {
+  DistinctCounts,
+  ExtremeBytes,
+  ExtremeWords,
+  FloatSums,
+  IntegerSums,
+  NullCounts,
+  SlotCounts,
+  type States,
+} from './states.ts'
+import type { Input } from './terms.ts'
+import { ownersOf, repeated, vectorAt } from './unnest.ts'
+import { chunksOf, fitsWord, isFloating } from './words.ts'
+
+/** The groups of some of the rows, in a form that only `merge` reads. */
+export type PartialGroups = readonly (readonly Vector[])[]
+
+/** What statistics say of some rows that all fall in one group. Each vector has one slot. */
+export interface Summary {
+  readonly keys: readonly Vector[]
+  /** Rows, or items of the innermost list. */
+  readonly slots: number
+  /** For each of the aggregation's values, the nulls of its column and, for `min` or `max`, the answer. */
+  readonly values: readonly { readonly nulls: number; readonly extreme?: Vector }[]
+}
+
+/** A column that values are computed from. Terms that need the same states, as sum and avg do, share them. */
+interface Source {
+  readonly input: Input
+  readonly states: Map<string, States>
+}
+
+/** One batch's vectors. */
+interface Columns {
+  readonly offsets: readonly Int32Array[]
+  readonly keys: readonly Vector[]
+  readonly sources: readonly Vector[]
+}
+
+/**
+ * Holds the groups of the batches that it is given. Some ids belong to no group, such as that of null before a null
+ * has come, or of a row whose list is empty. Those have counted no slots, and are left out of the result.
+ */
+export class Aggregator {
+  readonly #aggregation: Aggregation
+  readonly #workspace: Workspace
+  /** Outermost first. `key` is the position among the aggregation's keys. */
+  readonly #groupings: readonly { key: number; level: number; grouping: Grouping }[]
+  readonly #slots: SlotCounts
+  readonly #sources: Source[] = []
+  /** For each value. */
+  readonly #states: readonly { nulls?: States; own?: States }[]
+  /** For each level of lists, buffers for a chunk's offsets and for the groups of its items. */
+  readonly #levels: readonly { offsets: Address; ids: Address }[]
+
+  constructor(aggregation: Aggregation, maxBytes: number) {
+    const workspace = Workspace.acquire(maxBytes)
+    const { keys, values, lists } = aggregation
+    this.#aggregation = aggregation
+    this.#workspace = workspace
+    this.#groupings = keys
+      .map(({ input }, key) => ({ key, level: input.lists.length }))
+      .sort((a, b) => a.level - b.level)
+      .map(({ key, level }, i) => ({ key, level, grouping: new Grouping(workspace, keys[key], i === 0) }))
+    this.#slots = new SlotCounts(workspace)
+    this.#states = values.map(value => this.#statesFor(value))
+    this.#levels = lists.map(() => ({ offsets: workspace.newIds(), ids: workspace.newIds() }))
+  }
+
+  #statesFor({ op, input }: Value): { nulls?: States; own?: States } {
+    if (!input) return {}
+    const workspace = this.#workspace
+    const { type } = input
+    let source = this.#sources.find(known => pathKey(known.input.path) === pathKey(input.path))
+    if (!source) {
+      source = { input, states: new Map() }
+      this.#sources.push(source)
+    }
+    const { states } = source
+    const shared = (name: string, make: () => States): States => {
+      if (!states.has(name)) states.set(name, make())
+      return states.get(name) as States
+    }
+    if (op === 'countDistinct') return { own: shared(op, () => new DistinctCounts(workspace, input)) }
+    const nulls = shared('nulls', () => new NullCounts(workspace))
+    if (op === 'count') return { nulls }
+    if (op === 'sum' || op === 'avg') {
+      return {
+        nulls,
+        own: shared('sum', () => (isFloating(type) ? new FloatSums(workspace) : new IntegerSums(workspace, type))),
+      }
+    }
+    const Extremes = fitsWord(type) ? ExtremeWords : ExtremeBytes
+    return { nulls, own: shared(op, () => new Extremes(workspace, type, op === 'min')) }
+  }
+
+  get #bound(): number {
+    return this.#groupings.at(-1)?.grouping.bound ?? 1
+  }
+
+  get #allStates(): States[] {
+    return [this.#slots, ...this.#sources.flatMap(({ states }) => [...states.values()])]
+  }
+
+  add(batch: Batch): void {
+    const { lists, keys } = this.#aggregation
+    const columns: Columns = {
+      offsets: lists.map(path => (vectorAt(batch, path) as ListVector).offsets),
+      keys: keys.map(({ input }) => vectorAt(batch, input.path)),
+      sources: this.#sources.map(({ input }) => vectorAt(batch, input.path)),
+    }
+    for (let start = 0; start < batch.numRows; start += CHUNK) {
+      this.#addChunk(columns, 0, start, Math.min(CHUNK, batch.numRows - start), ONE_GROUP)
+    }
+  }
+
+  /** Divides slots of one level by that level's keys, and goes on to their items, or at the last level to the values. */
+  #addChunk(columns: Columns, level: number, start: number, count: number, groups: Groups): void {
+    for (const { key, level: keyLevel, grouping } of this.#groupings) {
+      if (keyLevel === level) groups = grouping.divide(groups, { vector: columns.keys[key], start, count })
+    }
+    if (level === this.#levels.length) {
+      this.#addValues(columns, start, count, groups)
+      return
+    }
+    const workspace = this.#workspace
+    const offsets = columns.offsets[level]
+    const buffers = this.#levels[level]
+    const end = offsets[start + count]
+    if (groups.ids) workspace.write(buffers.offsets, offsets, start * 4, (start + count + 1) * 4)
+    for (let first = offsets[start], list = 0; first < end; first += CHUNK) {
+      const last = Math.min(first + CHUNK, end)
+      if (groups.ids) list = workspace.kernels.repeatIds(groups.ids, buffers.offsets, list, first, last, buffers.ids)
+      this.#addChunk(columns, level + 1, first, last - first, groups.ids ? { ...groups, ids: buffers.ids } : groups)
+    }
+  }
+
+  #addValues({ offsets, sources }: Columns, start: number, count: number, groups: Groups): void {
+    this.#slots.add({ count }, groups)
+    for (let i = 0; i < sources.length; i++) {
+      const { input, states } = this.#sources[i]
+      const level = input.lists.length
+      const chunk =
+        level === offsets.length
+          ? { vector: sources[i], start, count }
+          : { vector: repeated(sources[i], ownersOf(offsets.slice(level), start, count)), start: 0, count }
+      for (const each of states.values()) each.add(chunk, groups)
+    }
+  }
+
+  addSummary({ keys, slots, values }: Summary): void {
+    const chunk = (vector: Vector) => ({ vector, start: 0, count: 1 })
+    const groups = this.#groupings.reduce(
+      (outer, { key, grouping }) => grouping.divide(outer, chunk(keys[key])),
+      ONE_GROUP,
+    )
+    this.#slots.addExported(chunk(countVector([slots])), groups)
+    const counted = new Set<States>()
+    for (const [i, { nulls, own }] of this.#states.entries()) {
+      const { extreme } = values[i]
+      if (extreme) own?.add(chunk(extreme), groups)
+      if (!nulls || counted.has(nulls)) continue
+      nulls.addExported(chunk(countVector([values[i].nulls])), groups)
+      counted.add(nulls)
+    }
+  }
+
+  export(): PartialGroups {
+    const bound = this.#bound
+    const keys = this.#keysOf(rowIndices(bound)).map(keysIn => keysIn(true))
+    return [keys, ...this.#allStates.map(states => states.export(bound))]
+  }
+
+  /** Adds the groups that an aggregator of the same aggregation has exported. */
+  merge([keys, ...exported]: PartialGroups): void {
+    const ids = new Int32Array(exported[0][0].length)
+    for (const { start, count } of keys.length > 0 ? chunksOf(keys[0]) : []) {
+      let groups = ONE_GROUP
+      for (const { key, grouping } of this.#groupings)
+        groups = grouping.divide(groups, { vector: keys[key], start, count }, true)
+      ids.set(viewAs(Int32Array, this.#workspace.view(groups.ids, count * 4)), start)
+    }
+    for (const [i, states] of this.#allStates.entries()) states.merge(exported[i], ids, this.#bound)
+  }
+
+  /** The ids of the result's groups, in no particular order. */
+  groups(): Int32Array {
+    const bound = this.#bound
+    if (this.#groupings.length === 0) return Int32Array.of(0)
+    const counts = viewAs(Int32Array, this.#workspace.view(this.#slots.address({ bound }), bound * 8))
+    const ids = new Int32Array(bound)
+    let length = 0
+    for (let id = 0; id < bound; id++) if (counts[id * 2] | counts[id * 2 + 1]) ids[length++] = id
+    return ids.subarray(0, length)
+  }
+
+  /** One column of the result, for these groups. */
+  column(index: number, ids: Int32Array): Vector {
+    const { keys, values } = this.#aggregation
+    if (index < keys.length) return this.#keysOf(ids)[index](false)
+    const bound = this.#bound
+    const value = values[index - keys.length]
+    const { nulls, own } = this.#states[index - keys.length]
+    const states = own?.at(ids, bound) as Vector
+    if (own instanceof DistinctCounts) return countVector(numbersOf(states))
+    if (own instanceof ExtremeBytes) return states
+    const counts = numbersOf(this.#slots.at(ids, bound))
+    if (nulls) {
+      const nullCounts = numbersOf(nulls.at(ids, bound))
+      for (let i = 0; i < counts.length; i++) counts[i] -= nullCounts[i]
+    }
+    if (own instanceof ExtremeWords) return extremeVector(value.type, states, own.flip, counts)
+    return own ? sumVector(value, (value.input as Input).type, states, counts) : countVector(counts)
+  }
+
+  /** For each key, a way to its values for these groups. */
+  #keysOf(ids: Int32Array): ((isStored: boolean) => Vector)[] {
+    const byKey = []
+    for (const { key, grouping } of this.#groupings.toReversed()) {
+      const { parents, keys } = grouping.keysOf(ids)
+      byKey[key] = keys
+      ids = parents
+    }
+    return byKey
+  }
+
+  /** Ends its use. What it has returned stays valid. */
+  release(): void {
+    this.#workspace.release()
+  }
+}
