@@ -23,7 +23,7 @@ mkdirSync(OUTPUT, { recursive: true })
 for (const name of existsSync(SOURCES) ? readdirSync(SOURCES) : []) {
   const folder = `${SOURCES}/${name}`
   if (!existsSync(`${folder}/index.ts`)) continue
-  const inputs = readdirSync(folder).map(file => `${folder}/${file}`)
+  const inputs = readdirSync(folder, { recursive: true }).map(file => `${folder}/${file}`)
   await generate(name, inputs, async binary => {
     const { default: asc } = await import('assemblyscript/asc')
     const { error } = await asc.main([`${folder}/index.ts`, '-o', binary, ...FLAGS], { stderr: process.stderr })

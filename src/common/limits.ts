@@ -79,7 +79,9 @@ export function resolveLimits(given: Partial<Limits> | undefined): Limits {
 
 /** Refuses a `value` above the limit. `what` names the quantity, as in "The footer's size". */
 export function checkLimit(limits: Limits, name: keyof Limits, value: number, what: string): void {
-  if (value > limits[name]) {
-    throw new ParquetError('LIMIT', `${what} is ${value}, over the limit of ${limits[name]} set by limits.${name}`)
-  }
+  if (value > limits[name]) throw overLimit(name, limits[name], value, what)
+}
+
+export function overLimit(name: keyof Limits, limit: number, value: number, what: string): ParquetError {
+  return new ParquetError('LIMIT', `${what} is ${value}, over the limit of ${limit} set by limits.${name}`)
 }

@@ -1,8 +1,7 @@
 // Structures of a column chunk that can prove a value absent.
-import { locate } from '../common/errors.ts'
 import type { Probe } from '../filter/judge.ts'
 import type { ChunkSource } from '../reader/chunk-source.ts'
-import { PageDecoder } from '../reader/page-decoder.ts'
+import { VectorReader } from '../reader/vector-reader.ts'
 import { bloomProbe, isProbeable, parseBloomHeader } from './statistics/bloom.ts'
 import { isFullyDictionaryEncoded } from './statistics/trust.ts'
 
@@ -18,7 +17,7 @@ export async function readBloomFilter(source: ChunkSource): Promise<Probe | unde
     const mayContain = bitset && bloomProbe(bitset, source.node)
     return mayContain && { mayContain }
   }
-  const length = bloomFilterLength ?? Math.min(BLOOM_HEADER_BYTES, source.group.source.byteLength - offset)
+  const length = bloomFilterLength ?? Math.min(BLOOM_HEADER_BYTES, source.file.source.byteLength - offset)
   const start = await source.readOptional(offset, length, bytes => bytes)
   const header = start && parseBloomHeader(start)
   if (!header) return undefined
@@ -37,13 +36,12 @@ export async function readDictionary(source: ChunkSource): Promise<Probe | undef
   // The dictionary of a column in the legacy calendar holds values that are not yet rebased.
   if (!isFullyDictionaryEncoded(chunk) || node.type.kind === 'null' || node.leaf?.legacyCalendar) return undefined
   source.checkReadable()
-  const decoder = new PageDecoder(source, false)
-  try {
-    const [page] = await Promise.all([source.dictionaryPage(), decoder.loadCodec()])
-    return page && page.header.numValues > 0 ? { dictionary: decoder.readDictionary(page) } : undefined
-  } catch (error) {
-    throw locate(error, { ...source.location, offset: source.bytes.start })
-  } finally {
-    decoder.release()
-  }
+  source.requestDictionary()
+  const reader = new VectorReader(source.group, [node], {
+    dictionaries: 'expand',
+    compactStructs: false,
+    useIndexes: false,
+  })
+  const dictionary = await reader.readDictionary().finally(() => reader.close())
+  return dictionary.length > 0 ? { dictionary } : undefined
 }

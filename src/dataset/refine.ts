@@ -89,14 +89,14 @@ async function readPageIndex(
   source: ChunkSource,
   { type, extent }: LeafStatistics = {},
 ): Promise<IndexedPages | undefined> {
-  const { chunk, node, group } = source
+  const { chunk, node, numRows } = source
   if (!chunk.columnIndexOffset) return undefined
   const [index, pages] = await Promise.all([
     source.readOptional(chunk.columnIndexOffset, chunk.columnIndexLength, parseColumnIndex, 'column index'),
     source.offsetIndex(),
   ])
   if (!index || !pages) return undefined
-  const ends = pages.map((_, i) => pages[i + 1]?.firstRow ?? group.numRows)
+  const ends = pages.map((_, i) => pages[i + 1]?.firstRow ?? numRows)
   const pageRows = pages.map(({ firstRow }, i) => ends[i] - firstRow)
   const statistics = pageStatistics(view.file.footer, node, chunk, index, pageRows)
   return (

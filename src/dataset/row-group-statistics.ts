@@ -2,7 +2,7 @@ import { type DataType, isVariableWidth } from '../common/data-type.ts'
 import type { FieldPath } from '../common/field-path.ts'
 import type { LeafStatistics, Scalar } from '../common/statistics.ts'
 import { canConvert, isNumeric } from '../compute/compatibility.ts'
-import type { ColumnChunk } from '../format/metadata.ts'
+import type { RowGroupChunks } from '../reader/row-group-chunks.ts'
 import { nodeAt } from '../schema/build.ts'
 import type { ParquetType } from '../schema/parquet-type.ts'
 import type { FileView } from './file-view.ts'
@@ -12,20 +12,20 @@ import { shreddedStatistics } from './statistics/variant.ts'
 
 const TICKS_PER_SECOND = { ms: 1000n, us: 1_000_000n, ns: 1_000_000_000n }
 
-interface RowGroupChunks {
+interface DescribedRowGroup {
   readonly view: FileView
   readonly numRows: number
-  chunkOf(leaf: ParquetType): ColumnChunk
+  readonly chunks: RowGroupChunks
 }
 
 /** What a row group's metadata says of a leaf of the dataset's schema. */
-export function findStatistics(group: RowGroupChunks, path: FieldPath): LeafStatistics | undefined {
+export function findStatistics(group: DescribedRowGroup, path: FieldPath): LeafStatistics | undefined {
   const { view, numRows } = group
   const { root, footer } = view.file
   const folder = view.schema.folders.get(path[0])
   if (folder) return folder.statistics(view.index, numRows)
   const statisticsOf = (leaf: ParquetType): LeafStatistics =>
-    chunkStatistics(footer, leaf, group.chunkOf(leaf), numRows)
+    chunkStatistics(footer, leaf, group.chunks.chunkOf(leaf), numRows)
   const node = nodeAt(root, path)
   const { field, isRepeated } = view.fieldAt(path)
   if (!field) return shreddedStatistics(root, path, statisticsOf)
@@ -34,7 +34,7 @@ export function findStatistics(group: RowGroupChunks, path: FieldPath): LeafStat
   if (!node.leaf || !canConvert(node.type, field.type)) return undefined
   const statistics = statisticsOf(node)
   if (isVariableWidth(node.type) && node.type.kind !== 'string') {
-    const extent = storedExtent(node, group.chunkOf(node)) ?? coveredExtent(view.file, node, statisticsOf)
+    const extent = storedExtent(node, group.chunks.chunkOf(node)) ?? coveredExtent(view.file, node, statisticsOf)
     if (extent) return { ...statistics, extent }
   }
   if (view.exactLeafAt(path)) return statistics

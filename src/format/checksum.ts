@@ -43,7 +43,7 @@ export function crc32ByTable(bytes: Uint8Array, previous: number): number {
 }
 
 /** `stored` is the body as it is in the file, before decryption. A page without a checksum passes. */
-export function verifyChecksum({ crc }: PageHeader, stored: Uint8Array): void {
+export function verifyChecksum({ crc }: Pick<PageHeader, 'crc'>, stored: Uint8Array): void {
   if (crc === undefined) return
   const actual = crc32(stored)
   if (actual === crc) return

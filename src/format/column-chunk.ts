@@ -1,4 +1,4 @@
-import { CODECS, ENCODINGS, PAGE_TYPES, PHYSICAL_TYPES } from './enums.ts'
+import { CODECS, ENCODINGS, PAGE_TYPES, PHYSICAL_TYPES } from '../common/parquet-enums.ts'
 import type {
   BoundingBox,
   ColumnChunk,

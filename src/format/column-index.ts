@@ -1,4 +1,4 @@
-import { BOUNDARY_ORDERS } from './enums.ts'
+import { BOUNDARY_ORDERS } from '../common/parquet-enums.ts'
 import { type Draft, ThriftReader } from './thrift.ts'
 
 /** Entry i of each list is about data page i. The lists are as stored: their lengths may disagree. */

@@ -1,7 +1,7 @@
 import { corrupt } from '../common/errors.ts'
 import { checkLimit, type Limits } from '../common/limits.ts'
+import { COLUMN_ORDERS } from '../common/parquet-enums.ts'
 import { parseColumnChunk } from './column-chunk.ts'
-import { COLUMN_ORDERS } from './enums.ts'
 import type { ColumnChunk, EncryptionAlgorithm, Footer, RowGroup, SortingColumn } from './metadata.ts'
 import { isLeafElement, readSchemaElement } from './schema-element.ts'
 import { type Draft, ThriftReader } from './thrift.ts'
@@ -72,14 +72,17 @@ class LazyRowGroup implements RowGroup {
   readonly #directory: ChunkDirectory
   readonly #firstChunk: number
   readonly #numChunks: number
+  readonly #chunksEnd: number = 0
   #parsed?: Map<number, ColumnChunk>
 
   constructor(reader: ThriftReader, directory: ChunkDirectory) {
     let numRows: number | undefined
     let numChunks: number | undefined
     for (let id = reader.field(0); reader.type; id = reader.field(id)) {
-      if (id === 1) numChunks = reader.locateStructs(directory.starts)
-      else if (id === 2) this.totalByteSize = reader.count() ?? 0
+      if (id === 1) {
+        numChunks = reader.locateStructs(directory.starts)
+        this.#chunksEnd = reader.at
+      } else if (id === 2) this.totalByteSize = reader.count() ?? 0
       else if (id === 3) numRows = reader.int()
       else if (id === 4) this.sortingColumns = reader.list(() => reader.struct(readSortingColumn))
       else if (id === 7) this.ordinal = reader.count()
@@ -108,6 +111,12 @@ class LazyRowGroup implements RowGroup {
       this.#parsed.set(leafIndex, chunk)
     }
     return chunk
+  }
+
+  storedColumns(leafIndex: number, count: number): Uint8Array {
+    const { bytes, starts } = this.#directory
+    const first = this.#firstChunk + leafIndex
+    return bytes.subarray(starts[first], leafIndex + count < this.#numChunks ? starts[first + count] : this.#chunksEnd)
   }
 
   get columns(): ColumnChunk[] {

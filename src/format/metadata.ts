@@ -56,6 +56,8 @@ export interface RowGroup {
   readonly ordinal?: number
   /** Parsed on first use, so a damaged chunk throws here and blocks only itself. */
   column(leafIndex: number): ColumnChunk
+  /** The stored structs of `count` neighbouring chunks. */
+  storedColumns(leafIndex: number, count: number): Uint8Array
   /** Parses all of them. */
   readonly columns: readonly ColumnChunk[]
 }

@@ -1,4 +1,4 @@
-import { ENCODINGS, PAGE_TYPES } from './enums.ts'
+import { ENCODINGS, PAGE_TYPES } from '../common/parquet-enums.ts'
 import { ThriftReader } from './thrift.ts'
 
 /** Sizes and counts are 31-bit integers, and the level sizes together fit in both page sizes. */

@@ -1,5 +1,11 @@
 import type { TimeUnit } from '../common/data-type.ts'
-import { CONVERTED_TYPES, EDGE_ALGORITHMS, LOGICAL_TYPES, PHYSICAL_TYPES, REPETITIONS } from './enums.ts'
+import {
+  CONVERTED_TYPES,
+  EDGE_ALGORITHMS,
+  LOGICAL_TYPES,
+  PHYSICAL_TYPES,
+  REPETITIONS,
+} from '../common/parquet-enums.ts'
 import type { LogicalType, SchemaElement } from './metadata.ts'
 import type { Draft, ThriftReader } from './thrift.ts'
 

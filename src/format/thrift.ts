@@ -1,4 +1,5 @@
 import { corrupt } from '../common/errors.ts'
+import { memberName } from '../common/parquet-enums.ts'
 
 // Wire types of the compact protocol. 0 ends a struct.
 const TRUE = 1
@@ -80,7 +81,7 @@ export class ThriftReader {
   /** The name of an enum's member, or `UNKNOWN(n)`. */
   member(names: readonly string[]): string | undefined {
     const value = this.int()
-    return value === undefined ? undefined : names[value] || `UNKNOWN(${value})`
+    return value === undefined ? undefined : memberName(names, value)
   }
 
   bool(): boolean | undefined {

@@ -1,7 +1,7 @@
 // Sources that the caller hands over as objects: bytes, Blobs and ByteSources.
 import { badQuery, locate, ParquetError } from '../common/errors.ts'
 import { untilAborted } from './abort.ts'
-import { type ByteSource, bufferFor, type FileSource, fileChanged } from './source.ts'
+import { type ByteSource, type FileSource, fileChanged } from './source.ts'
 
 export function objectSource(source: unknown): FileSource {
   const bytes = asBytes(source)
@@ -31,6 +31,10 @@ const unversioned = { identity: undefined, version: undefined, remote: false, as
 
 function bytesSource(bytes: Uint8Array): FileSource {
   const name = '<bytes>'
+  const read = (offset: number, length: number): Uint8Array => {
+    if (offset + length <= bytes.length) return bytes.subarray(offset, offset + length)
+    throw new ParquetError('IO', 'The buffer was transferred or shrunk after it was opened', { file: name })
+  }
   return {
     ...unversioned,
     name,
@@ -38,10 +42,8 @@ function bytesSource(bytes: Uint8Array): FileSource {
     get locator() {
       return { bytes }
     },
-    read(offset, length) {
-      if (offset + length <= bytes.length) return bytes.subarray(offset, offset + length)
-      throw new ParquetError('IO', 'The buffer was transferred or shrunk after it was opened', { file: name })
-    },
+    read,
+    readInto: (offset, target) => target.set(read(offset, target.length)),
   }
 }
 
@@ -73,16 +75,13 @@ function customSource(source: ByteSource): FileSource {
     checkUnchanged() {
       if (source.version !== version) throw fileChanged(name)
     },
-    read(offset, length, signal, into) {
+    read(offset, length, signal) {
       const read = async () => {
         const answer = source.read(offset, length, signal)
         // Copied before anything else can run, since the source may use its buffer again for the next read.
         const bytes = asBytes(answer) ?? asBytes(await answer)
         if (source.version !== version) throw fileChanged(name)
-        if (bytes?.length !== length) return bytes
-        const copy = bufferFor(length, into)
-        copy.set(bytes)
-        return copy
+        return bytes?.slice()
       }
       return checkedRead(read(), length, signal, name, offset)
     },

@@ -2,7 +2,7 @@ import { ParquetError } from '../common/errors.ts'
 import { nextTask } from '../common/next-task.ts'
 import type { FileSource } from './source.ts'
 
-/** Ranges this close are fetched as one: the bytes between them cost less than a request. */
+/** Ranges of a remote file this close are fetched as one: the bytes between them cost less than a request. */
 const MAX_GAP = 32 * 1024
 /** A merged request grows no further, so that the first bytes can be decoded while the rest arrive. */
 const MAX_MERGED = 4 * 2 ** 20
@@ -19,7 +19,7 @@ interface Wanted {
   reject(error: unknown): void
 }
 
-interface Request {
+interface MergedRead {
   readonly start: number
   end: number
   order: number
@@ -32,10 +32,9 @@ export class RangeReader {
   readonly #counters: { bytesRead: number; requests: number }
   readonly #signal: AbortSignal | undefined
   #wanted: Wanted[] = []
-  readonly #queue: Request[] = []
+  readonly #queue: MergedRead[] = []
   #inFlight = 0
   #bytesInFlight = 0
-  #held: { start: number; bytes: Uint8Array } | undefined
 
   constructor(source: FileSource, counters: { bytesRead: number; requests: number }, signal?: AbortSignal) {
     this.#source = source
@@ -43,42 +42,48 @@ export class RangeReader {
     this.#signal = signal
   }
 
-  /** The result may be the start of `into` or a view of shared bytes, and must not be written to. */
-  async read(offset: number, length: number, into?: Uint8Array): Promise<Uint8Array> {
-    this.#signal?.throwIfAborted()
-    const { byteLength, name, remote } = this.#source
-    const end = offset + length
-    if (!(Number.isInteger(offset) && Number.isInteger(length) && offset >= 0 && length >= 0 && end <= byteLength)) {
-      const reason = `The metadata points to bytes ${offset} to ${end}, but the file has ${byteLength}`
-      throw new ParquetError('CORRUPT', reason, { file: name })
-    }
+  /** The result may be a view of shared bytes, and must not be written to. */
+  async read(offset: number, length: number): Promise<Uint8Array> {
+    this.#check(offset, length)
     if (length === 0) return new Uint8Array(0)
-    const held = this.#held
-    if (held && offset >= held.start && end <= held.start + held.bytes.length) {
-      return held.bytes.subarray(offset - held.start, end - held.start)
-    }
-    if (!remote) return this.#fetch(offset, length, into)
+    const { readInto, remote } = this.#source
+    if (readInto) return this.#fetch(offset, length)
     return new Promise((resolve, reject) => {
       const order = this.#wanted.length
-      this.#wanted.push({ start: offset, end, order, resolve, reject })
-      // A task, not a microtask: readers of sibling columns get here after different numbers of awaits.
-      if (order === 0) nextTask().then(() => this.#flush())
+      this.#wanted.push({ start: offset, end: offset + length, order, resolve, reject })
+      // A task, not a microtask: the readers of a remote file get here after different numbers of awaits.
+      if (order === 0) (remote ? nextTask() : Promise.resolve()).then(() => this.#flush())
     })
   }
 
-  /** Fetches a stretch at once for all the reads that will fall within it, in place of the stretch held before. */
-  async hold(start: number, end: number): Promise<void> {
-    this.#held = { start, bytes: await this.read(start, end - start) }
+  /** As `FileSource.readInto`, for a source that has it. */
+  readInto(offset: number, target: Uint8Array): void {
+    this.#check(offset, target.length)
+    this.#count(target.length)
+    this.#source.readInto?.(offset, target)
   }
 
-  #fetch(offset: number, length: number, into?: Uint8Array): Uint8Array | Promise<Uint8Array> {
+  #check(offset: number, length: number): void {
+    this.#signal?.throwIfAborted()
+    const { byteLength, name } = this.#source
+    const end = offset + length
+    if (Number.isInteger(offset) && Number.isInteger(length) && offset >= 0 && length >= 0 && end <= byteLength) return
+    const reason = `The metadata points to bytes ${offset} to ${end}, but the file has ${byteLength}`
+    throw new ParquetError('CORRUPT', reason, { file: name })
+  }
+
+  #count(length: number): void {
     this.#counters.requests++
     this.#counters.bytesRead += length
-    return this.#source.read(offset, length, this.#signal, into)
+  }
+
+  #fetch(offset: number, length: number): Uint8Array | Promise<Uint8Array> {
+    this.#count(length)
+    return this.#source.read(offset, length, this.#signal)
   }
 
   #flush(): void {
-    for (const request of coalesce(this.#wanted)) this.#queue.push(request)
+    for (const request of coalesce(this.#wanted, this.#source.remote ? MAX_GAP : 0)) this.#queue.push(request)
     this.#wanted = []
     this.#startRequests()
   }
@@ -91,7 +96,7 @@ export class RangeReader {
     }
   }
 
-  async #serve({ start, end, parts }: Request): Promise<void> {
+  async #serve({ start, end, parts }: MergedRead): Promise<void> {
     this.#inFlight++
     this.#bytesInFlight += end - start
     try {
@@ -110,11 +115,11 @@ export class RangeReader {
 }
 
 /** Merges near ranges. What was asked for first is needed first, so the requests keep that order. */
-function coalesce(wanted: Wanted[]): Request[] {
-  const requests: Request[] = []
+function coalesce(wanted: Wanted[], maxGap: number): MergedRead[] {
+  const requests: MergedRead[] = []
   for (const part of wanted.sort((a, b) => a.start - b.start)) {
     const last = requests.at(-1)
-    if (last && (part.end <= last.end || (part.start - last.end <= MAX_GAP && part.end - last.start <= MAX_MERGED))) {
+    if (last && (part.end <= last.end || (part.start - last.end <= maxGap && part.end - last.start <= MAX_MERGED))) {
       last.end = Math.max(last.end, part.end)
       last.order = Math.min(last.order, part.order)
       last.parts.push(part)

@@ -77,10 +77,12 @@ export interface FileSource {
   /** Finds the size and version. May be called again after a failure; after a success it does nothing. */
   open(signal?: AbortSignal): Promise<void>
   /**
-   * Exactly `length` bytes from within the file, or an error. The result is the start of `into`, a new buffer, or a
-   * view of bytes that the source holds, so it must not be written to.
+   * Exactly `length` bytes from within the file, or an error. The result may be a view of bytes that the source
+   * holds, so it must not be written to.
    */
-  read(offset: number, length: number, signal?: AbortSignal, into?: Uint8Array): Uint8Array | Promise<Uint8Array>
+  read(offset: number, length: number, signal?: AbortSignal): Uint8Array | Promise<Uint8Array>
+  /** Fills `target` at once, for a source that never waits. The caller then runs `checkUnchanged`, which does not wait either. */
+  readInto?(offset: number, target: Uint8Array): void
   /** Fails if the version is no longer the one that was opened. Sources without versions need not have it. */
   checkUnchanged?(signal?: AbortSignal): void | Promise<void>
 }
@@ -96,10 +98,6 @@ export interface Listing {
 
 export function singleFile(source: FileSource, root: readonly string[] = []): Listing {
   return { root, files: [{ source, folders: [] }] }
-}
-
-export function bufferFor(length: number, into: Uint8Array | undefined): Uint8Array {
-  return into && into.length >= length ? into.subarray(0, length) : new Uint8Array(length)
 }
 
 export function fileChanged(file: string): ParquetError {

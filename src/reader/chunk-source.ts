@@ -1,105 +1,134 @@
-import { corrupt, type ErrorLocation, ParquetError } from '../common/errors.ts'
+import { type ErrorLocation, ParquetError } from '../common/errors.ts'
 import { checkLimit, type Limits } from '../common/limits.ts'
 import type { Counters } from '../common/metrics.ts'
 import type { ColumnDecryptor } from '../crypto/column-decryptor.ts'
+import type { verifyChecksum } from '../format/checksum.ts'
 import type { ColumnChunk } from '../format/metadata.ts'
 import { type PageLocation, parseOffsetIndex } from '../format/page-index.ts'
 import type { WriterQuirks } from '../format/writer-quirks.ts'
 import type { RangeReader } from '../io/range-reader.ts'
 import type { FileSource } from '../io/source.ts'
 import type { LeafColumn, ParquetType } from '../schema/parquet-type.ts'
-import type { Page } from './page.ts'
-import { type ChunkBytes, PageCursor } from './page-cursor.ts'
+import { chunkStart, type RowGroupChunks } from './row-group-chunks.ts'
 
-/** What the chunks of one row group share during one run. */
-export interface RowGroupContext {
+/** What the row groups of one file share during one run. */
+export interface FileContext {
   readonly source: FileSource
   readonly reader: RangeReader
-  readonly numRows: number
   readonly quirks: WriterQuirks
   readonly limits: Limits
-  readonly inflated: ChunkBytes['inflated']
+  /** The size after decompression of the pages read so far. */
+  readonly inflated: { bytes: number }
   readonly counters: Counters
-  readonly location: ErrorLocation
-  readonly verifyChecksum?: ChunkBytes['verifyChecksum']
+  readonly verifyChecksum?: typeof verifyChecksum
 }
 
-/** The most that a writer with `chunkSizeOmitsDictionaryHeader` can have left out. */
-const OMITTED_HEADER_BYTES = 100
+/** Bytes of the file that have been asked for. `arrival` is settled once `bytes` is set. */
+export interface RequestedBytes {
+  readonly start: number
+  readonly end: number
+  readonly arrival: Promise<unknown>
+  bytes: Uint8Array | undefined
+}
+
+export function requestBytes(reader: RangeReader, start: number, end: number): RequestedBytes {
+  const arrival = reader.read(start, end - start).then(bytes => {
+    requested.bytes = bytes
+  })
+  // A failure matters only if the bytes turn out to be needed, and is raised then.
+  arrival.catch(() => {})
+  const requested: RequestedBytes = { start, end, arrival, bytes: undefined }
+  return requested
+}
+
+/** Bytes by which a chunk may be longer than its metadata says: some writers left out its dictionary page's header. */
+export function chunkSlack(quirks: WriterQuirks): number {
+  return quirks.chunkSizeOmitsDictionaryHeader ? 100 : 0
+}
+
+/** One run's use of one row group. A plain read of a local file makes none of its chunk sources. */
+export class RowGroupSource {
+  readonly file: FileContext
+  readonly chunks: RowGroupChunks
+  #sources: Map<number, ChunkSource> | undefined
+
+  constructor(file: FileContext, chunks: RowGroupChunks) {
+    this.file = file
+    this.chunks = chunks
+  }
+
+  sourceOf(leaf: ParquetType): ChunkSource {
+    const source = this.existingSourceOf(leaf) ?? new ChunkSource(this, leaf)
+    this.#sources ??= new Map()
+    this.#sources.set((leaf.leaf as LeafColumn).index, source)
+    return source
+  }
+
+  existingSourceOf(leaf: ParquetType): ChunkSource | undefined {
+    return this.#sources?.get((leaf.leaf as LeafColumn).index)
+  }
+}
 
 /** Where one column chunk lies, and the parts of it that pruning and reading both use, each fetched once. */
 export class ChunkSource {
-  readonly bytes: ChunkBytes
+  readonly group: RowGroupSource
+  readonly file: FileContext
+  readonly node: ParquetType
+  readonly chunk: ColumnChunk
+  readonly decryptor: ColumnDecryptor | undefined
   readonly location: ErrorLocation
+  readonly numRows: number
+  readonly start: number
+  readonly end: number
   /** Set once `offsetIndex` has found one. */
   pages: readonly PageLocation[] | undefined
-  /** Set once `dictionaryPage` has found one. */
-  dictionary: Page | undefined
-  private index: Promise<readonly PageLocation[] | undefined> | undefined
-  private firstPage: Promise<Page | undefined> | undefined
+  /** Set once `requestDictionary` has asked for one. */
+  dictionary: RequestedBytes | undefined
+  #index: Promise<readonly PageLocation[] | undefined> | undefined
   /** Indexes and bloom filters as stored, by position and length. A narrowed run prunes with them again. */
-  private optional: Map<string, Promise<Uint8Array>> | undefined
+  #optional: Map<string, Promise<Uint8Array>> | undefined
 
-  constructor(
-    readonly group: RowGroupContext,
-    readonly node: ParquetType,
-    readonly chunk: ColumnChunk,
-    readonly decryptor?: ColumnDecryptor,
-  ) {
-    this.location = { ...group.location, path: node.path }
-    if (chunk.crypto && !decryptor) {
+  constructor(group: RowGroupSource, node: ParquetType) {
+    const { file, chunks } = group
+    this.group = group
+    this.file = file
+    this.node = node
+    this.chunk = chunks.chunkOf(node)
+    this.decryptor = chunks.decryptorOf(node)
+    this.location = { ...chunks.location, path: node.path }
+    this.numRows = chunks.numRows
+    this.start = chunkStart(this.chunk)
+    this.end = Math.min(this.start + this.chunk.totalCompressedSize + chunkSlack(file.quirks), file.source.byteLength)
+    if (this.chunk.crypto && !this.decryptor) {
       throw new ParquetError('DECRYPTION', 'The column is encrypted, but the footer does not say how', this.location)
     }
-    const { dataPageOffset, dictionaryPageOffset = dataPageOffset, totalCompressedSize, numValues } = chunk
-    const start = Math.min(dictionaryPageOffset, dataPageOffset)
-    const slack = group.quirks.chunkSizeOmitsDictionaryHeader ? OMITTED_HEADER_BYTES : 0
-    const end = Math.min(start + totalCompressedSize + slack, group.source.byteLength)
-    this.bytes = {
-      reader: group.reader,
-      limits: group.limits,
-      inflated: group.inflated,
-      start,
-      end,
-      numValues,
-      decryptor,
-      verifyChecksum: group.verifyChecksum,
-    }
+  }
+
+  /** Where the data pages begin, as far as is known. */
+  get dataStart(): number {
+    return Math.min(this.pages?.[0].offset ?? this.chunk.dataPageOffset, this.end)
   }
 
   /** Throws unless the chunk's metadata describes something that we can read. */
   checkReadable(): void {
-    const { chunk, location } = this
-    const { unsupported, physicalType } = this.node.leaf as LeafColumn
-    if (unsupported) throw new ParquetError('UNSUPPORTED', unsupported, location)
-    if (chunk.filePath) throw new ParquetError('UNSUPPORTED', "The column's data is in another file", location)
-    if (chunk.physicalType !== physicalType) {
-      throw corrupt(`The schema says ${physicalType}, but the column chunk says ${chunk.physicalType}`, location)
-    }
+    const { unsupported } = this.node.leaf as LeafColumn
+    if (unsupported) throw new ParquetError('UNSUPPORTED', unsupported, this.location)
+    if (this.chunk.filePath)
+      throw new ParquetError('UNSUPPORTED', "The column's data is in another file", this.location)
   }
 
   /** Undefined if there is none, or if it does not fit the chunk. */
   offsetIndex(): Promise<readonly PageLocation[] | undefined> {
     const { offsetIndexOffset, offsetIndexLength } = this.chunk
-    this.index ??= this.readOptional(
-      offsetIndexOffset,
-      offsetIndexLength,
-      bytes => {
-        const pages = parseOffsetIndex(bytes)
-        const last = pages.at(-1)
-        const { start, end } = this.bytes
-        if (
-          last &&
-          pages[0].offset >= start &&
-          last.offset + last.compressedSize <= end &&
-          last.firstRow <= this.group.numRows
-        ) {
-          this.pages = pages
-        }
-        return this.pages
-      },
-      'offset index',
-    )
-    return this.index
+    const parse = (bytes: Uint8Array): readonly PageLocation[] | undefined => {
+      const pages = parseOffsetIndex(bytes)
+      const last = pages.at(-1)
+      const fits = last && pages[0].offset >= this.start && last.offset + last.compressedSize <= this.end
+      if (fits && last.firstRow <= this.numRows) this.pages = pages
+      return this.pages
+    }
+    this.#index ??= this.readOptional(offsetIndexOffset, offsetIndexLength, parse, 'offset index')
+    return this.#index
   }
 
   /**
@@ -113,13 +142,13 @@ export class ChunkSource {
     module?: 'offset index' | 'column index',
   ): Promise<T | undefined> {
     if (!offset || !length) return undefined
-    const { reader, limits } = this.group
+    const { reader, limits } = this.file
     try {
       checkLimit(limits, 'footerBytes', length, "An index's size")
       const key = `${offset}+${length}`
-      this.optional ??= new Map()
-      const stored = this.optional.get(key) ?? reader.read(offset, length)
-      this.optional.set(key, stored)
+      this.#optional ??= new Map()
+      const stored = this.#optional.get(key) ?? reader.read(offset, length)
+      this.#optional.set(key, stored)
       const bytes = await stored
       return parse(module && this.decryptor ? await this.decryptor.open(module, bytes) : bytes)
     } catch (error) {
@@ -128,37 +157,12 @@ export class ChunkSource {
     }
   }
 
-  dictionaryPage(): Promise<Page | undefined> {
-    this.firstPage ??= this.readDictionaryPage()
-    return this.firstPage
-  }
-
-  /** `prefetch` is the column's share of the bytes that may be fetched ahead. */
-  cursor(prefetch: number): PageCursor {
-    const { remote, locator } = this.group.source
-    // A file costs little per read, a source of the user's own may cost much, and bytes in memory are never copied.
-    const lookahead =
-      locator && 'path' in locator
-        ? Math.min(prefetch, 2 ** 18)
-        : locator && 'bytes' in locator
-          ? Number.POSITIVE_INFINITY
-          : 2 ** 21
-    return new PageCursor(this.bytes, { lookahead, prefetch: remote ? prefetch : 0 })
-  }
-
-  /** Where the data pages begin, as far as is known. */
-  get dataStart(): number {
-    const { dictionary } = this
-    if (dictionary) return dictionary.offset + dictionary.header.headerSize + dictionary.header.compressedSize
-    return Math.min(this.pages?.[0].offset ?? this.chunk.dataPageOffset, this.bytes.end)
-  }
-
-  private async readDictionaryPage(): Promise<Page | undefined> {
-    // The cursor is never released, which leaves its buffer to the page.
-    const cursor = new PageCursor(this.bytes, { lookahead: Number.POSITIVE_INFINITY, prefetch: 0 })
-    cursor.window.expect([this.bytes.start, this.dataStart])
-    const header = await cursor.peek()
-    if (header?.type === 'DICTIONARY_PAGE') this.dictionary = await cursor.take(header)
-    return this.dictionary
+  /** Fetches the bytes before the data pages, and keeps them for all of the chunk's readers. */
+  requestDictionary(): void {
+    const { start, dataStart, file } = this
+    // A false position must not bring in more than any page may have.
+    if (dataStart > start && dataStart - start <= file.limits.pageBytes) {
+      this.dictionary ??= requestBytes(file.reader, start, dataStart)
+    }
   }
 }

@@ -1,57 +1,33 @@
-import { locate } from '../common/errors.ts'
+import { onDemand } from '../common/on-demand.ts'
 import type { RowRanges } from '../common/row-ranges.ts'
 import type { ParquetType } from '../schema/parquet-type.ts'
 import type { StructLayout } from '../vectors/create.ts'
 import type { Vector } from '../vectors/vector.ts'
-import type { ChunkSource, RowGroupContext } from './chunk-source.ts'
-import type { Page } from './page.ts'
-import type { RowEngineColumn, RowReader } from './row/row-reader.ts'
+import type { RowGroupSource } from './chunk-source.ts'
+import type { RowReader } from './row/row-reader.ts'
 
-const PREFETCH_BYTES = 2 ** 20
+const loadRowEngine = /* @__PURE__ */ onDemand('the row engine', () => import('./row/row-reader.ts'))
 
 /** Gives the row-based reader, which is loaded on first use, the interface of the vectorized one. */
 export class RowEngine {
-  private reader: RowReader | undefined
+  readonly #group: RowGroupSource
+  readonly #nodes: readonly ParquetType[]
+  readonly #structLayout: StructLayout
+  #reader: RowReader | undefined
 
-  constructor(
-    private readonly group: RowGroupContext,
-    private readonly nodes: readonly ParquetType[],
-    private readonly sourceOf: (leaf: ParquetType) => ChunkSource,
-    private readonly structLayout: StructLayout,
-  ) {}
+  constructor(group: RowGroupSource, nodes: readonly ParquetType[], structLayout: StructLayout) {
+    this.#group = group
+    this.#nodes = nodes
+    this.#structLayout = structLayout
+  }
 
-  /** It goes through every page up to the last row that it reads. */
+  /** Does nothing: this engine goes through every page up to the last row that it reads. */
   expect(): void {}
 
   async read(ranges: RowRanges, maxBytes: number): Promise<Vector[] | number> {
-    const { group, nodes, sourceOf, structLayout } = this
-    this.reader ??= (await import('./row/row-reader.ts')).createRowReader(nodes, leaf => pagesOf(sourceOf(leaf)), {
-      ...group,
-      structLayout,
-    })
-    return this.reader.read(ranges, maxBytes)
+    this.#reader ??= (await loadRowEngine()).createRowReader(this.#group, this.#nodes, this.#structLayout)
+    return this.#reader.read(ranges, maxBytes)
   }
 
   close(): void {}
-}
-
-function pagesOf(source: ChunkSource): RowEngineColumn {
-  source.checkReadable()
-  const cursor = source.cursor(PREFETCH_BYTES)
-  cursor.window.expect([source.bytes.start, source.bytes.end])
-  return {
-    chunk: source.chunk,
-    async nextPage(): Promise<Page | undefined> {
-      const { offset } = cursor.position
-      try {
-        const header = await cursor.peek()
-        if (!header) return undefined
-        const page = await cursor.take(header)
-        source.group.counters.pagesRead++
-        return { ...page, body: new Uint8Array(page.body) }
-      } catch (error) {
-        throw locate(error, { ...source.location, offset })
-      }
-    },
-  }
 }

@@ -1,76 +1,106 @@
 // The door to the code that only a scan with a filter needs: judging statistics, evaluating rows, and choosing the
 // ranges in which the other columns are read for the rows that pass.
-import { countRows, type RowRanges, sliceRanges } from '../common/row-ranges.ts'
+import { appendRange, type RowRanges, sliceRanges } from '../common/row-ranges.ts'
+import { countBits } from '../vectors/bitmap.ts'
 
 export { mergeVectors } from '../compute/merge.ts'
 export { evaluate } from '../filter/evaluate.ts'
 export { judge } from '../filter/judge.ts'
 
-/** Starting a range costs a reader about as much as decoding this many rows and dropping them. */
-const RANGE_COST = 48
+/** Starting a range costs a reader about as much as passing over this many rows under a mask. */
+const RANGE_COST = 96
 /** Fewer ranges than this are always read exactly. */
 const FEW_RANGES = 64
-/** A scattered selection still passes over gaps this long, which may hold whole pages. */
-const LONG_GAP = 256
+/** A scattered selection still passes over gaps of this many words of its mask, which may hold whole pages. */
+const LONG_GAP_WORDS = 16
 
-/** The rows at ascending `positions` among the rows of `ranges`. Rows less than `gap` apart share a range. */
-export function rowsAt(ranges: RowRanges, positions: Int32Array, gap = 1, picks?: Int32Array): number[] {
-  const rows: number[] = []
-  let range = 0
-  // Added to a position in the current range, this gives its row.
-  let shift = ranges[0]
-  let start = 0
-  let end = Number.NEGATIVE_INFINITY
-  let covered = 0
-  for (let i = 0; i < positions.length; i++) {
-    let joins = true
-    while (positions[i] + shift >= ranges[range + 1]) {
-      shift += ranges[range + 2] - ranges[range + 1]
-      range += 2
-      joins = false
-    }
-    const row = positions[i] + shift
-    if (!joins || row - end >= gap) {
-      if (i > 0) {
-        rows.push(start, end)
-        covered += end - start
+/** Those of the rows of `ranges` that have passed a filter. */
+export class PassingRows {
+  readonly count: number
+  /** A bit for each row of the ranges. */
+  readonly mask: Uint8Array
+  readonly #ranges: RowRanges
+  readonly #words: Int32Array
+
+  /** Leaves out the first `skip` of the rows that are set in `passing`, and keeps the `count` after them. */
+  constructor(ranges: RowRanges, passing: Uint8Array, rows: number, skip: number, count: number) {
+    this.count = count
+    this.#ranges = ranges
+    this.#words = new Int32Array((rows + 31) >>> 5)
+    this.mask = new Uint8Array(this.#words.buffer)
+    this.mask.set(passing.subarray(0, (rows + 7) >>> 3))
+    const words = this.#words
+    if (rows & 31) words[words.length - 1] &= ~(-1 << rows)
+    for (let i = 0, left = skip; left > 0; ) {
+      if (words[i] === 0) i++
+      else {
+        words[i] &= words[i] - 1
+        left--
       }
-      start = row
     }
-    end = row + 1
-    if (picks) picks[i] = covered + row - start
+    for (let i = words.length - 1, left = countBits(this.mask, rows) - count; left > 0; ) {
+      if (words[i] === 0) i--
+      else {
+        words[i] ^= 0x80000000 >>> Math.clz32(words[i])
+        left--
+      }
+    }
   }
-  if (positions.length > 0) rows.push(start, end)
-  return rows
-}
 
-interface LateRead {
-  readonly ranges: RowRanges
-  /** If the ranges hold more than the wanted rows: the positions of those among them. */
-  readonly picks?: Int32Array
-}
-
-/** The ranges to read for `positions`: exact if those are sparse or come in runs, and wider if dense and scattered. */
-export function planLateRead(ranges: RowRanges, positions: Int32Array): LateRead {
-  const rows = countRows(ranges)
-  // In a scattered selection a branch on each position would be mispredicted, so the sign bit does the counting.
-  let runs = 1
-  for (let i = 1; i < positions.length; i++) runs += (positions[i - 1] + 1 - positions[i]) >>> 31
-  if (runs < FEW_RANGES || rows >= runs * RANGE_COST) return { ranges: rowsAt(ranges, positions) }
-  const picks = new Int32Array(positions.length)
-  if (longestGap(positions, rows) >= LONG_GAP) return { ranges: rowsAt(ranges, positions, LONG_GAP, picks), picks }
-  const [first] = positions
-  for (let i = 0; i < positions.length; i++) picks[i] = positions[i] - first
-  return { ranges: sliceRanges(ranges, first, picks[picks.length - 1] + 1), picks }
-}
-
-/** The longest stretch of `rows` positions that holds none of `positions`. */
-export function longestGap(positions: Int32Array, rows: number): number {
-  let longest = 0
-  let previous = 0
-  for (let i = 0; i < positions.length; i++) {
-    if (positions[i] - previous > longest) longest = positions[i] - previous
-    previous = positions[i]
+  /** The passing rows themselves. */
+  exactRanges(): RowRanges {
+    const ranges = this.#ranges
+    const words = this.#words
+    const rows: number[] = []
+    let range = 0
+    // Added to a position in the current range, this gives its row.
+    let shift = ranges[0]
+    for (let i = 0; i < words.length; i++) {
+      for (let rest = words[i]; rest !== 0; rest &= rest - 1) {
+        const position = 32 * i + 31 - Math.clz32(rest & -rest)
+        for (; position + shift >= ranges[range + 1]; range += 2) shift += ranges[range + 2] - ranges[range + 1]
+        appendRange(rows, position + shift, position + shift + 1)
+      }
+    }
+    return rows
   }
-  return Math.max(longest, rows - previous)
+
+  /** What to read for the passing rows: exact ranges if they are sparse or come in runs, else wider ones and a mask. */
+  lateRead(): { ranges: RowRanges; mask?: Uint8Array } {
+    const words = this.#words
+    const starts = words.map((word, i) => word & ~((word << 1) | (i > 0 ? words[i - 1] >>> 31 : 0)))
+    const runs = countBits(new Uint8Array(starts.buffer), 32 * words.length)
+    if (runs < FEW_RANGES || 32 * words.length >= runs * RANGE_COST) return { ranges: this.exactRanges() }
+    const ranges: number[] = []
+    let used = 0
+    for (const [first, end] of this.#stretches(LONG_GAP_WORDS)) {
+      const rows = sliceRanges(this.#ranges, 32 * first, 32 * (end - first))
+      for (let i = 0; i < rows.length; i += 2) appendRange(ranges, rows[i], rows[i + 1])
+      starts.set(words.subarray(first, end), used)
+      used += end - first
+    }
+    return { ranges, mask: new Uint8Array(starts.buffer, 0, 4 * used) }
+  }
+
+  /** Whether some `rows` neighbouring rows have none that passes. */
+  hasGap(rows: number): boolean {
+    const [stretch, another] = this.#stretches(rows >>> 5)
+    return another !== undefined || Math.max(stretch[0], this.#words.length - stretch[1]) >= rows >>> 5
+  }
+
+  /** The runs of words with a bit set, as [first, end]. Runs that are less than `gap` words apart are joined. */
+  #stretches(gap: number): [number, number][] {
+    const words = this.#words
+    const stretches: [number, number][] = []
+    let last: [number, number] | undefined
+    for (let i = 0; i < words.length; i++) {
+      if (words[i] === 0) continue
+      if (last && i - last[1] < gap) last[1] = i + 1
+      else {
+        last = [i, i + 1]
+        stretches.push(last)
+      }
+    }
+    return stretches
+  }
 }

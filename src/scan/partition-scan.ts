@@ -12,6 +12,7 @@ import { countBits, setBitIndices } from '../vectors/bitmap.ts'
 import { byteLengthOf } from '../vectors/size.ts'
 import type { Vector } from '../vectors/vector.ts'
 import { repeatedText, rowNumbers } from './extra-columns.ts'
+import type { PassingRows } from './filtered-read.ts'
 import type { Phases, ScanPlan } from './plan.ts'
 import type { Member, Partition, PartitionAccess, PartitionReader, ReadOptions, RunContext } from './provider.ts'
 import { loadFilters, prunePartition } from './prune.ts'
@@ -126,28 +127,25 @@ export class PartitionScan {
     const rows = countRows(ranges)
     end = ranges[ranges.length - 1]
 
-    const early = await this.#read(
-      'early',
-      allPass && phases.reused.size === 0 ? [] : phases.early,
-      ranges,
-      this.#plan.batchBytes,
-    )
-    if (typeof early === 'number') return this.#shorten(early, rows)
-    let positions: Int32Array | undefined
+    const earlyFields = allPass && phases.reused.size === 0 ? [] : phases.early
+    const vectors = await this.#read('early', earlyFields, ranges, this.#plan.batchBytes)
+    if (typeof vectors === 'number') return this.#shorten(vectors, rows)
+    const early = byName(earlyFields, vectors)
+    let passing: PassingRows | undefined
     let skipped = 0
     if (!allPass) {
-      const passing = this.#filters.evaluate(this.query.filter as Filter, name => early.get(name) as Vector, rows)
-      const count = countBits(passing, rows)
+      const bits = this.#filters.evaluate(this.query.filter as Filter, name => early.get(name) as Vector, rows)
+      const count = countBits(bits, rows)
       skipped = Math.min(count, window.skip)
       if (skipped === count) {
         this.#adapt(sizeOf(early.values(), byteLengthOf), rows)
         return { end, skipped, decoded: rows }
       }
       if (count < rows || skipped > 0 || count > window.limit) {
-        positions = setBitIndices(passing, rows).subarray(skipped, Math.min(count, skipped + window.limit))
+        passing = new this.#filters.PassingRows(ranges, bits, rows, skipped, Math.min(count - skipped, window.limit))
       }
     }
-    const batch = await this.#materialise(ranges, positions, early, window)
+    const batch = await this.#materialise(ranges, passing, early, window)
     return typeof batch === 'number' ? this.#shorten(batch, rows) : { end, skipped, decoded: rows, batch }
   }
 
@@ -162,56 +160,51 @@ export class PartitionScan {
     this.#opened?.close()
   }
 
-  /** The batch of the rows at `positions`, or of all rows; or how many rows of `ranges` to take instead. */
+  /** The batch of the passing rows, or of all rows; or how many rows of `ranges` to take instead. */
   async #materialise(
     ranges: RowRanges,
-    positions: Int32Array | undefined,
+    passing: PassingRows | undefined,
     early: ReadonlyMap<string, Vector>,
     window: OffsetLimit,
   ): Promise<Batch | number> {
     const plan = this.#plan
     const phases = this.#phases
     const rows = countRows(ranges)
-    const length = positions?.length ?? rows
-    const pick = (vector: Vector, picks?: Int32Array): Vector => (picks ? take(vector, picks) : vector)
-    const reused = new Map([...phases.reused].map(name => [name, pick(early.get(name) as Vector, positions)]))
+    const length = passing?.count ?? rows
+    const reused = pickRows(
+      [...phases.reused].map(name => early.get(name) as Vector),
+      passing?.mask,
+      rows,
+    )
     const extras: Vector[] = []
     if (plan.rowNumber) {
-      extras.push(rowNumbers(this.partition.firstRow, positions ? this.#filters.rowsAt(ranges, positions) : ranges))
+      extras.push(rowNumbers(this.partition.firstRow, passing?.exactRanges() ?? ranges))
     }
     if (plan.fileName) extras.push(repeatedText(this.member.name, length))
 
     const measure = plan.read.dictionaries === 'expand' ? expandedByteLengthOf : byteLengthOf
-    const spent = sizeOf([...reused.values(), ...extras], measure)
+    const spent = sizeOf([...reused, ...extras], measure)
     const room = Math.min(plan.batchBytes, plan.provider.limits.rowBytes, 2 ** 31 - 1)
     if (spent > room && length > 1) return shrunkRowCount(rows, spent, room)
     if (length === 1) checkLimit(plan.provider.limits, 'rowBytes', spent, "A row's size")
 
-    const lateRead = positions && phases.late.length > 0 ? this.#filters.planLateRead(ranges, positions) : { ranges }
-    if (phases.early.length > 0 && window.limit >= this.partition.numRows) this.#fetchLateAhead(positions, rows)
-    const late = await this.#read('late', phases.late, lateRead.ranges, Math.max(0, room - spent))
+    const lateRead = passing && phases.late.length > 0 ? passing.lateRead() : { ranges }
+    if (phases.early.length > 0 && window.limit >= this.partition.numRows) this.#fetchLateAhead(passing, rows)
+    const late = await this.#read('late', phases.late, lateRead.ranges, Math.max(0, room - spent), lateRead.mask)
     if (typeof late === 'number') return (rows * late) / countRows(lateRead.ranges)
     // A reader's budget covers what it decodes, not fields that are widened, filled with nulls or taken from folders.
-    const bytes = spent + sizeOf(late.values(), byteLengthOf)
+    const bytes = spent + sizeOf(late, byteLengthOf)
     if (bytes > room && length > 1) return shrunkRowCount(rows, bytes, room)
     this.#adapt(Math.max(bytes, sizeOf(early.values(), byteLengthOf)), rows)
 
-    const columns = plan.fields.map(({ name, type }) => {
-      const first = reused.get(name)
-      const second = late.has(name) ? pick(late.get(name) as Vector, lateRead.picks) : undefined
-      if (!first) return second as Vector
-      return withLayout(
-        second ? this.#filters.mergeVectors(type, first, second, [name]) : conform(first, type, [name]),
-        plan.read,
-      )
-    })
+    const columns = phases.late === plan.fields ? late : this.#joinPhases(reused, late)
     for (const vector of extras) columns.push(withLayout(vector, plan.read))
     return createBatch(plan.schema, columns, length)
   }
 
-  #fetchLateAhead(positions: Int32Array | undefined, rows: number): void {
+  #fetchLateAhead(passing: PassingRows | undefined, rows: number): void {
     if (this.#fetchesLateAhead || !this.member.remote || rows < 2 * DENSE_GAP) return
-    if (positions && this.#filters.longestGap(positions, rows) > DENSE_GAP) return
+    if (passing?.hasGap(DENSE_GAP)) return
     this.#fetchesLateAhead = true
     this.#reader('late').expect(this.#candidates)
   }
@@ -221,9 +214,29 @@ export class PartitionScan {
     fields: readonly Field[],
     ranges: RowRanges,
     maxBytes: number,
-  ): Promise<Map<string, Vector> | number> {
-    const vectors = fields.length > 0 ? await this.#reader(phase).read(ranges, maxBytes) : []
-    return typeof vectors === 'number' ? vectors : new Map(vectors.map((vector, i) => [fields[i].name, vector]))
+    mask?: Uint8Array,
+  ): Promise<Vector[] | number> {
+    if (fields.length === 0) return []
+    const reader = this.#reader(phase)
+    if (!mask || reader.takesMask) return reader.read(ranges, maxBytes, mask)
+    const vectors = await reader.read(ranges, maxBytes)
+    return typeof vectors === 'number' ? vectors : pickRows(vectors, mask, countRows(ranges))
+  }
+
+  /** The selected columns, from the leaves that the filter has read and those that were read after it. */
+  #joinPhases(reused: readonly Vector[], late: readonly Vector[]): Vector[] {
+    const { fields, read } = this.#plan
+    const firsts = new Map([...this.#phases.reused].map((name, i) => [name, reused[i]]))
+    const seconds = byName(this.#phases.late, late)
+    return fields.map(({ name, type }) => {
+      const first = firsts.get(name)
+      const second = seconds.get(name)
+      if (!first) return second as Vector
+      return withLayout(
+        second ? this.#filters.mergeVectors(type, first, second, [name]) : conform(first, type, [name]),
+        read,
+      )
+    })
   }
 
   readonly #access = (): PartitionAccess => {
@@ -259,6 +272,17 @@ export class PartitionScan {
     const { batchRows, batchBytes } = this.#plan
     return Math.max(1, Math.min(batchRows, Math.floor((0.9 * batchBytes) / (bytesPerRow || 1e-9))))
   }
+}
+
+function byName(fields: readonly Field[], vectors: readonly Vector[]): Map<string, Vector> {
+  return new Map(vectors.map((vector, i) => [fields[i].name, vector]))
+}
+
+/** The vectors' rows whose bits are set in `mask`, or all of them. */
+function pickRows(vectors: Vector[], mask: Uint8Array | undefined, rows: number): Vector[] {
+  if (!mask || vectors.length === 0) return vectors
+  const positions = setBitIndices(mask, rows)
+  return vectors.map(vector => take(vector, positions))
 }
 
 function sizeOf(vectors: Iterable<Vector>, measure: (vector: Vector) => number): number {

@@ -115,5 +115,7 @@ export interface PartitionReader {
    * the one before it started. When more than one row is asked for and they take over `maxBytes`, the answer may be
    * a number instead: about how many rows would fit.
    */
-  read(ranges: RowRanges, maxBytes: number): Promise<Vector[] | number>
+  read(ranges: RowRanges, maxBytes: number, mask?: Uint8Array): Promise<Vector[] | number>
+  /** Whether `read` may be given a `mask`: a bit for each row of `ranges`, clear for those that are to be left out. */
+  readonly takesMask?: boolean
 }

@@ -2,13 +2,14 @@
 import { byteWidthOf, type DataType } from '../common/data-type.ts'
 import type { AnyFixedVector, Layouts } from './vector.ts'
 
-interface ArrayClass<T> {
+export interface ArrayClass<T> {
   new (buffer: ArrayBufferLike, byteOffset: number, length: number): T
   readonly BYTES_PER_ELEMENT: number
 }
 
 /** Views the same bytes as another class of typed array. Bytes that are not aligned for that class are copied. */
 export function viewAs<T>(Class: ArrayClass<T>, view: ArrayBufferView, byteLength = view.byteLength): T {
+  if (view.constructor === Class && view.byteLength === byteLength) return view as T
   const width = Class.BYTES_PER_ELEMENT
   if (view.byteOffset % width === 0) return new Class(view.buffer, view.byteOffset, byteLength / width)
   return new Class(new Uint8Array(view.buffer, view.byteOffset, byteLength).slice().buffer, 0, byteLength / width)

@@ -83,7 +83,7 @@ class DividedAccess implements PartitionAccess {
         try {
           return this.#fit(join(shares, parts as Vector[][], fields), countRows(ranges), maxBytes)
         } catch (error) {
-          throw locate(error, asRowGroup(this.#partition).location)
+          throw locate(error, asRowGroup(this.#partition).chunks.location)
         }
       },
     }
@@ -159,7 +159,7 @@ class DividedAccess implements PartitionAccess {
         return await connection.link.whileAwaited(work(connection))
       } catch (error) {
         if (!this.#group.isWorkerLoss(error)) throw error
-        if (losses === MAX_RETRIES) throw locate(error, asRowGroup(this.#partition).location)
+        if (losses === MAX_RETRIES) throw locate(error, asRowGroup(this.#partition).chunks.location)
       }
     }
   }

@@ -145,7 +145,7 @@ export class RowGroupCursor implements PartitionCursor, PendingTask {
     this.#attempt = undefined
     if (!outcome?.failed) this.isDone = true
     else if (!this.#group.isWorkerLoss(outcome.error)) throw outcome.error
-    else if (++this.#losses > MAX_RETRIES) throw locate(outcome.error, asRowGroup(this.partition).location)
+    else if (++this.#losses > MAX_RETRIES) throw locate(outcome.error, asRowGroup(this.partition).chunks.location)
     return undefined
   }
 }

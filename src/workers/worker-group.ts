@@ -129,10 +129,8 @@ export class WorkerGroup {
   }
 
   async readBytes({ file, offset, length }: BytesRequest): Promise<Transferred<Uint8Array>> {
-    const into = new Uint8Array(length)
-    const bytes = await this.views[file].file.source.read(offset, length, this.context.signal, into)
-    if (bytes.buffer !== into.buffer) into.set(bytes)
-    return new Transferred(into, [into.buffer])
+    const copy = new Uint8Array(await this.views[file].file.source.read(offset, length, this.context.signal))
+    return new Transferred(copy, [copy.buffer])
   }
 
   #setup(): DecodeSetup {

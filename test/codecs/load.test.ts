@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { loadCodec } from '../../src/codecs/codec.ts'
+import { loadCodec } from '../../src/codecs/codecs.ts'
 import { hex } from '../support/bytes.ts'
 import { COMPRESSORS } from '../support/compressors.ts'
 

@@ -1,20 +1,19 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { decompressInHeap } from '../../src/codecs/kernel-codecs.ts'
-import { currentHeap, Region } from '../../src/kernels/heap.ts'
+import { damagedBlock } from '../../src/kernels/faults.ts'
+import { currentHeap } from '../../src/kernels/heap.ts'
 import { littleEndian } from '../support/bytes.ts'
 import { failure } from '../support/read.ts'
 
 function inflate(input, size, isRegular) {
   const heap = currentHeap()
-  const region = new Region(heap)
-  try {
-    const target = region.reserve(size)
-    decompressInHeap('SNAPPY', heap, Uint8Array.from(input), target, size, isRegular)
-    return Array.from(heap.bytes.subarray(target, target + size))
-  } finally {
-    region.release()
-  }
+  const source = heap.load(Uint8Array.from(input))
+  const target = heap.allocate(size)
+  const isWhole = heap.kernels.decompressSnappy(source, source + input.length, target, size, isRegular)
+  heap.kernels.free(source)
+  heap.kernels.free(target)
+  if (!isWhole) throw damagedBlock('SNAPPY', size)
+  return Array.from(heap.bytes.subarray(target, target + size))
 }
 
 const varint = value => (value < 128 ? [value] : [(value & 127) | 128, ...varint(value >> 7)])

@@ -24,7 +24,7 @@ describe('a file', () => {
   test('is read by range, into the given buffer', async () => {
     const file = await openSource(pathToFileURL(join(folderWith({ 'a b#1': bytes }), 'a b#1')))
     const into = new Uint8Array(100)
-    expect((await file.read(7, 50, undefined, into)).buffer).toBe(into.buffer)
+    file.readInto(7, into.subarray(0, 50))
     expectBytes(into.subarray(0, 50), bytes.subarray(7, 57))
     expectBytes(await file.read(3, 4_900_000), bytes.subarray(3, 4_900_003))
   })

@@ -116,7 +116,6 @@ const DAMAGE = {
     values: [1n],
     page: { values: withLength(hex('01'.repeat(17))) },
   },
-  'a decimal of no bytes': { field: column('x', 'decimalBytes'), values: [1n], page: { values: withLength([]) } },
   'an ALP exponent of 11': alp('000003 01000000 04000000 0b00 0000 00000000 00'),
   'an ALP exception outside its vector': alp('000003 01000000 04000000 0000 0100 00000000 00 0100 00000000'),
   'an ALP vector outside its page': alp('000003 01000000 f0ffffff 0000 0000 00000000 00'),
@@ -187,4 +186,10 @@ describe.each(ENGINES)('%s engine', engine => {
       )
     }
   })
+})
+
+test.each(['vectorized', 'row'])('the %s engine reads a decimal of no bytes as 0', async engine => {
+  const values = concatBytes([withLength([0xff]), withLength([]), withLength([0x80])])
+  const bytes = damagedFile({ field: column('x', 'decimalBytes'), values: [1n, 1n, 1n], page: { values } })
+  expect(await readRows(bytes, { engine })).toEqual([{ x: -1n }, { x: 0n }, { x: -128n }])
 })

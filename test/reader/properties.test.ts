@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { test } from 'vitest'
-import { PIECE } from '../../src/levels/level-reader.ts'
+import { PIECE } from '../../src/kernels/assembly/decode/layout.ts'
 import { tables, writeOptions } from '../support/arbitraries.ts'
 import { ENGINES, expectRows, readRows } from '../support/read.ts'
 import { leavesOf, shred } from '../support/schema.ts'

@@ -1,6 +1,6 @@
-import { expect, test, vi } from 'vitest'
+import { expect, test } from 'vitest'
 import { open } from '../../src/index.ts'
-import { Heap } from '../../src/kernels/heap.ts'
+import { currentHeap } from '../../src/kernels/heap.ts'
 import { expectRows, readRows } from '../support/read.ts'
 import { column, list, writeParquet } from '../support/writer.ts'
 
@@ -10,16 +10,10 @@ const rowsOf = (names, count, valueAt) =>
 
 /** Bytes of WebAssembly memory that a scan holds after its first row. */
 async function heldAfterOneRow(bytes, options = {}) {
-  const taken = vi.spyOn(Heap.prototype, 'allocate')
-  const given = vi.spyOn(Heap.prototype, 'release')
-  try {
-    for await (const _ of (await open(bytes)).scan({ batchRows: 1, ...options })) {
-      const sum = (spy, argument) => spy.mock.calls.reduce((total, call) => total + call[argument], 0)
-      return sum(taken, 0) - sum(given, 1)
-    }
-  } finally {
-    vi.restoreAllMocks()
-  }
+  const dataset = await open(bytes)
+  const before = currentHeap().kernels.allocatedBytes()
+  for await (const _ of dataset.scan({ batchRows: 1, ...options }))
+    return currentHeap().kernels.allocatedBytes() - before
 }
 
 test('a thousand nested columns hold a few kilobytes each between batches', async () => {
@@ -32,14 +26,19 @@ test('a thousand nested columns hold a few kilobytes each between batches', asyn
   expect(await heldAfterOneRow(bytes)).toBeLessThan(names.length * 10_000)
 })
 
-test('a dictionary that is kept takes no room for being expanded', async () => {
-  const rows = rowsOf(['x'], 20_000, row => `v${row}`)
-  const bytes = writeParquet([column('x', 'string')], rows, { encoding: 'RLE_DICTIONARY' })
-  // The first scan makes the scratch memory.
-  await heldAfterOneRow(bytes, { dictionaries: 'expand' })
-  const expanded = await heldAfterOneRow(bytes, { dictionaries: 'expand' })
-  expect(await heldAfterOneRow(bytes, { dictionaries: 'keep' })).toBeLessThan(expanded - rows.length * 15)
-})
+test.each(['keep', 'expand'])(
+  "with '%s' a dictionary takes only its page, and eight bytes an entry",
+  async dictionaries => {
+    const rows = rowsOf(['x'], 20_000, row => `v${row}`)
+    const bytes = writeParquet([column('x', 'string')], rows, { encoding: 'RLE_DICTIONARY', codec: 'SNAPPY' })
+    // The first scan makes the scratch memory.
+    await heldAfterOneRow(bytes, { dictionaries })
+    const dictionaryPage = rows.reduce((sum, { x }) => sum + 4 + x.length, 0)
+    expect(await heldAfterOneRow(bytes, { dictionaries })).toBeLessThan(
+      bytes.length + dictionaryPage + rows.length * (8 + 3),
+    )
+  },
+)
 
 test('a page of several small pieces is read whole, and from any row on', async () => {
   const names = namesOf(600)

@@ -227,7 +227,7 @@ test('narrowing again and again fetches no index twice', async () => {
   }
   expect(ids).toEqual(range(0, 910))
   const { columnIndexOffset } = (await dataset.files[0].metadata()).rowGroups[0].columns[0]
-  expect(reads.filter(([start]) => start === columnIndexOffset)).toHaveLength(1)
+  expect(reads.filter(([start, end]) => start <= columnIndexOffset && columnIndexOffset < end)).toHaveLength(1)
 })
 
 test('two narrowings give the rows that pass both, whichever is tighter', async () => {

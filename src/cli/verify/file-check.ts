@@ -1,16 +1,17 @@
 // Decodes one file, column by column as it is stored, and collects what is wrong with it.
 import { locate } from '../../common/errors.ts'
 import type { LoadedFile, ParquetFile } from '../../dataset/file.ts'
-import { holdsVariant } from '../../dataset/row-group-access.ts'
+import { holdsVariant } from '../../dataset/row-group-reader.ts'
 import { verifyChecksum } from '../../format/checksum.ts'
 import { RangeReader } from '../../io/range-reader.ts'
-import { ChunkSource, type RowGroupContext } from '../../reader/chunk-source.ts'
+import { type FileContext, RowGroupSource } from '../../reader/chunk-source.ts'
 import { RowEngine } from '../../reader/row-engine.ts'
+import { RowGroupChunks } from '../../reader/row-group-chunks.ts'
 import { VectorReader } from '../../reader/vector-reader.ts'
 import type { Progress, ScanOptions } from '../../scan/options.ts'
 import { type RunScope, withRunScope } from '../../scan/run-scope.ts'
 import { leafTypesOf } from '../../schema/build.ts'
-import type { LeafColumn, ParquetType } from '../../schema/parquet-type.ts'
+import type { ParquetType } from '../../schema/parquet-type.ts'
 import { finishVariants } from '../../variant/finish.ts'
 import type { Vector } from '../../vectors/vector.ts'
 import { selectNodes } from '../input/files.ts'
@@ -88,10 +89,9 @@ class FileCheck {
       return scope.yieldIfBusy()
     }
     for (const [rowGroup, { numRows }] of footer.rowGroups.entries()) {
-      const context: RowGroupContext = { ...shared, numRows, location: { file: source.name, rowGroup } }
       for (const node of numRows > 0 ? nodes : []) {
         await this.recordFailure({ rowGroup, path: node.path }, () =>
-          this.#checkColumn(file, context, node, yieldIfBusy),
+          this.#checkColumn(file, shared, rowGroup, node, yieldIfBusy),
         )
       }
       progress.rows += numRows
@@ -105,34 +105,26 @@ class FileCheck {
 
   async #checkColumn(
     { footer, decryptor, limits }: LoadedFile,
-    context: RowGroupContext,
+    context: FileContext,
+    rowGroup: number,
     node: ParquetType,
     yieldIfBusy: () => Promise<void>,
   ): Promise<void> {
-    const { numRows, location } = context
-    const rowGroup = location.rowGroup as number
     const group = footer.rowGroups[rowGroup]
+    const { numRows } = group
+    const location = { file: context.source.name, rowGroup }
     const leaves = leafTypesOf(node)
-    await decryptor?.unlock(group, leaves, { ...location, rowGroup })
-    const sources = leaves.map(leaf => {
-      const stored = group.column((leaf.leaf as LeafColumn).index)
-      const unlocked = decryptor?.unlocked(stored)
-      return new ChunkSource(context, leaf, unlocked?.chunk ?? stored, unlocked?.decryptor)
-    })
+    await decryptor?.unlock(group, leaves, location)
+    const chunks = new RowGroupChunks(group, location, context.quirks, decryptor)
+    const indexed = new RowGroupSource(context, chunks)
+    const sources = leaves.map(leaf => indexed.sourceOf(leaf))
     const checks = await Promise.all(sources.map(async each => new ChunkCheck(footer, each, await readIndexes(each))))
-    // Fresh sources know nothing of the indexes, so the data is read without relying on them.
-    const sourceOf = (leaf: ParquetType): ChunkSource => {
-      const { chunk, decryptor } = sources[leaves.indexOf(leaf)]
-      return new ChunkSource(context, leaf, chunk, decryptor)
-    }
+    // A fresh source knows nothing of the indexes, so the data is read without relying on them.
+    const source = new RowGroupSource(context, chunks)
     const engine =
       this.#options.engine === 'row'
-        ? new RowEngine(context, [node], sourceOf, 'aligned')
-        : new VectorReader(context, [node], sourceOf, {
-            keepDictionaries: false,
-            compactStructs: false,
-            useIndexes: false,
-          })
+        ? new RowEngine(source, [node], 'aligned')
+        : new VectorReader(source, [node], { dictionaries: 'expand', compactStructs: false, useIndexes: false })
     try {
       engine.expect([0, numRows])
       for (let start = 0, rows = BATCH_ROWS; start < numRows; await yieldIfBusy()) {

@@ -47,7 +47,7 @@ async function misplacedPage(source: ChunkSource, pages: readonly PageLocation[]
     if (!header?.type.startsWith('DATA_PAGE') || header.headerSize + header.compressedSize !== compressedSize) {
       return `the offset index gives the wrong place or size for page ${page}`
     }
-    const stated = (pages[page + 1]?.firstRow ?? source.group.numRows) - firstRow
+    const stated = (pages[page + 1]?.firstRow ?? source.numRows) - firstRow
     const actual = source.node.repetitionLevel === 0 ? header.numValues : (header.numRows ?? stated)
     if (stated !== actual) return `the offset index gives page ${page} ${stated} rows, but it has ${actual}`
   }
@@ -55,10 +55,10 @@ async function misplacedPage(source: ChunkSource, pages: readonly PageLocation[]
 }
 
 async function headerAt(
-  { group }: ChunkSource,
+  { file }: ChunkSource,
   { offset, compressedSize }: PageLocation,
 ): Promise<PageHeader | undefined> {
-  const parse = async (length: number) => parsePageHeader(await group.reader.read(offset, length), 0)
+  const parse = async (length: number) => parsePageHeader(await file.reader.read(offset, length), 0)
   try {
     return (await parse(Math.min(HEADER_BYTES, compressedSize))) ?? (await parse(compressedSize))
   } catch (error) {

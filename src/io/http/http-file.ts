@@ -1,5 +1,5 @@
 import { untilAborted } from '../abort.ts'
-import { bufferFor, type FileSource, fileChanged } from '../source.ts'
+import { type FileSource, fileChanged } from '../source.ts'
 import type { HttpClient } from './client.ts'
 import { type Exchange, pageOrigin, type RequestTarget, TransientFailure } from './exchange.ts'
 
@@ -91,11 +91,11 @@ export class HttpFile implements FileSource {
     this.#isOpen = true
   }
 
-  async read(offset: number, length: number, signal?: AbortSignal, into?: Uint8Array): Promise<Uint8Array> {
+  async read(offset: number, length: number, signal?: AbortSignal): Promise<Uint8Array> {
     const held = this.#client.heldBy(this)
     const heldFrom = this.byteLength - held.length
     if (offset >= heldFrom) return held.subarray(offset - heldFrom, offset - heldFrom + length)
-    const bytes = bufferFor(length, into)
+    const bytes = new Uint8Array(length)
     const missing = Math.min(length, heldFrom - offset)
     bytes.set(held.subarray(0, length - missing), missing)
     for (let at = 0; at < missing; ) {

@@ -1,11 +1,9 @@
-import { type BigIntStats, closeSync, fstatSync, openSync, read, readSync, statSync } from 'node:fs'
+import { type BigIntStats, closeSync, fstatSync, openSync, readSync, statSync } from 'node:fs'
 import { resolve } from 'node:path'
 import { locate, ParquetError } from '../../common/errors.ts'
-import { bufferFor, type FileSource, fileChanged } from '../source.ts'
-import { borrow, canHoldAnother, release } from './descriptors.node.ts'
+import { type FileSource, fileChanged } from '../source.ts'
+import { descriptorOf } from './descriptors.node.ts'
 
-/** Up to this size, copying from the page cache takes less than a trip through the thread pool. */
-const MAX_SYNCHRONOUS_BYTES = 4 * 2 ** 20
 /** Node takes a read's length as a 32-bit integer. */
 const MAX_CALL_BYTES = 2 ** 30
 
@@ -44,39 +42,25 @@ export class LocalFile implements FileSource {
     }
   }
 
-  read(offset: number, length: number, _signal?: AbortSignal, into?: Uint8Array): Uint8Array | Promise<Uint8Array> {
-    try {
-      const bytes = bufferFor(length, into)
-      if (length <= MAX_SYNCHRONOUS_BYTES || !canHoldAnother()) return this.#readSync(bytes, offset)
-      return this.#readInBackground(bytes, offset).catch(error => Promise.reject(fileSystemError(error, this.name)))
-    } catch (error) {
-      throw fileSystemError(error, this.name)
-    }
-  }
-
-  #readSync(bytes: Uint8Array, offset: number, filled = 0): Uint8Array {
-    const descriptor = borrow(this, () => this.#openDescriptor())
-    try {
-      for (let at = filled; at < bytes.length; ) {
-        const count = readSync(descriptor.fd, bytes, at, Math.min(bytes.length - at, MAX_CALL_BYTES), offset + at)
-        if (count === 0) throw fileChanged(this.name)
-        at += count
-      }
-    } finally {
-      release(descriptor)
-    }
+  read(offset: number, length: number): Uint8Array {
+    const bytes = new Uint8Array(length)
+    this.readInto(offset, bytes)
     this.checkUnchanged()
     return bytes
   }
 
-  /** Makes one call in the thread pool. That fills `bytes` unless the file shrank or they exceed MAX_CALL_BYTES. */
-  async #readInBackground(bytes: Uint8Array, offset: number): Promise<Uint8Array> {
-    const descriptor = borrow(this, () => this.#openDescriptor())
-    const filled = await new Promise<number>((done, fail) => {
-      const length = Math.min(bytes.length, MAX_CALL_BYTES)
-      read(descriptor.fd, bytes, 0, length, offset, (error, count) => (error ? fail(error) : done(count)))
-    }).finally(() => release(descriptor))
-    return this.#readSync(bytes, offset, filled)
+  /** Reads synchronously, because a copy from the page cache takes less time than a trip through the thread pool. */
+  readInto(offset: number, target: Uint8Array): void {
+    try {
+      const fd = descriptorOf(this, () => this.#openDescriptor())
+      for (let at = 0; at < target.length; ) {
+        const count = readSync(fd, target, at, Math.min(target.length - at, MAX_CALL_BYTES), offset + at)
+        if (count === 0) throw fileChanged(this.name)
+        at += count
+      }
+    } catch (error) {
+      throw fileSystemError(error, this.name)
+    }
   }
 
   #openDescriptor(): number {
@@ -88,7 +72,11 @@ export class LocalFile implements FileSource {
 
   /** Fails if the file changed. Called after a read, to see a write during it, and by path, to see a replacement. */
   checkUnchanged(): void {
-    if (!this.#isSame(statSync(this.identity, { bigint: true }))) throw fileChanged(this.name)
+    try {
+      if (!this.#isSame(statSync(this.identity, { bigint: true }))) throw fileChanged(this.name)
+    } catch (error) {
+      throw fileSystemError(error, this.name)
+    }
   }
 
   #isSame({ ino, size, mtimeNs }: BigIntStats): boolean {

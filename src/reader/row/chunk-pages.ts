@@ -1,33 +1,26 @@
-import { loadCodec } from '../../codecs/codec.ts'
+import { loadCodec } from '../../codecs/codecs.ts'
 import { corrupt } from '../../common/errors.ts'
 import { checkLimit, type Limits } from '../../common/limits.ts'
-import type { ColumnChunk } from '../../format/metadata.ts'
 import type { WriterQuirks } from '../../format/writer-quirks.ts'
 import type { ParquetType } from '../../schema/parquet-type.ts'
-import type { Page } from '../page.ts'
 import { ByteInput } from './byte-input.ts'
 import type { Dictionary } from './dictionary.ts'
 import { levelsV1, levelsV2, readDictionary, type Storage, valueDecoder } from './encodings.ts'
 import type { DataPage } from './page-cursor.ts'
-
-export interface RowEngineColumn {
-  readonly chunk: ColumnChunk
-  /** Every page in order, the dictionary included. A page's body stays valid. */
-  nextPage(): Promise<Page | undefined>
-}
+import type { Page, StoredPages } from './stored-pages.ts'
 
 /** Turns the stored pages of one column chunk into data pages, and keeps its dictionary. */
 export class ChunkPages {
   /** Where the page that was last worked on lies in the file. */
   offset: number | undefined
   private readonly node: ParquetType
-  private readonly column: RowEngineColumn
+  private readonly column: StoredPages
   private readonly limits: Limits
   private readonly quirks: WriterQuirks
   private dictionary: Dictionary | undefined
   private entriesFetched = 0
 
-  constructor(node: ParquetType, column: RowEngineColumn, limits: Limits, quirks: WriterQuirks) {
+  constructor(node: ParquetType, column: StoredPages, limits: Limits, quirks: WriterQuirks) {
     this.node = node
     this.column = column
     this.limits = limits

@@ -2,11 +2,11 @@ import { corrupt, type ErrorLocation } from '../../common/errors.ts'
 import { checkLimit, type Limits } from '../../common/limits.ts'
 import type { WriterQuirks } from '../../format/writer-quirks.ts'
 import type { ParquetType } from '../../schema/parquet-type.ts'
-import type { Page } from '../page.ts'
-import { ChunkPages, type RowEngineColumn } from './chunk-pages.ts'
+import { ChunkPages } from './chunk-pages.ts'
 import type { LeafBuilder } from './leaf-builder.ts'
 import { type DataPage, PageCursor } from './page-cursor.ts'
 import { ByteSink } from './sinks.ts'
+import type { Page, StoredPages } from './stored-pages.ts'
 
 /** Stands before the first page. Having no entries, it is never asked for a level or a value. */
 const NO_PAGE: DataPage = { entries: 0, open: () => undefined as never }
@@ -28,7 +28,7 @@ export class ColumnCursor {
   private sinceMark: Page[] = []
   private reopened = 0
 
-  constructor(node: ParquetType, column: RowEngineColumn, limits: Limits, quirks: WriterQuirks) {
+  constructor(node: ParquetType, column: StoredPages, limits: Limits, quirks: WriterQuirks) {
     this.node = node
     this.pages = new ChunkPages(node, column, limits, quirks)
     this.limits = limits

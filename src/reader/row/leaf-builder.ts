@@ -83,9 +83,9 @@ const extendLittleEndian: Converter = ({ bytes, start, end }, target, at, width)
 }
 
 const extendBigEndian: Converter = ({ bytes, start, end }, target, at, width) => {
-  if (start === end) throw corrupt('A decimal has no bytes')
+  // Some writers store 0 in no bytes.
   const first = Math.max(start, end - width)
-  const sign = bytes[first] >= 128 ? 255 : 0
+  const sign = first < end && bytes[first] >= 128 ? 255 : 0
   for (let i = start; i < first; i++) {
     if (bytes[i] !== sign) throw corrupt(`A decimal of ${end - start} bytes is too large for its precision`)
   }

@@ -1,26 +1,15 @@
 // The row engine: one record at a time, in plain TypeScript. The kernels are tested against it, so it shares no
 // decoding code with them.
-import { corrupt, type ErrorLocation, locate } from '../../common/errors.ts'
-import type { Limits } from '../../common/limits.ts'
+import { corrupt, locate } from '../../common/errors.ts'
 import { countRows, type RowRanges } from '../../common/row-ranges.ts'
-import type { WriterQuirks } from '../../format/writer-quirks.ts'
 import type { ParquetType } from '../../schema/parquet-type.ts'
 import type { StructLayout } from '../../vectors/create.ts'
 import type { Vector } from '../../vectors/vector.ts'
+import type { RowGroupSource } from '../chunk-source.ts'
 import { type AssemblyContext, createAssembler } from './assembly.ts'
 import { RowBudget } from './budget.ts'
-import type { RowEngineColumn } from './chunk-pages.ts'
 import { ColumnCursor } from './column-cursor.ts'
-
-export type { RowEngineColumn }
-
-export interface RowReaderOptions {
-  readonly numRows: number
-  readonly quirks: WriterQuirks
-  readonly limits: Limits
-  readonly structLayout: StructLayout
-  readonly location: ErrorLocation
-}
+import { StoredPages } from './stored-pages.ts'
 
 export interface RowReader {
   /**
@@ -32,10 +21,12 @@ export interface RowReader {
 
 /** Reads top-level `nodes` of one row group. */
 export function createRowReader(
+  group: RowGroupSource,
   nodes: readonly ParquetType[],
-  openColumn: (leaf: ParquetType) => RowEngineColumn,
-  { numRows, quirks, limits, structLayout, location }: RowReaderOptions,
+  structLayout: StructLayout,
 ): RowReader {
+  const { quirks, limits } = group.file
+  const { numRows, location } = group.chunks
   const cursors = new Map<ParquetType, ColumnCursor>()
   let nextRow = 0
   let markedRow = 0
@@ -43,7 +34,7 @@ export function createRowReader(
   let active: ColumnCursor | undefined
 
   function cursorOf(leaf: ParquetType): ColumnCursor {
-    const cursor = cursors.get(leaf) ?? new ColumnCursor(leaf, openColumn(leaf), limits, quirks)
+    const cursor = cursors.get(leaf) ?? new ColumnCursor(leaf, new StoredPages(group.sourceOf(leaf)), limits, quirks)
     cursors.set(leaf, cursor)
     return cursor
   }

@@ -68,10 +68,12 @@ function sourceOf({ id, place, remote, tail }: FileSetup, own: FileSource | unde
     remote,
     identity: undefined,
     locator: own?.locator,
+    readInto: own?.readInto?.bind(own),
+    checkUnchanged: own?.readInto && own.checkUnchanged?.bind(own),
     async open() {},
-    async read(offset, length, signal, into) {
+    async read(offset, length, signal) {
       if (offset >= tailStart) return tail.subarray(offset - tailStart, offset - tailStart + length)
-      if (own) return own.read(offset, length, signal, into)
+      if (own) return own.read(offset, length, signal)
       const request: BytesRequest = { file: id, offset, length }
       return link.call<Uint8Array>('bytes', request).catch(error => Promise.reject(locate(error, { file: name })))
     },

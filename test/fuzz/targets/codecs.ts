@@ -1,5 +1,5 @@
 // The decompressors alone, which makes an input cheap. Snappy and LZ4 are ours, so they get most.
-import { loadCodec } from '../../../src/codecs/codec.ts'
+import { loadCodec } from '../../../src/codecs/codecs.ts'
 import { CODECS, COMPRESSORS } from '../../support/compressors.ts'
 import { attempt, checkForLeak, expectAgreement, Finding, REFUSED } from '../judge.ts'
 import { mutateBytes } from '../mutate.ts'

@@ -1,4 +1,4 @@
-// Bit unpacking and bitmaps. Like every kernel, these may read and write up to PADDING bytes (see heap.ts) past their
+// Bit unpacking and bitmaps. Like every kernel, these may read and write up to PADDING bytes (see memory.ts) past their
 // data; what they read there never reaches a result.
 
 /** The widest values that `unpack4` handles: with a shift of up to 7 they must fit a 32-bit lane. */

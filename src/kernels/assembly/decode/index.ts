@@ -1,36 +1,45 @@
-// The decoding kernels. src/kernels/kernels.ts declares their types, and src/kernels/heap.ts owns their memory.
+// The decoding kernels. src/kernels/kernels.ts declares their types, and layout.ts has the records that they exchange.
 import { planUnpacking } from './bits'
-import { planPatterns } from './lz'
-import { planSnappy } from './snappy'
-import { planSpreading } from './spread'
+import { planPatterns } from './codecs/lz'
+import { planSnappy } from './codecs/snappy'
+import { planSpreading } from './encodings/spread'
+import { BATCH, REPLY } from './host'
+import { planSelection } from './levels/select'
+import { allocate } from './memory'
 
-export { decodeAlp } from './alp'
-export { assembleOffsets, assembleValidity, countAtLeast, measureRows } from './assemble'
-export { packBooleans } from './bits'
+export { decompressLz4 } from './codecs/lz4'
+export { decompressSnappy, measureSteps, takeIrregularElements, takeRegularElements } from './codecs/snappy'
+export { describeChunks } from './format/chunk-metadata'
+export { allocatedBytes, free } from './memory'
+export { readDictionary, readRows } from './reader/read-batch'
 export {
-  accumulate,
-  copyPlain,
-  copyPrefixed,
-  expectLengths,
-  measurePlain,
-  measurePrefixed,
-  skipPrefixed,
-  sumLengths,
-} from './byte-arrays'
-export { convertInt96, narrow, reverseDecimals, widenDecimals } from './convert'
-export { decodeDelta, findDeltaEnd, startDelta } from './delta'
-export { copyCells, copyEntries, fillCells, gather, measureEntries } from './gather'
-export { decodeBitPacked, decodeKeys, decodeLevels, skipHybrid, skipRepeated, startBitmap, startHybrid } from './hybrid'
-export { decompressLz4 } from './lz4'
-export { decompressSnappy, measureSteps, takeIrregularElements, takeRegularElements } from './snappy'
-export { spread } from './spread'
-export { joinStreams } from './stream-split'
+  closeRowGroup,
+  extendWindow,
+  openRowGroup,
+  requestBatch,
+  setBody,
+  setHeader,
+  settingsOf,
+  useIndex,
+} from './reader/row-group'
 
-/** Fills the lookup tables and returns the first address that the host may use. */
-export function initialize(): usize {
+/** Fills the lookup tables. */
+export function initialize(): void {
   planUnpacking()
   planSpreading()
+  planSelection()
   planPatterns()
   planSnappy()
-  return __heap_base
+}
+
+export function allocateBytes(bytes: f64): usize {
+  return allocate(<u64>bytes)
+}
+
+export function replyAddress(): usize {
+  return REPLY
+}
+
+export function batchAddress(): usize {
+  return BATCH
 }

@@ -1,0 +1,34 @@
+// Every compression codec, by its name in a column chunk. A new one needs a `Codec` and a line here.
+import { corrupt, ParquetError } from '../common/errors.ts'
+import { onDemand } from '../common/on-demand.ts'
+import type { Codec } from './codec.ts'
+import { inflateSnappy, kernelCodec } from './kernel-codecs.ts'
+import { inflateLegacyLz4, inflateLz4Block } from './lz4.ts'
+
+const uncompressed: Codec = {
+  decompress(input, output) {
+    if (input.length !== output.length) {
+      throw corrupt(`An uncompressed page holds ${input.length} bytes, but its header says ${output.length}`)
+    }
+    output.set(input)
+  },
+}
+
+const loadGzip = /* @__PURE__ */ onDemand('gzip', () => import('#platform/codecs/gzip'))
+const loadBrotli = /* @__PURE__ */ onDemand('Brotli', () => import('#platform/codecs/brotli'))
+const loadZstd = /* @__PURE__ */ onDemand('zstd', () => import('#platform/codecs/zstd'))
+
+const LOADERS: Readonly<Record<string, () => Codec | Promise<Codec>>> = {
+  UNCOMPRESSED: () => uncompressed,
+  SNAPPY: () => kernelCodec('SNAPPY', inflateSnappy),
+  LZ4: () => kernelCodec('LZ4', inflateLegacyLz4),
+  LZ4_RAW: () => kernelCodec('LZ4_RAW', inflateLz4Block),
+  GZIP: async () => (await loadGzip()).gzip,
+  BROTLI: async () => (await loadBrotli()).brotli,
+  ZSTD: async () => (await loadZstd()).zstd,
+}
+
+export async function loadCodec(name: string): Promise<Codec> {
+  if (Object.hasOwn(LOADERS, name)) return LOADERS[name]()
+  throw new ParquetError('UNSUPPORTED', `The compression codec ${name} is not supported`)
+}

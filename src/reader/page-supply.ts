@@ -1,0 +1,193 @@
+// Gives a row group's decoder the bytes that it lacks.
+import { corrupt } from '../common/errors.ts'
+import { checkLimit } from '../common/limits.ts'
+import type { RowRanges } from '../common/row-ranges.ts'
+import type { ColumnDecryptor } from '../crypto/column-decryptor.ts'
+import { type PageHeader, parsePageHeader } from '../format/page-header.ts'
+import type { PageLocation } from '../format/page-index.ts'
+import * as layout from '../kernels/assembly/decode/layout.ts'
+import type { ParquetType } from '../schema/parquet-type.ts'
+import { ChunkFetcher, HEADER_LOOKAHEAD } from './chunk-fetcher.ts'
+import { chunkSlack, type RowGroupSource } from './chunk-source.ts'
+import type { RowGroupDecoder } from './row-group-decoder.ts'
+
+/** Fetched ahead from a remote source for one row group, shared among its columns by size. */
+const PREFETCH_BYTES = 2 ** 25
+const MIN_COLUMN_PREFETCH = 2 ** 14
+/** The most that goes into a column's window beyond what it needs now. More would leave the processor's cache. */
+const LOOKAHEAD = 2 ** 17
+/** Neighbouring chunks of a local file up to this size are read together: a read costs more than copying them again. */
+const SMALL_CHUNK = 2 ** 15
+const JOINED_BYTES = 2 ** 18
+
+/** Holds small chunks that were read together. All readers use it, each only within one synchronous pass. */
+let joinedBuffer: Uint8Array | undefined
+
+/** A page of an encrypted column, as far as it has been decrypted. */
+interface DecryptedPage {
+  readonly header: PageHeader
+  body?: Uint8Array
+}
+
+export class PageSupply {
+  readonly #group: RowGroupSource
+  readonly #leaves: readonly ParquetType[]
+  readonly #chunks: Float64Array
+  readonly #isLocal: boolean
+  readonly #fetchers: (ChunkFetcher | undefined)[] = []
+  /** By column and position in the file. */
+  #decrypted: Map<string, DecryptedPage> | undefined
+  #storedBytes = 0
+  /** Whether every chunk is wanted whole, and none has been read yet. */
+  #mayJoin = false
+  #joinedStart = 0
+  #joinedEnd = 0
+  #hasRead = false
+
+  constructor(group: RowGroupSource, leaves: readonly ParquetType[], chunks: Float64Array) {
+    this.#group = group
+    this.#leaves = leaves
+    this.#chunks = chunks
+    this.#isLocal = group.file.source.readInto !== undefined
+  }
+
+  /** Says which rows will be read, so that a slow source can be asked for their bytes now. */
+  expect(column: number, ranges: RowRanges, pages: readonly PageLocation[] | undefined): void {
+    if (!this.#isLocal || this.#isEncrypted(column)) this.#fetcherOf(column).expect(ranges, pages)
+  }
+
+  /** Says that the first batch is about to be read, of a scan that will go through all rows. */
+  expectAll(): void {
+    this.#mayJoin = true
+  }
+
+  /** Answers a decoder's NEEDS_BYTES or NEEDS_HEADER. Returns a promise if that has to be waited for. */
+  supply(decoder: RowGroupDecoder, column: number, status: number): Promise<unknown> | undefined {
+    if (this.#isEncrypted(column)) return this.#supplyDecrypted(decoder, column, status)
+    const { file } = this.#group
+    const { reply } = decoder.heap
+    const at = column * layout.CHUNK_SIZE
+    const statedEnd = this.#chunks[at + layout.CHUNK_START] + this.#chunks[at + layout.CHUNK_STORED_BYTES]
+    const chunkEnd = Math.min(statedEnd + chunkSlack(file.quirks), file.source.byteLength)
+    const from = reply[layout.REPLY_FROM]
+    const likelyEnd = reply[layout.REPLY_LIKELY_END]
+    let neededEnd = reply[layout.REPLY_NEEDED_END]
+    if (status === layout.NEEDS_HEADER) {
+      const held = decoder.replySource()
+      const header = parsePageHeader(held, 0)
+      if (header) return void decoder.setHeader(column, header)
+      if (from >= chunkEnd) throw corrupt('The column chunk ends inside a page header')
+      checkLimit(file.limits, 'footerBytes', held.length, "A page header's size")
+      neededEnd = Math.min(chunkEnd, from + held.length + 1)
+    }
+    const wantedEnd = neededEnd <= likelyEnd ? Math.min(likelyEnd, neededEnd + LOOKAHEAD) : neededEnd + HEADER_LOOKAHEAD
+    const length = Math.min(chunkEnd, wantedEnd) - from
+    const dictionary = this.#group.existingSourceOf(this.#leaves[column])?.dictionary
+    if (this.#isLocal && !(dictionary && from < dictionary.end))
+      return void this.#readLocal(decoder, column, from, length)
+    const fetcher = this.#fetcherOf(column)
+    const held = fetcher.held(from)?.subarray(0, length)
+    if (!held) return fetcher.fetch(from, neededEnd)
+    decoder.extend(column, held.length).set(held)
+    return undefined
+  }
+
+  /** Call after each synchronous pass over the columns, also a failed one. Fails if the file changed under the reads. */
+  endPass(): void {
+    this.#mayJoin = false
+    this.#joinedEnd = 0
+    if (!this.#hasRead) return
+    this.#hasRead = false
+    this.#group.file.source.checkUnchanged?.()
+  }
+
+  #readLocal(decoder: RowGroupDecoder, column: number, from: number, length: number): void {
+    const { reader } = this.#group.file
+    this.#hasRead = true
+    if (this.#mayJoin && !(from >= this.#joinedStart && from < this.#joinedEnd)) this.#join(column, from)
+    if (joinedBuffer && from >= this.#joinedStart && from < this.#joinedEnd) {
+      const at = column * layout.CHUNK_SIZE
+      const end = Math.min(
+        this.#joinedEnd,
+        this.#chunks[at + layout.CHUNK_START] + this.#chunks[at + layout.CHUNK_STORED_BYTES],
+      )
+      if (end > from) {
+        decoder.extend(column, end - from).set(joinedBuffer.subarray(from - this.#joinedStart, end - this.#joinedStart))
+        return
+      }
+    }
+    reader.readInto(from, decoder.extend(column, length))
+  }
+
+  /** Reads the small chunks that lie back to back from `column` on, if there are several. */
+  #join(column: number, start: number): void {
+    const chunks = this.#chunks
+    const { source, reader } = this.#group.file
+    const limit = Math.min(start + JOINED_BYTES, source.byteLength)
+    let end = start
+    let count = 0
+    for (let at = column * layout.CHUNK_SIZE; at < chunks.length; at += layout.CHUNK_SIZE) {
+      const size = chunks[at + layout.CHUNK_STORED_BYTES]
+      if (chunks[at + layout.CHUNK_START] !== end || size > SMALL_CHUNK || end + size > limit) break
+      end += size
+      count++
+    }
+    if (count < 2) return
+    joinedBuffer ??= new Uint8Array(JOINED_BYTES)
+    this.#joinedEnd = 0
+    reader.readInto(start, joinedBuffer.subarray(0, end - start))
+    this.#joinedStart = start
+    this.#joinedEnd = end
+  }
+
+  /** What a promise here decrypts is only kept. The decoder gets it when it asks again, since it may have moved on. */
+  #supplyDecrypted(decoder: RowGroupDecoder, column: number, status: number): Promise<unknown> | undefined {
+    const source = this.#group.sourceOf(this.#leaves[column])
+    const decryptor = source.decryptor as ColumnDecryptor
+    const fetcher = this.#fetcherOf(column)
+    const offset = decoder.heap.reply[layout.REPLY_PAGE_OFFSET]
+    const ordinal = decoder.heap.reply[layout.REPLY_PAGE_ORDINAL]
+    this.#decrypted ??= new Map()
+    const pages = this.#decrypted
+    const key = `${column} ${offset}`
+    const page = pages.get(key)
+    if (!page) {
+      const read = (length: number): Promise<Uint8Array> => fetcher.read(offset, length)
+      const decrypting = decryptor.pageHeader(
+        read,
+        source.end - offset,
+        ordinal,
+        offset === source.start,
+        source.file.limits,
+      )
+      return decrypting.then(header => pages.set(key, { header }))
+    }
+    const { header, body } = page
+    if (status === layout.NEEDS_HEADER) return void decoder.setHeader(column, header)
+    if (body) {
+      pages.delete(key)
+      return void decoder.setBody(column, body)
+    }
+    return fetcher.read(offset + header.headerSize, header.compressedSize).then(async bytes => {
+      const stored = bytes.subarray(0, header.compressedSize)
+      source.file.verifyChecksum?.(header, stored)
+      page.body = await decryptor.pageBody(header, stored, ordinal)
+    })
+  }
+
+  #isEncrypted(column: number): boolean {
+    return (this.#chunks[column * layout.CHUNK_SIZE + layout.CHUNK_FLAGS] & layout.IS_ENCRYPTED) !== 0
+  }
+
+  #fetcherOf(column: number): ChunkFetcher {
+    this.#fetchers[column] ??= new ChunkFetcher(this.#group.sourceOf(this.#leaves[column]), this.#prefetchFor(column))
+    return this.#fetchers[column]
+  }
+
+  #prefetchFor(column: number): number {
+    if (!this.#group.file.source.remote) return 0
+    const sizeOf = (index: number): number => this.#chunks[index * layout.CHUNK_SIZE + layout.CHUNK_STORED_BYTES]
+    this.#storedBytes ||= this.#leaves.reduce((sum, _, index) => sum + sizeOf(index), 1)
+    return Math.max(MIN_COLUMN_PREFETCH, Math.ceil((PREFETCH_BYTES * sizeOf(column)) / this.#storedBytes))
+  }
+}
