@@ -82,6 +82,10 @@ async function convertToCommonJs() {
     const moduleUrl = source.includes('import.meta.url')
       ? 'const __url = require("node:url").pathToFileURL(__filename).href;'
       : ''
+    // Jest's jsdom environment hides these globals.
+    const textCoders = /\bText(De|En)coder\b/.test(source)
+      ? 'const { TextDecoder, TextEncoder } = require("node:util");'
+      : ''
     // Given a file, esbuild follows its source map back to src/.
     await build({
       entryPoints: [`dist/node/${name}`],
@@ -92,7 +96,7 @@ async function convertToCommonJs() {
       platform: 'node',
       supported: { 'dynamic-import': false },
       define: { 'import.meta.url': '__url' },
-      banner: { js: `"use strict";${moduleUrl}` },
+      banner: { js: `"use strict";${moduleUrl}${textCoders}` },
     })
   }
 }

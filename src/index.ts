@@ -34,6 +34,7 @@ export type {
   FixedVector,
   ListVector,
   MapVector,
+  Matrix,
   StructVector,
   ValueOptions,
   VariantVector,

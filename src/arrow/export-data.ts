@@ -1,9 +1,9 @@
 import * as arrow from 'apache-arrow'
 import { expand, withStructLayout } from '../compute/layout.ts'
-import { trimLevel } from '../compute/trim.ts'
 import { type Batch, columnsOf } from '../vectors/batch.ts'
 import { bytesVector } from '../vectors/create.ts'
 import { childrenOf } from '../vectors/parts.ts'
+import { trimLevel } from '../vectors/trim.ts'
 import { type AnyFixedVector, isBytesVector, type Vector } from '../vectors/vector.ts'
 
 /** makeData's overloads want a type that is known at compile time. */

@@ -132,6 +132,7 @@ export class BatchCache {
     const source = { limits: provider.limits, origin: isCachedProvider(provider) ? undefined : origin, encrypted }
     const importer = this.#begin(plan.schema, listeners.signal, source, true)
     importer.table.ordering = ordering
+    importer.table.values = provider.values
     for await (const batch of origin.batches(listeners)) importer.add(batch, statistics)
     return this.#finish(importer, onDrop)
   }

@@ -4,7 +4,7 @@ import { stepsOf } from '../common/field-path.ts'
 import { conform } from '../compute/conform.ts'
 import { arrowHintOf, withArrowHint } from '../schema/arrow-hint.ts'
 import { findByName } from '../schema/find-by-name.ts'
-import { type Batch, columnsOf } from '../vectors/batch.ts'
+import { type Batch, columnsOf, defaultsOf } from '../vectors/batch.ts'
 import type { Vector } from '../vectors/vector.ts'
 import { dataOf, type NodeData, sizeOf, takeApart } from './node-data.ts'
 import { firstPathMissing, NodeTree, withChildFields } from './nodes.ts'
@@ -38,6 +38,7 @@ export class Importer {
   add(batch: Batch, choice: NonNullable<ImportOptions['statistics']>): void {
     const { table } = this
     const vectors = this.#columnsOf(batch)
+    table.values ??= defaultsOf(batch)
     if (batch.numRows === 0) return
     const withStatistics = typeof choice === 'function' ? choice(batch, table.batches.length) : choice
     table.checkNotDropped()

@@ -41,6 +41,7 @@ export function providerOf(table: StoredTable): Provider {
   const provider: Provider = {
     schema: table.tree.schema,
     limits: table.limits,
+    values: table.values,
     members: [member],
     countsBatches: true,
     encrypted: async () => table.encrypted,

@@ -41,7 +41,7 @@ export function batchReader(
       }
       const start = startOf(batch)
       const within = start === 0 ? ranges : ranges.map(row => row - start)
-      // A slice shares offsets too, where takeRanges would make them start at 0.
+      // A slice shares offsets too. The run trims it, unless only a filter looks at it.
       const taken = current.vectors.map(vector =>
         within.length === 2 ? sliceVector(vector, within[0], within[1]) : takeRanges(vector, within),
       )

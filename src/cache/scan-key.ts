@@ -27,6 +27,7 @@ export function scanKey(
     identity ?? numberOf(provider),
     fileName === undefined ? null : provider.members.map(member => member.name),
     provider.limits,
+    provider.values,
     provider.schema,
     schema,
     [where, offset, limit, rowNumber, fileName, batchRows, batchBytes, dictionaries, structLayout, pruning],

@@ -1,6 +1,7 @@
 import { badQuery } from '../common/errors.ts'
 import type { Limits } from '../common/limits.ts'
 import type { RunContext } from '../scan/provider.ts'
+import type { ValueOptions } from '../vectors/vector.ts'
 import { DictionaryPool } from './dictionaries.ts'
 import type { NodeData } from './node-data.ts'
 import { type CacheNode, type NodeProjection, type NodeTree, nodesOf } from './nodes.ts'
@@ -41,6 +42,8 @@ export class StoredTable implements EvictionPolicy {
   readonly batches: StoredBatch[] = []
   readonly dictionaries = new DictionaryPool()
   ordering: readonly TableKey[] = []
+  /** The value defaults of the dataset that the batches came from. They are not saved. */
+  values: ValueOptions | undefined
   numRows = 0
   byteLength = 0
   readonly #store: Store

@@ -1,8 +1,8 @@
 import { childrenOf } from '../vectors/parts.ts'
+import { trim } from '../vectors/trim.ts'
 import type { Vector } from '../vectors/vector.ts'
 import { gather } from './gather.ts'
 import { structLayoutOf, withLayout } from './layout.ts'
-import { trim } from './trim.ts'
 
 /**
  * Joins one or more vectors of one type, end to end. Dictionaries stay if every vector has the same ones. Where struct

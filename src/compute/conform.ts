@@ -5,11 +5,11 @@ import type { VariantArray } from '../vectors/classes.ts'
 import { emptyOrNullVector, type StructLayout } from '../vectors/create.ts'
 import { childrenOf, derive } from '../vectors/parts.ts'
 import { childSlotOf } from '../vectors/slice.ts'
+import { trimLevel } from '../vectors/trim.ts'
 import type { AnyFixedVector, StructVector, Vector } from '../vectors/vector.ts'
 import { cast, needsCast } from './cast.ts'
 import { canConvert, schemaMismatch } from './compatibility.ts'
 import { expand, structLayoutOf } from './layout.ts'
-import { trimLevel } from './trim.ts'
 
 /**
  * Converts a vector to `type`, copying only what changes. Struct fields are matched by name at any depth and missing

@@ -1,8 +1,8 @@
 import { byteWidthOf } from '../common/data-type.ts'
 import { childrenOf } from '../vectors/parts.ts'
 import { byteLengthOf } from '../vectors/size.ts'
+import { trim } from '../vectors/trim.ts'
 import type { Vector } from '../vectors/vector.ts'
-import { trim } from './trim.ts'
 
 /** An upper bound on `byteLengthOf` once every dictionary is expanded, found without expanding any. */
 export function expandedByteLengthOf(vector: Vector): number {

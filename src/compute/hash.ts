@@ -4,10 +4,10 @@ import { byteWidthOf } from '../common/data-type.ts'
 import { ParquetError } from '../common/errors.ts'
 import { getBit } from '../vectors/bitmap.ts'
 import { childrenOf } from '../vectors/parts.ts'
+import { trimLevel } from '../vectors/trim.ts'
 import { float16FromBits } from '../vectors/values/scalars.ts'
 import { type AnyFixedVector, isBytesVector, type Vector } from '../vectors/vector.ts'
 import { withStructLayout } from './layout.ts'
-import { trimLevel } from './trim.ts'
 
 const SEED = 0x2545f491
 const NULL_HASH = 0x6b43a9b5

@@ -2,9 +2,9 @@ import { rankBits, setBitIndices } from '../vectors/bitmap.ts'
 import type { StructLayout } from '../vectors/create.ts'
 import { childrenOf, derive, mapChildren } from '../vectors/parts.ts'
 import { spread } from '../vectors/spread.ts'
+import { trimLevel } from '../vectors/trim.ts'
 import type { DictionaryVector, StructVector, Vector } from '../vectors/vector.ts'
 import { take } from './take.ts'
-import { trimLevel } from './trim.ts'
 
 interface LayoutOptions {
   /** Neither 'keep' nor 'any' makes a dictionary where there is none. */

@@ -3,10 +3,10 @@ import { corrupt } from '../common/errors.ts'
 import { stepsOf } from '../common/field-path.ts'
 import { coversVariant } from '../common/variant-paths.ts'
 import { childrenOf, derive } from '../vectors/parts.ts'
+import { trimLevel } from '../vectors/trim.ts'
 import type { ListVector, MapVector, Vector } from '../vectors/vector.ts'
 import { childFinder, conform, conformField } from './conform.ts'
 import { structLayoutOf, withStructLayout } from './layout.ts'
-import { trimLevel } from './trim.ts'
 
 /**
  * Joins two vectors of the same rows, each with some of the leaves of `type`, into one with them all. A leaf that both

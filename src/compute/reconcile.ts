@@ -3,10 +3,10 @@ import { stepsOf } from '../common/field-path.ts'
 import { type Batch, columnsOf, createBatch } from '../vectors/batch.ts'
 import { structVector } from '../vectors/create.ts'
 import { childrenOf } from '../vectors/parts.ts'
+import { trim } from '../vectors/trim.ts'
 import type { Vector } from '../vectors/vector.ts'
 import { schemaMismatch } from './compatibility.ts'
 import { conform } from './conform.ts'
-import { trim } from './trim.ts'
 
 /**
  * Converts a producer's batch to its consumer's schema. Fields are matched by name and converted where nothing is lost.

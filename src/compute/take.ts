@@ -3,10 +3,10 @@ import { countRows, type RowRanges } from '../common/row-ranges.ts'
 import { getBit, newBitmap, rankBits } from '../vectors/bitmap.ts'
 import { childrenOf, derive, validityParts } from '../vectors/parts.ts'
 import { sliceVector } from '../vectors/slice.ts'
+import { trim } from '../vectors/trim.ts'
 import { newWords, type Words, wordsOf } from '../vectors/typed-arrays.ts'
 import { isBytesVector, type StructVector, type Vector } from '../vectors/vector.ts'
 import { checkOffset, gather } from './gather.ts'
-import { trim } from './trim.ts'
 
 /** The average run length, in rows, from which copying whole runs beats taking rows one by one. */
 const LONG_RUN = 32

@@ -3,6 +3,8 @@ import type { Limits } from '../common/limits.ts'
 import type { DecryptionOptions } from '../crypto/options.ts'
 import type { HttpOptions, S3Options, SourceOptions } from '../io/source.ts'
 import { ANYTHING, checkOptions, oneOf, type Rule, SIGNAL, typed } from '../scan/check-options.ts'
+import { resolveForm } from '../vectors/values/form.ts'
+import type { ValueOptions } from '../vectors/vector.ts'
 
 /** Options of `open`. */
 export interface OpenOptions extends SourceOptions {
@@ -20,6 +22,8 @@ export interface OpenOptions extends SourceOptions {
   verifyChecksums?: boolean
   /** `false` gives the stored numbers for dates and timestamps in Spark's legacy calendar. Default true. */
   rebaseLegacyDates?: boolean
+  /** Defaults for every conversion to JavaScript values of this dataset's scans, and of tables cached from them. */
+  values?: ValueOptions
   /** The keys for encrypted files. */
   decryption?: DecryptionOptions
 }
@@ -35,6 +39,7 @@ export function checkOpenOptions(options: OpenOptions, more?: Record<string, Rul
     int96Unit: oneOf('ms', 'us', 'ns'),
     verifyChecksums: flag,
     rebaseLegacyDates: flag,
+    values: ANYTHING,
     decryption: [
       'an object such as { footerKey }',
       value => typeof value === 'object' && value !== null && !ArrayBuffer.isView(value),
@@ -54,6 +59,7 @@ export function checkOpenOptions(options: OpenOptions, more?: Record<string, Rul
     virtualHosted: flag,
   }
   checkOptions('open', options, { ...rules, ...more })
+  resolveForm(options.values)
   checkOptions('http', options.http ?? {}, http)
   checkOptions('s3', options.s3 ?? {}, s3)
 }

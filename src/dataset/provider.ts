@@ -5,6 +5,7 @@ import type { FileSource } from '../io/source.ts'
 import type { Parallelism, ParallelProvider } from '../scan/parallelism.ts'
 import type { Member, Partition } from '../scan/provider.ts'
 import { withRunScope } from '../scan/run-scope.ts'
+import type { ValueOptions } from '../vectors/vector.ts'
 import { mapFiles, type ParquetFile } from './file.ts'
 import { type DatasetSchema, FileView } from './file-view.ts'
 import type { OpenOptions } from './options.ts'
@@ -14,6 +15,7 @@ import { partitionsOf } from './row-group.ts'
 export class FileProvider implements ParallelProvider {
   readonly schema: readonly Field[]
   readonly members: readonly Member[]
+  readonly values: ValueOptions | undefined
   parallelism: Parallelism | undefined
 
   constructor(
@@ -23,6 +25,7 @@ export class FileProvider implements ParallelProvider {
     readonly options: OpenOptions,
   ) {
     this.schema = schema.fields
+    this.values = options.values && { ...options.values }
     this.members = files.map((file, index) => memberOf(file, schema, index))
   }
 

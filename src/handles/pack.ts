@@ -1,8 +1,8 @@
 // Packs vectors into messages whose buffers are transferred between threads, and unpacks them.
 import type { Field } from '../common/data-type.ts'
-import { trim } from '../compute/trim.ts'
 import { type Batch, createBatch } from '../vectors/batch.ts'
 import { isShared } from '../vectors/shared-buffers.ts'
+import { trim } from '../vectors/trim.ts'
 import type { Vector } from '../vectors/vector.ts'
 import { fromPlain, type PlainVector, toPlain } from './plain.ts'
 

@@ -26,6 +26,8 @@ export interface Scan<Row = Record<string, unknown>> extends AsyncIterable<Batch
   toRows(options?: ValueOptions): Promise<Row[]>
   /** The rows as plain objects, one at a time. Only a few thousand are held at once. */
   rows(options?: ValueOptions): AsyncIterable<Row>
+  /** One array for each top-level column: a typed array where the values are numbers and none is null. */
+  toColumns(options?: ValueOptions): Promise<Record<string, ArrayLike<unknown>>>
   /** The batches as a web stream. Nothing is read until it is pulled, and cancelling it ends the run. */
   stream(): ReadableStream<Batch<Row>>
   /** The number of rows that a run returns. Only the filter's columns are read, where statistics leave it open. */
@@ -57,6 +59,7 @@ export interface ScanInternals {
 }
 
 const loadExplain = /* @__PURE__ */ onDemand('explain()', () => import('../scan/explain.ts'))
+const loadColumns = /* @__PURE__ */ onDemand('toColumns()', () => import('../vectors/columns.ts'))
 const loadEstimate = /* @__PURE__ */ onDemand('estimate()', () => import('../scan/estimate.ts'))
 const loadAggregate = /* @__PURE__ */ onDemand('aggregate()', () => import('./aggregate/aggregate.ts'))
 const loadOrdering = /* @__PURE__ */ onDemand('ordering()', () => import('../scan/ordering.ts'))
@@ -96,7 +99,7 @@ class PlannedScan<Row> implements Scan<Row> {
   }
 
   async toRows(options?: ValueOptions): Promise<Row[]> {
-    const form = resolveForm(options)
+    const form = resolveForm(options, this.#plan.provider.values)
     const parts: Row[][] = []
     for await (const batch of this.#runForValues(this.#plan.batchRows)) parts.push(batch.toRows(form))
     if (parts.length === 1) return parts[0]
@@ -108,12 +111,21 @@ class PlannedScan<Row> implements Scan<Row> {
 
   rows(options?: ValueOptions): AsyncIterable<Row> {
     const run = (): ScanRun => this.#runForValues(Math.min(this.#plan.batchRows, ROWS_AT_A_TIME))
+    const defaults = this.#plan.provider.values
     return {
       async *[Symbol.asyncIterator]() {
-        const form = resolveForm(options)
+        const form = resolveForm(options, defaults)
         for await (const batch of run()) for (const row of batch.toRows<Row>(form)) yield row
       },
     }
+  }
+
+  async toColumns(options?: ValueOptions): Promise<Record<string, ArrayLike<unknown>>> {
+    const form = resolveForm(options, this.#plan.provider.values)
+    const { columnArrays } = await loadColumns()
+    const batches: Batch[] = []
+    for await (const batch of this.#runForValues(this.#plan.batchRows)) batches.push(batch)
+    return columnArrays(this.schema, batches, form)
   }
 
   stream(): ReadableStream<Batch<Row>> {

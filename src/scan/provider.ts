@@ -6,11 +6,13 @@ import type { Counters } from '../common/metrics.ts'
 import type { RowRanges } from '../common/row-ranges.ts'
 import type { StatisticsLookup } from '../common/statistics.ts'
 import type { Filter } from '../filter/filter.ts'
-import type { Vector } from '../vectors/vector.ts'
+import type { ValueOptions, Vector } from '../vectors/vector.ts'
 
 export interface Provider {
   readonly schema: readonly Field[]
   readonly limits: Limits
+  /** The defaults for converting its batches to JavaScript values. */
+  readonly values?: ValueOptions
   /** The files in order. A cached table is a single one. */
   readonly members: readonly Member[]
   /** Set where the data already lies in batches. The readers then count the batches that they touch. */

@@ -4,7 +4,7 @@ import { expandedByteLengthOf } from '../compute/expanded-size.ts'
 import { bindFilter } from '../filter/bind.ts'
 import { conjoin } from '../filter/filter.ts'
 import type { Predicate } from '../filter/predicate.ts'
-import { type Batch, columnsOf } from '../vectors/batch.ts'
+import { type Batch, columnsOf, finishBatch } from '../vectors/batch.ts'
 import { membersOf } from './members.ts'
 import { type Executor, type Parallelism, type PartitionCursor, parallelismOf } from './parallelism.ts'
 import { type ActiveFilter, type OffsetLimit, PartitionScan } from './partition-scan.ts'
@@ -142,13 +142,13 @@ export class Run {
   }
 
   #admit(batch: Batch, bytes: number | undefined): Batch {
-    const { limits } = this.#plan.provider
+    const { limits, values } = this.#plan.provider
     if (limits.scanBytes < Number.POSITIVE_INFINITY) {
       this.#bytesReturned += bytes ?? expandedSizeOf(batch)
       checkLimit(limits, 'scanBytes', this.#bytesReturned, "The size of the scan's result")
     }
     this.scope.counters.rowsReturned += batch.numRows
-    return batch
+    return finishBatch(batch, values)
   }
 
   /** Starts the next partition and, for a remote source or for workers, those after it that are sure to be needed. */

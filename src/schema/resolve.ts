@@ -2,6 +2,7 @@
 import { type DataType, describeType, type Field } from '../common/data-type.ts'
 import { badQuery } from '../common/errors.ts'
 import { type FieldPath, ITEM, VALUE } from '../common/field-path.ts'
+import { splitPath } from '../common/split-path.ts'
 import { whyCutAway } from '../common/variant-paths.ts'
 import { findByName } from './find-by-name.ts'
 
@@ -10,28 +11,6 @@ import { findByName } from './find-by-name.ts'
  * Lists are transparent (`items.price`). A path through a map goes into its values, and the keys are kept.
  */
 export type Path = string | readonly string[]
-
-/** Splits at the dots outside quotes. Within quotes, `""` is a quote. */
-export function splitPath(text: string): string[] {
-  const names: string[] = []
-  for (let at = 0; at <= text.length; at++) {
-    if (text[at] !== '"') {
-      const dot = text.indexOf('.', at)
-      const end = dot < 0 ? text.length : dot
-      names.push(text.slice(at, end))
-      at = end
-      continue
-    }
-    let close = text.indexOf('"', at + 1)
-    while (close >= 0 && text[close + 1] === '"') close = text.indexOf('"', close + 2)
-    if (close < 0) throw badQuery(`The column path ${text} has a quote that is not closed`)
-    names.push(text.slice(at + 1, close).replaceAll('""', '"'))
-    at = close + 1
-    if (at < text.length && text[at] !== '.')
-      throw badQuery(`The column path ${text} needs a dot after the closing quote`)
-  }
-  return names
-}
 
 /** Resolves a user's path up to the last field named, even a list or a map. In a variant, any name is a key. */
 export function resolvePath(schema: readonly Field[], path: Path): FieldPath {

@@ -50,6 +50,7 @@ export async function scanOfSplit<Row>(
     limits,
     members,
     options,
+    values: options.values && { ...options.values },
     parallelism,
     encrypted: async () => options.decryption !== undefined,
   }

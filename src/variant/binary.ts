@@ -190,7 +190,7 @@ export class VariantKeys {
     return id
   }
 
-  nameOf(id: number): string {
+  nameOf(id: number, lenient = false): string {
     const known = this.#names[id]
     if (known !== undefined) return known
     const { bytes, count } = this
@@ -199,7 +199,7 @@ export class VariantKeys {
     const start = text + unsignedAt(bytes, 1 + (id + 1) * this.#width, this.#width, text)
     const end = checkPosition(text + unsignedAt(bytes, 1 + (id + 2) * this.#width, this.#width, text), bytes.length)
     this.#budget.spend(end - checkPosition(start, end))
-    this.#names[id] = decodeUtf8(bytes, start, end)
+    this.#names[id] = decodeUtf8(bytes, start, end, lenient)
     return this.#names[id]
   }
 }

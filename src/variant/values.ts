@@ -40,7 +40,7 @@ export function variantValues(vector: VariantVector, start: number, end: number,
     }
     const object: Record<string, unknown> = {}
     for (let i = 0; i < container.count; i++) {
-      const name = keys.nameOf(container.keyIdOf(i))
+      const name = keys.nameOf(container.keyIdOf(i), form.lenient)
       if (Object.hasOwn(object, name)) throw corrupt('A variant object has the same key twice')
       setOwn(object, name, decode(bytes, container.startOf(i), container.end, keys))
     }
@@ -56,7 +56,7 @@ export function variantValues(vector: VariantVector, start: number, end: number,
 
 function primitiveValue(type: DataType, value: Scalar, form: ValueForm): unknown {
   if (typeof value === 'object') {
-    if (type.kind === 'string') return decodeUtf8(value, 0, value.length)
+    if (type.kind === 'string') return decodeUtf8(value, 0, value.length, form.lenient)
     return type.kind === 'uuid' ? uuidText(value, 0) : binaryValue(value, 0, value.length, form)
   }
   switch (type.kind) {

@@ -2,7 +2,9 @@ import { describeType, type Field } from '../common/data-type.ts'
 import { badQuery } from '../common/errors.ts'
 import { indexOfField, labelled } from './names.ts'
 import { INSPECT, printable } from './sequence.ts'
+import { trim } from './trim.ts'
 import { rowsOf } from './values/convert.ts'
+import { resolveForm } from './values/form.ts'
 import type { ValueOptions, Vector } from './vector.ts'
 
 /** Whole rows, as one vector for each column. `Row` is what `toRows()` is declared to give; it is not checked. */
@@ -21,11 +23,13 @@ class VectorBatch implements Batch {
   readonly schema: readonly Field[]
   readonly numRows: number
   #vectors: readonly Vector[] | undefined
+  #defaults: ValueOptions | undefined
 
-  constructor(schema: readonly Field[], columns: readonly Vector[], numRows: number) {
+  constructor(schema: readonly Field[], columns: readonly Vector[], numRows: number, defaults?: ValueOptions) {
     this.schema = schema
     this.numRows = numRows
     this.#vectors = columns
+    this.#defaults = defaults
   }
 
   get #columns(): readonly Vector[] {
@@ -37,6 +41,18 @@ class VectorBatch implements Batch {
     if (#vectors in batch) batch.#vectors = undefined
   }
 
+  static finish(batch: Batch, defaults: ValueOptions | undefined): Batch {
+    if (#vectors in batch) {
+      batch.#vectors = batch.#columns.map(trim)
+      batch.#defaults = defaults
+    }
+    return batch
+  }
+
+  static defaultsOf(batch: Batch | undefined): ValueOptions | undefined {
+    return batch && #defaults in batch ? batch.#defaults : undefined
+  }
+
   static columnsOf(batch: Batch): readonly Vector[] {
     if (typeof batch === 'object' && batch !== null && #columns in batch) return batch.#columns
     if (!Array.isArray(batch?.schema) || typeof batch.column !== 'function') throw badQuery('Expected a batch')
@@ -44,11 +60,14 @@ class VectorBatch implements Batch {
   }
 
   column(name: string): Vector {
-    return labelled(this.#columns[indexOfField(this.schema, name, 'column')], [name])
+    return labelled(this.#columns[indexOfField(this.schema, name, 'column')], {
+      path: [name],
+      defaults: this.#defaults,
+    })
   }
 
   toRows<Row = Record<string, unknown>>(options?: ValueOptions): Row[] {
-    return rowsOf([this], columnsOf, options) as Row[]
+    return rowsOf([this], columnsOf, resolveForm(options, this.#defaults)) as Row[]
   }
 
   [INSPECT](): string {
@@ -56,8 +75,27 @@ class VectorBatch implements Batch {
   }
 }
 
-export function createBatch(schema: readonly Field[], columns: readonly Vector[], numRows: number): Batch {
-  return new VectorBatch(schema, columns, numRows)
+/** `defaults` apply to every conversion of the batch and of its vectors to JavaScript values. */
+export function createBatch(
+  schema: readonly Field[],
+  columns: readonly Vector[],
+  numRows: number,
+  defaults?: ValueOptions,
+): Batch {
+  return new VectorBatch(schema, columns, numRows, defaults)
+}
+
+/**
+ * Readies a new batch for users, in place, and gives it its value defaults. They loop over whole buffers and children,
+ * so each is cut to the batch's own rows.
+ */
+export function finishBatch(batch: Batch, defaults: ValueOptions | undefined): Batch {
+  return VectorBatch.finish(batch, defaults)
+}
+
+/** The value options that a batch was given as its defaults. */
+export function defaultsOf(batch: Batch | undefined): ValueOptions | undefined {
+  return VectorBatch.defaultsOf(batch)
 }
 
 /** A batch's vectors in schema order. */

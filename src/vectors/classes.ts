@@ -1,15 +1,17 @@
 import { type DataType, describeType, type StructType, type VariantType } from '../common/data-type.ts'
 import { badQuery, ParquetError } from '../common/errors.ts'
 import { getBit } from './bitmap.ts'
+import { matrixOf } from './matrix.ts'
 import { indexOfField, labelled, labelOf } from './names.ts'
 import { derive, type Parts } from './parts.ts'
 import { checkIndex, INSPECT, type Inspect, inspectValues } from './sequence.ts'
 import { sliceVector } from './slice.ts'
 import { spread } from './spread.ts'
+import { trim } from './trim.ts'
 import { arrayClassOf, valuesByteLength, viewAs } from './typed-arrays.ts'
 import { type VariantDecoder, valuesOf } from './values/convert.ts'
 import type { ValueForm } from './values/form.ts'
-import type { ValueOptions, Vector } from './vector.ts'
+import type { Matrix, ValueOptions, Vector } from './vector.ts'
 
 const ITERATION_STEP = 1024
 
@@ -69,7 +71,7 @@ export class BaseArray {
     let reason = `Expected a vector of kind ${String(kind)}, but this one is of kind ${this.kind}`
     if (describeType(this.type) !== this.kind) reason += `, holding ${describeType(this.type)}`
     if (kind === this.type.kind) reason += `; scan with dictionaries: 'expand' to get ${kind} vectors only`
-    throw new ParquetError('BAD_QUERY', reason, { path: labelOf(this) })
+    throw new ParquetError('BAD_QUERY', reason, { path: labelOf(this).path })
   }
 
   [INSPECT](_depth: number, options: object, inspect: Inspect): string {
@@ -96,6 +98,10 @@ export class BytesArray extends BaseArray {
     this.offsets = parts.offsets as Int32Array
     this.data = parts.values as Uint8Array
   }
+
+  bytes(row: number): Uint8Array | null {
+    return this.isNull(row) ? null : this.data.subarray(this.offsets[row], this.offsets[row + 1])
+  }
 }
 
 export class DictionaryArray extends BaseArray {
@@ -117,6 +123,16 @@ export class ListArray extends BaseArray {
     super(type, parts)
     this.offsets = parts.offsets as Int32Array
     this.child = childAt(parts, 0)
+  }
+
+  items(row?: number): Vector {
+    if (row !== undefined) checkIndex(row, this.length)
+    const items = trim(sliceVector(this.child, this.offsets[row ?? 0], this.offsets[(row ?? this.length - 1) + 1]))
+    return labelled(items, labelOf(this))
+  }
+
+  toMatrix(): Matrix {
+    return matrixOf(this.type, [this as Vector], labelOf(this).path)
   }
 }
 
@@ -147,11 +163,12 @@ export class StructArray extends BaseArray {
 
   field(name: string): Vector {
     const index = indexOfField((this.type as StructType).fields, name, 'field')
-    const path = [...(labelOf(this) ?? []), name]
-    if (!this.structOffsets || !this.validity) return labelled(this.children[index], path)
+    const { path = [], defaults } = labelOf(this)
+    const label = { path: [...path, name], defaults }
+    if (!this.structOffsets || !this.validity) return labelled(this.children[index], label)
     this.#aligned ??= []
     this.#aligned[index] ??= spread(this.children[index], this.validity, this.length)
-    return labelled(this.#aligned[index], path)
+    return labelled(this.#aligned[index], label)
   }
 }
 

@@ -1,5 +1,7 @@
 import type { Field } from '../common/data-type.ts'
 import { badQuery } from '../common/errors.ts'
+import { childrenOf } from './parts.ts'
+import type { ValueOptions, Vector } from './vector.ts'
 
 const NAMES_SHOWN = 20
 
@@ -13,15 +15,29 @@ export function indexOfField(fields: readonly Field[], name: string, what: 'colu
   throw badQuery(`No ${what} is named ${JSON.stringify(String(name))}; ${known}`)
 }
 
-// Vectors are shared between batches and carry no name. This map keeps the path by which each was last looked up.
-const paths = new WeakMap<object, readonly string[]>()
+/** What a vector takes from the batch that it was looked up in. */
+interface Label {
+  /** The path that errors give. */
+  readonly path?: readonly string[]
+  /** The defaults for its JavaScript values. */
+  readonly defaults?: ValueOptions
+}
 
-/** Records the path that errors about this vector should give. */
-export function labelled<V extends object>(vector: V, path: readonly string[] | undefined): V {
-  if (path) paths.set(vector, path)
+// Vectors are shared between batches and carry no name. This map keeps the label with which each was last looked up.
+const labels = new WeakMap<object, Label>()
+
+/** Records a vector's label. The defaults go to the vectors inside it too, since users reach those as properties. */
+export function labelled(vector: Vector, label: Label): Vector {
+  const { defaults } = label
+  if (defaults !== labelOf(vector).defaults) {
+    for (const inner of vector.kind === 'dictionary' ? [vector.dictionary] : childrenOf(vector)) {
+      labelled(inner, { defaults })
+    }
+  }
+  labels.set(vector, label)
   return vector
 }
 
-export function labelOf(vector: object): readonly string[] | undefined {
-  return paths.get(vector)
+export function labelOf(vector: object): Label {
+  return labels.get(vector) ?? {}
 }

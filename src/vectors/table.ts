@@ -1,10 +1,14 @@
-import type { DataType, Field } from '../common/data-type.ts'
+import { type DataType, describeType, type Field } from '../common/data-type.ts'
+import { badQuery } from '../common/errors.ts'
 import type { Metrics } from '../common/metrics.ts'
-import { type Batch, columnsOf, describeRows } from './batch.ts'
+import { splitPath } from '../common/split-path.ts'
+import { type Batch, columnsOf, defaultsOf, describeRows } from './batch.ts'
+import { matrixOf } from './matrix.ts'
 import { indexOfField } from './names.ts'
 import { checkIndex, INSPECT, type Inspect, inspectValues } from './sequence.ts'
 import { chunkValuesOf, rowsOf } from './values/convert.ts'
-import type { ValueOptions, Values, Vector } from './vector.ts'
+import { resolveForm } from './values/form.ts'
+import type { Matrix, ValueOptions, Values, Vector } from './vector.ts'
 
 /** All the batches of a scan. `Row` is what `toRows()` is declared to give; it is not checked. */
 export interface Table<Row = Record<string, unknown>> {
@@ -16,8 +20,8 @@ export interface Table<Row = Record<string, unknown>> {
   readonly batches: readonly Batch<Row>[]
   /** What the scan read and skipped. */
   readonly metrics: Metrics
-  /** A top-level column by its exact name. An unknown name is an error. */
-  column(name: string): Column
+  /** A top-level column, or a path through structs such as 'shop.city'. An unknown name is an error. */
+  column(path: string | readonly string[]): Column
   /** Every row as a plain object. */
   toRows<As = Row>(options?: ValueOptions): As[]
 }
@@ -26,6 +30,8 @@ export interface Table<Row = Record<string, unknown>> {
 export interface Column extends Values {
   /** One vector per batch; nothing is concatenated. */
   readonly chunks: readonly Vector[]
+  /** Copies lists of numbers into one typed array. They must all have one length, and no nulls. */
+  toMatrix(): Matrix
 }
 
 class ChunkedColumn implements Column {
@@ -34,8 +40,10 @@ class ChunkedColumn implements Column {
   readonly length: number = 0
   readonly nullCount: number = 0
   readonly #starts: number[] = []
+  readonly #path: readonly string[]
 
-  constructor(type: DataType, chunks: readonly Vector[]) {
+  constructor(type: DataType, chunks: readonly Vector[], path: readonly string[]) {
+    this.#path = path
     this.type = type
     this.chunks = chunks
     for (const chunk of chunks) {
@@ -58,6 +66,10 @@ class ChunkedColumn implements Column {
 
   toArray(options?: ValueOptions): unknown[] {
     return chunkValuesOf(this.chunks, options)
+  }
+
+  toMatrix(): Matrix {
+    return matrixOf(this.type, this.chunks, this.#path)
   }
 
   *[Symbol.iterator](): Iterator<unknown> {
@@ -83,19 +95,33 @@ class BatchTable implements Table {
     this.metrics = metrics
   }
 
-  column(name: string): Column {
-    let column = this.#columns.get(name)
-    if (!column) {
-      const { type } = this.schema[indexOfField(this.schema, name, 'column')]
-      const chunks = this.batches.map(batch => batch.column(name))
-      column = new ChunkedColumn(type, chunks)
-      this.#columns.set(name, column)
-    }
+  column(path: string | readonly string[]): Column {
+    const key = typeof path === 'string' ? `.${path}` : JSON.stringify(path)
+    const column = this.#columns.get(key) ?? this.#find(path)
+    this.#columns.set(key, column)
     return column
   }
 
+  #find(path: string | readonly string[]): Column {
+    const { schema } = this
+    const isDotted = typeof path === 'string' && !schema.some(field => field.name === path)
+    const [first, ...rest] = isDotted ? splitPath(path) : [path].flat()
+    let { type } = schema[indexOfField(schema, first, 'column')]
+    let chunks = this.batches.map(batch => batch.column(first))
+    for (const name of rest) {
+      if (type.kind !== 'struct') {
+        throw badQuery(
+          `The path of a table's column can only pass through structs, and "${name}" follows ${describeType(type)}`,
+        )
+      }
+      type = type.fields[indexOfField(type.fields, name, 'field')].type
+      chunks = chunks.map(chunk => chunk.as('struct').field(name))
+    }
+    return new ChunkedColumn(type, chunks, [first, ...rest])
+  }
+
   toRows<Row = Record<string, unknown>>(options?: ValueOptions): Row[] {
-    return rowsOf(this.batches, columnsOf, options) as Row[]
+    return rowsOf(this.batches, columnsOf, resolveForm(options, defaultsOf(this.batches[0]))) as Row[]
   }
 
   [INSPECT](): string {

@@ -3,6 +3,7 @@ import { byteWidthOf, type DataType } from '../common/data-type.ts'
 import type { AnyFixedVector, Layouts } from './vector.ts'
 
 export interface ArrayClass<T> {
+  new (length: number): T
   new (buffer: ArrayBufferLike, byteOffset: number, length: number): T
   readonly BYTES_PER_ELEMENT: number
 }

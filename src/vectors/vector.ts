@@ -15,6 +15,11 @@ export interface ValueOptions {
   maps?: 'map' | 'object' | 'entries'
   /** A preset whose rows survive JSON.stringify with nothing lost. Default: false. */
   json?: boolean
+  /**
+   * Invalid UTF-8 becomes U+FFFD, and a time beyond the range of Date the first or last Date, in place of an error.
+   * Default: false.
+   */
+  lenient?: boolean
 }
 
 /** The JavaScript values of a kind, in every form that value options can choose. */
@@ -93,6 +98,8 @@ export interface BytesVector<K> extends BaseVector<K> {
   readonly offsets: Int32Array
   /** The bytes of all rows, end to end. Strings are UTF-8. */
   readonly data: Uint8Array
+  /** One row's bytes as a view of `data`, not a copy, or null. An index out of range is an error. */
+  bytes(row: number): Uint8Array | null
 }
 
 /** A vector whose rows refer to the entries of a dictionary. Its `type` is that of the entries. */
@@ -107,15 +114,29 @@ export interface DictionaryVector extends BaseVector<'dictionary'> {
 export interface ListVector extends BaseVector<'list'> {
   /** Row i is the slots of `child` from `offsets[i]` to `offsets[i + 1]`. */
   readonly offsets: Int32Array
-  /** The items of all lists, end to end. After `slice` it may hold those of other rows too. */
+  /** The items of all lists, end to end. In a scan's batch it holds no others; after `slice` it may. */
   readonly child: Vector
+  /** The items of these rows alone, or of one row. Values are shared, not copied. A null row has none. */
+  items(row?: number): Vector
+  /** Copies lists of numbers into one typed array. They must all have one length, and no nulls. */
+  toMatrix(): Matrix
+}
+
+/** Rows of numbers, as `toMatrix()` gives them. */
+export interface Matrix {
+  /** Row after row, in the typed array of the items' type. float16 becomes a Float32Array. */
+  values: Layouts[keyof Layouts]
+  /** The number of rows. */
+  rows: number
+  /** The number of values in each row; 0 if there are no rows. */
+  width: number
 }
 
 /** A vector of maps. */
 export interface MapVector extends BaseVector<'map'> {
   /** Row i is the slots of `keys` and `values` from `offsets[i]` to `offsets[i + 1]`. */
   readonly offsets: Int32Array
-  /** The keys of all maps, end to end. */
+  /** The keys of all maps, end to end. In a scan's batch it holds no others; after `slice` it may. */
   readonly keys: Vector
   /** The value for each slot of `keys`. */
   readonly values: Vector

@@ -1,9 +1,10 @@
 import { describe, expect, test } from 'vitest'
 import { describeType } from '../../src/common/data-type.ts'
+import { splitPath } from '../../src/common/split-path.ts'
 import { fieldsOf, leafTypesOf } from '../../src/schema/build.ts'
 import { formatPath } from '../../src/schema/format-path.ts'
 import { projectFields, projectType } from '../../src/schema/project.ts'
-import { resolvePath, splitPath } from '../../src/schema/resolve.ts'
+import { resolvePath } from '../../src/schema/resolve.ts'
 import { build, group, leaf, listOf, mapOf } from './support/elements.ts'
 
 const root = build([

@@ -13,6 +13,7 @@ const decimal = (precision, scale) => ({ kind: 'decimal', precision, scale })
 const failure = (code, message) =>
   expect.objectContaining({ name: 'ParquetError', code, message: expect.stringMatching(message) })
 const ISO = { temporal: 'iso' }
+const LENIENT = { lenient: true }
 const JSON_PRESET = { json: true }
 
 test.each([
@@ -42,6 +43,11 @@ test.each([
   [timestamp('us', false), 1_700_000_000_000_001n, ISO, '2023-11-14T22:13:20.000001'],
   [timestamp('ms'), 2n ** 63n - 1n, ISO, '+292278994-08-17T07:12:55.807Z'],
   [timestamp('ms'), 5n, { json: true, temporal: 'raw' }, '5'],
+  ['date', 2 ** 31 - 1, LENIENT, new Date(8.64e15)],
+  ['date', 1 - 2 ** 31, LENIENT, new Date(-8.64e15)],
+  [timestamp('us'), 2n ** 63n - 1n, LENIENT, new Date(8.64e15)],
+  [timestamp('ms'), -(2n ** 63n), LENIENT, new Date(-8.64e15)],
+  ['string', Uint8Array.of(0x61, 0xff, 0xc3, 0xa9), LENIENT, 'a\ufffdé'],
   ['string', '\ufeffmark', {}, '\ufeffmark'],
   ['binary', Uint8Array.of(0, 255, 1), JSON_PRESET, 'AP8B'],
   [
@@ -96,7 +102,7 @@ test.each([
 
 test.each([
   ['int64', 2n ** 53n, { int64: 'number' }, /int64: 'number' cannot hold 9007199254740992/],
-  ['date', 100_000_001, {}, /temporal: 'date' cannot hold \+275760-09-14/],
+  ['date', 100_000_001, {}, /temporal: 'date' cannot hold \+275760-09-14.*lenient: true/],
   [timestamp('us'), 2n ** 63n - 1n, {}, /temporal: 'date' cannot hold/],
   [time('ms'), -1, ISO, /temporal: 'iso' cannot hold/],
   [
@@ -154,7 +160,15 @@ describe('strings', () => {
     for (const dictionary of [false, true]) {
       const rows = slots.map(bytes => ({ tags: [Uint8Array.from(bytes)] }))
       const batch = batchOf({ s: build(structOf({ tags: listOf('string') }), rows, () => dictionary) })
-      expect(() => batch.toRows()).toThrow(failure('CORRUPT', /UTF-8 \(column s\.tags\)/))
+      expect(() => batch.toRows()).toThrow(failure('CORRUPT', /UTF-8.*lenient: true.*\(column s\.tags\)/))
+    }
+  })
+
+  test('a lenient read replaces bad bytes within their own rows, and does not make a strict one pass', () => {
+    for (const dictionary of [false, true]) {
+      const vector = build('string', ['a', Uint8Array.of(0xc3), Uint8Array.of(0xa9), null, 'é'], () => dictionary)
+      expect(vector.toArray(LENIENT)).toEqual(['a', '\ufffd', '\ufffd', null, 'é'])
+      expect(() => vector.toArray()).toThrow(/not valid UTF-8/)
     }
   })
 })

@@ -53,9 +53,8 @@ export async function aggregate(scan: ScanPlan, options: AggregateOptions): Prom
       const ids = orderedGroups(aggregator, order, offset + limit).subarray(offset)
       const { schema } = aggregation
       const columns = schema.map((_, column) => aggregator.column(column, ids))
-      return createTable(schema, ids.length > 0 ? [createBatch(schema, columns, ids.length)] : [], {
-        ...run.scope.counters,
-      })
+      const batches = ids.length > 0 ? [createBatch(schema, columns, ids.length, scan.provider.values)] : []
+      return createTable(schema, batches, { ...run.scope.counters })
     })
   } finally {
     aggregator.release()

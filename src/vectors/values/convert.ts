@@ -24,17 +24,18 @@ const LONG_LIST = 64
 
 /** Converts rows [start, end) of one vector. */
 export function valuesOf(vector: Vector, start: number, end: number, options?: ValueOptions): unknown[] {
-  const form = resolveForm(options)
+  const { path = [], defaults } = labelOf(vector)
+  const form = resolveForm(options, defaults)
   try {
     return convert(vector, start, end, form)
   } catch (error) {
-    throw prefixPath(labelOf(vector) ?? [], error)
+    throw prefixPath(path, error)
   }
 }
 
 /** Converts all the rows of several vectors into one array. */
 export function chunkValuesOf(chunks: readonly Vector[], options?: ValueOptions): unknown[] {
-  const form = resolveForm(options)
+  const form = resolveForm(options, labelOf(chunks[0]).defaults)
   const values = new Array<unknown>(checkArrayLength(chunks.reduce((length, chunk) => length + chunk.length, 0)))
   let at = 0
   for (const chunk of chunks) {
@@ -50,9 +51,8 @@ export function chunkValuesOf(chunks: readonly Vector[], options?: ValueOptions)
 export function rowsOf<B extends { schema: readonly Field[]; numRows: number }>(
   batches: readonly B[],
   columnsOf: (batch: B) => readonly Vector[],
-  options?: ValueOptions,
+  form: ValueForm,
 ): unknown[] {
-  const form = resolveForm(options)
   const rows = new Array<unknown>(checkArrayLength(batches.reduce((length, batch) => length + batch.numRows, 0)))
   let at = 0
   for (const batch of batches) {

@@ -2,7 +2,7 @@ import { getBit } from '../bitmap.ts'
 import type { DictionaryVector, Vector } from '../vector.ts'
 import type { ValueForm } from './form.ts'
 
-/** Each dictionary's entries converted so far, in the form last used. Strings are the same in every form. */
+/** Each dictionary's entries converted so far, in the form last used. Only `lenient` matters to strings. */
 const converted = new WeakMap<Vector, { formKey: string; entries: unknown[] }>()
 
 /**
@@ -17,7 +17,8 @@ export function dictionaryValues(
   form: ValueForm,
   convertEntry: (index: number) => unknown,
 ): unknown[] {
-  const formKey = dictionary.kind === 'string' ? '' : `${form.int64} ${form.decimals} ${form.temporal} ${form.json}`
+  const formKey =
+    dictionary.kind === 'string' ? `${form.lenient}` : `${form.int64} ${form.decimals} ${form.temporal} ${form.json}`
   let known = converted.get(dictionary)
   if (known?.formKey !== formKey) {
     known = { formKey, entries: new Array(dictionary.length).fill(undefined) }

@@ -38,7 +38,7 @@ export function leafValues(
     case 'boolean':
       return each(slot => getBit(vector.values, slot) === 1)
     case 'string':
-      return withNulls(decodeStrings(vector.offsets, vector.data, start, end), vector.validity, start)
+      return withNulls(decodeStrings(vector.offsets, vector.data, start, end, form.lenient), vector.validity, start)
     case 'binary':
     case 'geometry':
     case 'geography':

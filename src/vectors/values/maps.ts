@@ -18,7 +18,8 @@ export function mapBuilder(
   if (form.maps === 'entries') return entries(keys, values)
   // Map tells objects apart by identity, so equal dates, bytes and structs are found by their JSON.
   const keysAreObjects = typeof keys.find(key => key !== null) === 'object'
-  if (keysAreObjects) return mapsByText(keys, values, convert(vector.keys, { ...JSON_FORM, temporal: 'raw' }))
+  if (keysAreObjects)
+    return mapsByText(keys, values, convert(vector.keys, { ...JSON_FORM, temporal: 'raw', lenient: form.lenient }))
   return (from, to) => {
     const map = new Map<unknown, unknown>()
     for (let i = from; i < to; i++) map.set(keys[i], values[i])

@@ -36,8 +36,15 @@ function floorDivide(value: bigint, divisor: bigint): bigint {
 export function dateValue(days: number, form: ValueForm): Date | string | number {
   if (form.temporal === 'raw') return days
   if (form.temporal === 'iso') return isoDate(days)
-  if (Math.abs(days) * MS_PER_DAY <= MAX_DATE_MS) return new Date(days * MS_PER_DAY)
-  throw cannotHold(form, 'temporal', `${isoDate(days)}, which is outside the range of Date`, "'iso' or 'raw'")
+  const ms = days * MS_PER_DAY
+  return Math.abs(ms) <= MAX_DATE_MS ? new Date(ms) : nearestDate(ms, isoDate(days), form)
+}
+
+/** The first or last Date for a time beyond them, if the form is lenient. */
+function nearestDate(ms: number, text: string, form: ValueForm): Date {
+  if (form.lenient) return new Date(Math.sign(ms) * MAX_DATE_MS)
+  const instead = "'iso' or 'raw', or lenient: true for the nearest Date"
+  throw cannotHold(form, 'temporal', `${text}, which is outside the range of Date`, instead)
 }
 
 export function timeValue(value: number | bigint, unit: TimeUnit, form: ValueForm): string | number | bigint {
@@ -51,9 +58,7 @@ export function timestampValue(value: bigint, type: { unit: TimeUnit; utc: boole
   if (form.temporal === 'raw') return int64Value(value, form)
   if (form.temporal === 'iso') return isoTimestamp(value, type.unit, type.utc)
   const ms = Number(floorDivide(value, BigInt(UNITS_PER_MS[type.unit])))
-  if (Math.abs(ms) <= MAX_DATE_MS) return new Date(ms)
-  const text = isoTimestamp(value, type.unit, type.utc)
-  throw cannotHold(form, 'temporal', `${text}, which is outside the range of Date`, "'iso' or 'raw'")
+  return Math.abs(ms) <= MAX_DATE_MS ? new Date(ms) : nearestDate(ms, isoTimestamp(value, type.unit, type.utc), form)
 }
 
 function isoTimestamp(value: bigint, unit: TimeUnit, utc: boolean): string {

@@ -1,6 +1,6 @@
-import { childrenOf, derive, mapChildren } from '../vectors/parts.ts'
-import { sliceVector } from '../vectors/slice.ts'
-import { isBytesVector, type Vector } from '../vectors/vector.ts'
+import { childrenOf, derive, mapChildren } from './parts.ts'
+import { sliceVector } from './slice.ts'
+import { isBytesVector, type Vector } from './vector.ts'
 
 /** Makes this vector's own offsets start at 0 and cuts its data or children to what they span. Values are shared. */
 export function trimLevel<V extends Vector>(vector: V): V
