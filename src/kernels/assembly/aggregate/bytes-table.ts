@@ -1,5 +1,4 @@
 // A hash table that numbers distinct byte strings from 1, and keeps them as Arrow's offsets and data.
-// biome-ignore lint/style/useImportType: AssemblyScript has no type imports
 import { allocateZeros, Block, clear, MULTIPLIER, newBlock, reserve, seed } from './memory'
 import { hash, hashSlotsFor } from './word-table'
 

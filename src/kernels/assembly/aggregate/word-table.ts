@@ -1,6 +1,5 @@
 // A table that numbers distinct words, or distinct pairs of ids, from 1 in the order in which they are first seen.
 // Keys that lie close together index the slots directly; others are hashed, with linear probing.
-// biome-ignore lint/style/useImportType: AssemblyScript has no type imports
 import { allocateZeros, Block, clear, limit, MULTIPLIER, newBlock, powerOfTwo, reserve, seed } from './memory'
 
 @unmanaged
