@@ -11,11 +11,10 @@ const LAYERS =
   )
 const NODE_ONLY = /\.node\.ts$|^(cli|bullmq)\//
 const NOT_CHECKED = /^kernels\/assembly\/|^(kernels|workers)\/generated\//
-/** Statements that start a line, and import() of a literal. The first group is set where only types are imported. */
-const IMPORT = /^(?:import|export)( type)?\s(?:[\w\s{},*$]*\sfrom\s)?'([^']+)'|\bimport\(\s*'([^']+)'\s*\)/gm
+/** Statements that start a line, and import() of a literal. */
+const IMPORT = /^(?:import|export)(?: type)?\s(?:[\w\s{},*$]*\sfrom\s)?'([^']+)'|\bimport\(\s*'([^']+)'\s*\)/gm
 
-const withTypes = process.argv.includes('--types')
-const root = process.argv.slice(2).find(argument => argument !== '--types') ?? 'src'
+const root = process.argv[2] ?? 'src'
 const files = readdirSync(root, { recursive: true })
   .map(file => file.replaceAll('\\', '/'))
   .filter(file => file.endsWith('.ts') && !NOT_CHECKED.test(file))
@@ -32,7 +31,7 @@ function targetsOf(file, specifier) {
 const needs = new Map(files.map(file => [file, []]))
 for (const file of files) {
   if (layerOf(file) < 0) problems.push(`${file} is in no layer`)
-  for (const [, typeOnly, eager, lazy] of readFileSync(`${root}/${file}`, 'utf8').matchAll(IMPORT)) {
+  for (const [, eager, lazy] of readFileSync(`${root}/${file}`, 'utf8').matchAll(IMPORT)) {
     const specifier = eager ?? lazy
     const targets = targetsOf(file, specifier)
     const isNodeOnly = isBuiltin(specifier) || (targets.length === 1 && NODE_ONLY.test(targets[0]))
@@ -40,7 +39,7 @@ for (const file of files) {
     for (const target of targets.filter(target => !NOT_CHECKED.test(target))) {
       if (!needs.has(target)) problems.push(`${file} imports ${target}, which does not exist`)
       else if (layerOf(target) > layerOf(file)) problems.push(`${file} imports ${target}, from a higher layer`)
-      else if (withTypes || !typeOnly) needs.get(file).push(target)
+      else needs.get(file).push(target)
     }
   }
 }
