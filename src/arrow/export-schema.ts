@@ -1,17 +1,22 @@
 import * as arrow from 'apache-arrow'
 import { byteWidthOf, type DataType, type Field, type TimeUnit } from '../common/data-type.ts'
+import { type FieldPath, ITEM, KEY, VALUE } from '../common/field-path.ts'
 import { type ArrowHint, arrowHintOf, FROM_ARROW_KEY } from '../schema/arrow-hint.ts'
+import { convertedUnitOf } from '../schema/durations.ts'
 import { findByName } from '../schema/find-by-name.ts'
 import { EXTENSION_METADATA, EXTENSION_NAME, markersOf } from './extensions.ts'
 import { originalSchema } from './original-schema.ts'
 
 interface ExportContext {
   readonly hint: ArrowHint | undefined
+  /** The path of the field that is being exported. */
+  readonly path: FieldPath
   /** Present when strings are to be dictionaries. */
   readonly nextDictionaryId?: () => number
 }
 
-const UNITS: Record<TimeUnit, arrow.TimeUnit> = {
+const UNITS: Record<TimeUnit | 's', arrow.TimeUnit> = {
+  s: arrow.TimeUnit.SECOND,
   ms: arrow.TimeUnit.MILLISECOND,
   us: arrow.TimeUnit.MICROSECOND,
   ns: arrow.TimeUnit.NANOSECOND,
@@ -45,7 +50,11 @@ export function exportSchema(fields: readonly Field[], stringsAsDictionaries: bo
     const hint = arrowHintOf(field)
     const original = originalSchema(hint)
     metadata ??= original?.metadata
-    return exportField(field, original && findByName(original.fields, field.name), { hint, nextDictionaryId })
+    return exportField(field, original && findByName(original.fields, field.name), {
+      hint,
+      path: [field.name],
+      nextDictionaryId,
+    })
   })
   return new arrow.Schema(exported, new Map(metadata))
 }
@@ -71,11 +80,15 @@ function storageName(type: arrow.DataType | undefined): string {
 
 function exportType(type: DataType, original: arrow.DataType | undefined, context: ExportContext): arrow.DataType {
   const originals = original?.children ?? []
+  const below = (step: string): ExportContext => ({ ...context, path: [...context.path, step] })
   switch (type.kind) {
-    case 'int64':
+    case 'int64': {
+      const unit = convertedUnitOf(context.hint, context.path)
+      if (unit) return new arrow.Duration(UNITS[unit])
       return arrow.DataType.isDuration(original) && original.unit in arrow.TimeUnit
         ? new arrow.Duration(original.unit)
         : new arrow.Int64()
+    }
     case 'string':
       if (!context.nextDictionaryId) return new arrow.Utf8()
       return new arrow.Dictionary(new arrow.Utf8(), new arrow.Int32(), context.nextDictionaryId())
@@ -92,17 +105,19 @@ function exportType(type: DataType, original: arrow.DataType | undefined, contex
       return new arrow.Timestamp(UNITS[type.unit], type.utc ? zone || 'UTC' : null)
     }
     case 'list':
-      return new arrow.List(exportField(type.item, originals[0], context))
+      return new arrow.List(exportField(type.item, originals[0], below(ITEM)))
     case 'map': {
       const [key, value] = originals[0]?.type.children ?? []
       const entry = new arrow.Struct([
-        exportField({ ...type.key, name: 'key', nullable: false }, key, context),
-        exportField({ ...type.value, name: 'value' }, value, context),
+        exportField({ ...type.key, name: 'key', nullable: false }, key, below(KEY)),
+        exportField({ ...type.value, name: 'value' }, value, below(VALUE)),
       ])
       return new arrow.Map_(new arrow.Field('entries', entry, false))
     }
     case 'struct':
-      return new arrow.Struct(type.fields.map(field => exportField(field, findByName(originals, field.name), context)))
+      return new arrow.Struct(
+        type.fields.map(field => exportField(field, findByName(originals, field.name), below(field.name))),
+      )
     case 'variant':
       return new arrow.Struct(['metadata', 'value'].map(name => new arrow.Field(name, new arrow.Binary(), false)))
     default:

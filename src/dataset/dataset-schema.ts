@@ -2,89 +2,131 @@
 // and for a requested schema; a lone file's own schema needs none of it.
 
 import type { DataType, Field } from '../common/data-type.ts'
-import { locate, ParquetError } from '../common/errors.ts'
-import { unifyFields } from '../compute/unify.ts'
+import type { RunScope } from '../scan/run-scope.ts'
 import { withArrowHint } from '../schema/arrow-hint.ts'
-import { fieldsOf } from '../schema/build.ts'
+import { fieldWithUnits } from '../schema/durations.ts'
 import { findByName } from '../schema/find-by-name.ts'
-import type { LoadedFile } from './file.ts'
+import { type LoadedFile, mapFiles, type ParquetFile } from './file.ts'
 import { type DatasetSchema, FileView } from './file-view.ts'
-import { columnsByName } from './partition-folders.ts'
+import { matchFile } from './match-file.ts'
+import { SchemaMerger } from './merge-schemas.ts'
+import type { OpenOptions } from './options.ts'
+import { columnsByName, type FolderValues, normalizeFolders } from './partition-folders.ts'
 
 export { checkFields } from '../schema/check-fields.ts'
 
+/** The most files that are asked for the type of a column that has no values in the first. */
+const FILES_SEARCHED = 64
+/** What pandas and Dask call the index that they store even for a frame without columns. */
+const INDEX_NAME = /^__(index_level_\d+|null_dask_index)__$/
+
 /**
- * Builds the schema from `loaded`: the first file or, to merge their schemas, all of them. A folder's key that is also
- * a stored column is left to the files, which may know more than the folder says.
+ * Reads the footers that the schema depends on, and builds it. A folder's key that is also a stored column is left to
+ * the files, which may know more than the folder says.
  */
-export function datasetSchemaOf(
-  loaded: readonly LoadedFile[],
-  folderValues: readonly ReadonlyMap<string, string | null>[],
-  requested: readonly Field[] | undefined,
-): DatasetSchema {
-  const [first] = loaded
-  let stored = loaded.length > 1 ? mergedFields(loaded) : fieldsOf(first.root)
+export async function datasetSchemaOf(
+  files: readonly ParquetFile[],
+  folderNames: readonly FolderValues[],
+  { schema: requested, mergeSchemas }: OpenOptions,
+  scope: RunScope,
+): Promise<DatasetSchema> {
+  const isUnion = mergeSchemas === true && !requested && files.length > 1
+  const { first, merged } = await (isUnion ? mergeAll(files, scope) : mergeFirst(files, requested, scope))
+  const { notes } = merged
+  let stored = merged.fields
+  if (!requested) {
+    if (!isUnion && files.length > 1) stored = nullableFields(stored)
+    withArrowHint(stored, first.footer.keyValues)
+    const timed = new Set(notes.filter(note => note.unit).map(note => note.path[0]))
+    if (timed.size > 0) stored = stored.map(field => (timed.has(field.name) ? fieldWithUnits(field, notes) : field))
+  }
+  const folderValues = normalizeFolders(folderNames, requested)
   const isFolderColumn = (name: string): boolean =>
     !findByName(stored, name) && (!requested || findByName(requested, name) !== undefined)
   const values = folderValues.map(map => new Map([...map].filter(([name]) => isFolderColumn(name))))
   const folders = columnsByName(values, requested)
-  if (!requested) {
-    if (loaded.length < folderValues.length) stored = stored.map(nullableField)
-    withArrowHint(stored, first.footer.keyValues)
-  }
-  const ownOrigin = loaded.length === 1 ? first.source.name : 'the merged schema'
+  const ownOrigin = isUnion ? 'the merged schema' : first.source.name
   const schema: DatasetSchema = {
     fields:
       requested ?? (folders.size === 0 ? stored : [...stored, ...Array.from(folders.values(), ({ field }) => field)]),
     folders,
     origin: requested ? 'the requested schema' : ownOrigin,
     isRequested: requested !== undefined,
+    notes: requested ? notes.filter(note => note.unit).map(note => ({ ...note, origin: first.source.name })) : notes,
     // Only some writers store the keys of folders. A file that lacks such a column takes it from its folder.
-    viewOf(file, index) {
+    viewOf(loaded, index) {
+      const { file, conversions } = matchFile(loaded, schema)
       const isLacking = (name: string) =>
         !folders.has(name) && findByName(schema.fields, name) && !findByName(file.root.children, name)
       const texts = [...folderValues[index]].filter(([name]) => isLacking(name))
-      if (texts.length === 0) return undefined
+      if (texts.length === 0) return new FileView(file, schema, index, conversions)
       for (const [name, column] of folders) texts.push([name, column.text(index)])
-      return new FileView(file, { ...schema, folders: columnsByName([new Map(texts)], schema.fields) }, 0)
+      return new FileView(file, { ...schema, folders: columnsByName([new Map(texts)], schema.fields) }, 0, conversions)
     },
   }
   return schema
 }
 
-/** The union of the files' schemas. A conflict names the two files that have it. */
-function mergedFields(files: readonly LoadedFile[]): readonly Field[] {
-  let merged = fieldsOf(files[0].root)
-  for (const [position, file] of files.entries()) {
-    try {
-      if (position > 0) merged = unifyFields(merged, fieldsOf(file.root))
-    } catch (error) {
-      const { reason, location } = locate(error, { file: file.source.name })
-      const other = files.slice(0, position).find(earlier => clashes(earlier, file)) ?? files[0]
-      const message = `The field ${location.path?.join('.')} differs between ${other.source.name} and ${file.source.name}. ${reason}`
-      throw new ParquetError('SCHEMA_MISMATCH', message, location, { cause: error })
-    }
-  }
-  return merged
+interface MergedFiles {
+  /** The first file that has columns. */
+  readonly first: LoadedFile
+  readonly merged: SchemaMerger
 }
 
-function clashes(a: LoadedFile, b: LoadedFile): boolean {
-  try {
-    unifyFields(fieldsOf(a.root), fieldsOf(b.root))
-    return false
-  } catch {
-    return true
-  }
+async function mergeAll(files: readonly ParquetFile[], scope: RunScope): Promise<MergedFiles> {
+  const loaded = await mapFiles(files, scope, file => file.load(scope))
+  const used = loaded.some(hasColumns) ? loaded.filter(hasColumns) : loaded
+  return { first: used[0], merged: new SchemaMerger(used, true) }
 }
 
-/** Makes a field nullable throughout, since a file not yet seen may lack any part or allow nulls in it. */
+/** Takes the fields of the first file that has any, and reads on only while the type of one is still unknown. */
+async function mergeFirst(
+  files: readonly ParquetFile[],
+  requested: readonly Field[] | undefined,
+  scope: RunScope,
+): Promise<MergedFiles> {
+  let next = 1
+  let first = await files[0].load(scope)
+  while (!hasColumns(first) && next < files.length) first = await files[next++].load(scope)
+  if (requested) first = matchFile(first, { fields: requested, folders: new Map(), origin: '', isRequested: true }).file
+  const loaded = [first]
+  let merged = new SchemaMerger(loaded, false)
+  const end = requested ? next : Math.min(files.length, next - 1 + FILES_SEARCHED)
+  for (let count = 1; merged.hasPlaceholders && next < end; next += count, count *= 2) {
+    // A file that cannot be read is reported by the scan that needs it.
+    const more = await mapFiles(files.slice(next, Math.min(end, next + count)), scope, file =>
+      file.load(scope).catch(() => scope.signal.throwIfAborted()),
+    )
+    for (const file of more) if (file) loaded.push(file)
+    merged = new SchemaMerger(loaded, false)
+  }
+  return { first, merged }
+}
+
+function hasColumns({ root, footer }: LoadedFile): boolean {
+  return root.children.some(({ name }) => footer.numRows > 0 || !INDEX_NAME.test(name))
+}
+
+/** Makes fields nullable throughout, since a file not yet seen may lack any part or allow nulls in it. */
+function nullableFields(fields: readonly Field[]): readonly Field[] {
+  const nullable = fields.map(nullableField)
+  return nullable.every((field, i) => field === fields[i]) ? fields : nullable
+}
+
 function nullableField(field: Field): Field {
   const type = nullableType(field.type)
   return field.nullable && type === field.type ? field : { ...field, type, nullable: true }
 }
 
+/** A type that is nullable throughout already is returned itself, so that files of that type need no conversion. */
 function nullableType(type: DataType): DataType {
-  if (type.kind === 'struct') return { ...type, fields: type.fields.map(nullableField) }
-  if (type.kind === 'list') return { ...type, item: nullableField(type.item) }
-  return type.kind === 'map' ? { ...type, value: nullableField(type.value) } : type
+  if (type.kind === 'struct') {
+    const fields = nullableFields(type.fields)
+    return fields === type.fields ? type : { ...type, fields }
+  }
+  if (type.kind !== 'list' && type.kind !== 'map') return type
+  const inner = type.kind === 'list' ? type.item : type.value
+  const nullable = nullableField(inner)
+  if (nullable === inner) return type
+  return type.kind === 'list' ? { ...type, item: nullable } : { ...type, value: nullable }
 }

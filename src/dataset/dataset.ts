@@ -5,7 +5,7 @@ import type { Source } from '../io/source.ts'
 import { createScan, type Scannable } from '../query/scan.ts'
 import { withRunScope } from '../scan/run-scope.ts'
 import { fieldsOf } from '../schema/build.ts'
-import { type FileMetadata, mapFiles, metadataOf, ParquetFile } from './file.ts'
+import { type FileMetadata, metadataOf, ParquetFile } from './file.ts'
 import { checkOpenOptions, type OpenOptions } from './options.ts'
 import { FileProvider } from './provider.ts'
 
@@ -30,13 +30,16 @@ export async function openFiles(source: Source | readonly Source[], options: Ope
   return withRunScope(options.signal, async scope => {
     const resolved = await resolveSources(source, options)
     const files = resolved.map(({ source }) => new ParquetFile(source, options, limits))
-    const needed = options.mergeSchemas && !options.schema ? files : files.slice(0, 1)
-    const loaded = await mapFiles(needed, scope, file => file.load(scope))
     const folderValues = resolved.map(({ partitionValues }) => partitionValues)
     const isLoneFile = files.length === 1 && folderValues[0].size === 0 && !options.schema
     const schema = isLoneFile
-      ? { fields: fieldsOf(loaded[0].root), folders: new Map(), origin: files[0].source.name, isRequested: false }
-      : (await loadDatasetSchemas()).datasetSchemaOf(loaded, folderValues, options.schema)
+      ? {
+          fields: fieldsOf((await files[0].load(scope)).root),
+          folders: new Map(),
+          origin: files[0].source.name,
+          isRequested: false,
+        }
+      : await (await loadDatasetSchemas()).datasetSchemaOf(files, folderValues, options, scope)
     return new FileProvider(files, schema, limits, options)
   })
 }

@@ -5,7 +5,8 @@ import type { FileSource } from '../io/source.ts'
 import type { ScanPlan } from '../scan/plan.ts'
 import type { Partition } from '../scan/provider.ts'
 import { ParquetFile } from './file.ts'
-import type { FileView } from './file-view.ts'
+import { type DatasetSchema, type FieldNote, FileView } from './file-view.ts'
+import { matchFile } from './match-file.ts'
 import type { OpenOptions } from './options.ts'
 import { columnsByName } from './partition-folders.ts'
 import { FileProvider } from './provider.ts'
@@ -20,6 +21,7 @@ export interface FileReference {
   readonly folders: readonly (readonly [name: string, text: string | null])[]
   readonly schemaOrigin: string
   readonly schemaIsRequested: boolean
+  readonly schemaNotes?: readonly FieldNote[]
 }
 
 export type ReadingOptions = Pick<OpenOptions, 'binaryAsString' | 'int96Unit' | 'verifyChecksums' | 'rebaseLegacyDates'>
@@ -27,7 +29,15 @@ export type ReadingOptions = Pick<OpenOptions, 'binaryAsString' | 'int96Unit' | 
 export function referenceTo({ file, schema, index }: FileView): FileReference {
   const { name, byteLength, version } = file.source
   const folders = Array.from(schema.folders, ([key, column]) => [key, column.text(index)] as const)
-  return { name, byteLength, version, folders, schemaOrigin: schema.origin, schemaIsRequested: schema.isRequested }
+  return {
+    name,
+    byteLength,
+    version,
+    folders,
+    schemaOrigin: schema.origin,
+    schemaIsRequested: schema.isRequested,
+    schemaNotes: schema.notes,
+  }
 }
 
 export function readingOptionsOf(options: OpenOptions): ReadingOptions {
@@ -44,7 +54,17 @@ export function providerFor(
   options: OpenOptions,
 ): FileProvider {
   const folders = columnsByName([new Map(reference.folders)], fields)
-  const schema = { fields, folders, origin: reference.schemaOrigin, isRequested: reference.schemaIsRequested }
+  const schema: DatasetSchema = {
+    fields,
+    folders,
+    origin: reference.schemaOrigin,
+    isRequested: reference.schemaIsRequested,
+    notes: reference.schemaNotes,
+    viewOf(loaded, index) {
+      const { file, conversions } = matchFile(loaded, schema)
+      return new FileView(file, schema, index, conversions)
+    },
+  }
   return new FileProvider([new ParquetFile(source, options, limits)], schema, limits, options)
 }
 

@@ -2,10 +2,12 @@ import { describeType, type Field } from '../common/data-type.ts'
 import { locate, ParquetError } from '../common/errors.ts'
 import { type FieldPath, stepsOf } from '../common/field-path.ts'
 import { conflictBetween } from '../compute/compatibility.ts'
+import type { DurationUnit, ExactConverter } from '../compute/exact-cast.ts'
 import { nodeAt } from '../schema/build.ts'
 import { findByName } from '../schema/find-by-name.ts'
 import type { ParquetType } from '../schema/parquet-type.ts'
 import { projectType } from '../schema/project.ts'
+import type { Vector } from '../vectors/vector.ts'
 import type { LoadedFile } from './file.ts'
 import type { PartitionColumn } from './partition-folders.ts'
 
@@ -17,8 +19,36 @@ export interface DatasetSchema {
   /** Where the schema came from, for errors: a file's name, or a description. */
   readonly origin: string
   readonly isRequested: boolean
-  /** A view of its own for a file that must take more columns from its folders than `folders` has. */
-  viewOf?(file: LoadedFile, index: number): FileView | undefined
+  /** Undefined in a split from a release that had no notes. */
+  readonly notes?: readonly FieldNote[]
+  /** Matches a file to the schema. Without it, the file's names must be the schema's and its types may only widen. */
+  viewOf?(file: LoadedFile, index: number): FileView
+}
+
+/** What matching files to a field needs, and its type does not say. It survives JSON. */
+export interface FieldNote {
+  readonly path: FieldPath
+  /** The file that gave the field its type, where that is not the schema's origin. */
+  readonly origin?: string
+  /** Set for a duration, which is an int64 that counts this unit. */
+  readonly unit?: DurationUnit
+  /** Set for a timestamp that was stored as INT96. */
+  readonly isInt96?: boolean
+}
+
+/** How one stored column becomes its field, where that takes more than widening and may fail. */
+export interface Conversion {
+  vector(stored: Vector): Vector
+  /** Converts a bound of the column's statistics. Without it they say nothing of the field. */
+  readonly bound?: ExactConverter
+}
+
+/** The conversions of one file. */
+export interface Conversions {
+  /** The conversion of the field at `path`, or of a field above it. */
+  at(path: FieldPath): Conversion | undefined
+  /** Converts the parts of a top-level column that need it. `conform` does the rest. */
+  apply(column: Vector, field: Field): Vector
 }
 
 /** One file seen through its dataset's schema. */
@@ -30,6 +60,7 @@ export class FileView {
     readonly schema: DatasetSchema,
     /** The file's index in the columns of `schema.folders`. */
     readonly index: number,
+    readonly conversions?: Conversions,
   ) {}
 
   /** The stored top-level nodes that `fields` need, cut down to the leaves that they need. */
@@ -48,7 +79,7 @@ export class FileView {
     } catch (error) {
       throw locate(error, { file: this.file.source.name })
     }
-    for (const node of nodes) this.#checkFits(node, findByName(stored, node.name) as Field)
+    if (!this.schema.viewOf) for (const node of nodes) this.#checkFits(node, findByName(stored, node.name) as Field)
     this.#projections.set(fields, nodes)
     return nodes
   }
@@ -57,7 +88,7 @@ export class FileView {
   exactLeafAt(path: FieldPath): ParquetType | undefined {
     const node = this.schema.folders.has(path[0]) ? undefined : nodeAt(this.file.root, path)
     const { field } = this.fieldAt(path)
-    if (!node?.leaf || !field) return undefined
+    if (!node?.leaf || !field || this.conversions?.at(path)) return undefined
     return node.type === field.type || describeType(node.type) === describeType(field.type) ? node : undefined
   }
 
@@ -79,13 +110,9 @@ export class FileView {
   #checkFits(node: ParquetType, field: Field): void {
     const conflict = conflictBetween(node.type, field.type)
     if (!conflict) return
-    const { origin, isRequested } = this.schema
     const file = this.file.source.name
     const path = [field.name, ...conflict.path]
-    const widens = !isRequested && !conflictBetween(conflict.to, conflict.from)
-    const reason =
-      `The field ${path.join('.')} is ${describeType(conflict.from)} in ${file}, but ${describeType(conflict.to)} in ${origin}` +
-      (widens ? '; open with mergeSchemas to read both as the wider type' : '')
+    const reason = `The field ${path.join('.')} is ${describeType(conflict.from)} in ${file}, but ${describeType(conflict.to)} in ${this.schema.origin}`
     throw new ParquetError('SCHEMA_MISMATCH', reason, { file, path })
   }
 }

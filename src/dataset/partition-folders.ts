@@ -7,6 +7,9 @@ import { fullBitmap, newBitmap } from '../vectors/bitmap.ts'
 import { bytesVector, emptyOrNullVector, fixedVector } from '../vectors/create.ts'
 import type { Vector } from '../vectors/vector.ts'
 
+/** The values of the `key=value` folders above one file. */
+export type FolderValues = ReadonlyMap<string, string | null>
+
 /** A column whose values come from `key=value` folders. Files are given by their index. */
 export interface PartitionColumn {
   readonly field: Field
@@ -32,11 +35,38 @@ const INFERRED: readonly (readonly [DataType, RegExp])[] = [
   [{ kind: 'timestamp', unit: 'us', utc: true }, /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d(:?\d\d)?)$/],
 ]
 
+/**
+ * Spells each key one way, as `given` or else the first file does, unless a file has it in two letter cases. Makes
+ * `NULL`, which DuckDB wrote up to 1.4, a null; and `null` too where the other values are not text.
+ */
+export function normalizeFolders(files: readonly FolderValues[], given: readonly Field[] = []): FolderValues[] {
+  const spellings = new Map<string, string | undefined>()
+  for (const keys of [given.map(({ name }) => name), ...files.map(values => values.keys())]) {
+    const seen = new Set<string>()
+    for (const key of keys) {
+      const folded = key.toLowerCase()
+      if (seen.has(folded)) spellings.set(folded, undefined)
+      else if (!spellings.has(folded)) spellings.set(folded, key)
+      seen.add(folded)
+    }
+  }
+  const normalized = files.map(
+    values =>
+      new Map(
+        Array.from(values, ([key, text]) => [spellings.get(key.toLowerCase()) ?? key, text === 'NULL' ? null : text]),
+      ),
+  )
+  const withNulls = normalized.flatMap(values => [...values.keys()].filter(key => values.get(key) === 'null'))
+  for (const key of new Set(withNulls)) {
+    const others = normalized.map(values => values.get(key) ?? 'null').filter(text => text !== 'null')
+    if (isBytes(given.find(({ name }) => name === key)?.type ?? inferType(others))) continue
+    for (const values of normalized) if (values.get(key) === 'null') values.set(key, null)
+  }
+  return normalized
+}
+
 /** One column for each key, outermost first, with its type from `given` if it is there. A file without it has nulls. */
-export function partitionColumns(
-  files: readonly ReadonlyMap<string, string | null>[],
-  given?: readonly Field[],
-): PartitionColumn[] {
+export function partitionColumns(files: readonly FolderValues[], given?: readonly Field[]): PartitionColumn[] {
   const names = new Set(files.flatMap(values => [...values.keys()]))
   return [...names].map(name => {
     const texts = [...new Set(files.map(values => values.get(name)))].filter(text => typeof text === 'string')

@@ -110,15 +110,16 @@ export class RowGroupReader implements PartitionReader {
 
   /** From the stored columns to the dataset's: those of folders and missing ones are added, and types are converted. */
   #asFields(vectors: readonly Vector[], rows: number): Vector[] {
-    const { schema, index } = this.#group.view
+    const { schema, index, conversions } = this.#group.view
     const fields = this.#fields
     const columns: Vector[] = []
     for (let i = 0, next = 0; i < fields.length; i++) {
       const { name, type } = fields[i]
-      const column =
+      const stored =
         this.#nodes[next]?.name === name
           ? vectors[next++]
           : (schema.folders.get(name)?.constant(index, rows) ?? emptyOrNullVector(type, rows, this.#layout))
+      const column = conversions?.apply(stored, fields[i]) ?? stored
       columns.push(column.type === type ? column : conform(column, type, [name], this.#layout))
     }
     return columns

@@ -29,6 +29,16 @@ export function findStatistics(group: DescribedRowGroup, path: FieldPath): LeafS
   const node = nodeAt(root, path)
   const { field, isRepeated } = view.fieldAt(path)
   if (!field) return shreddedStatistics(root, path, statisticsOf)
+  const conversion = view.conversions?.at(path)
+  if (conversion) {
+    const { bound } = conversion
+    if (!bound || !node?.leaf) return undefined
+    const { min, max, exact, valueCount, nullCount } = statisticsOf(node)
+    const [low, high] = [min, max].map(value => (value === undefined ? value : bound(value as number | bigint)))
+    // Without its bounds the column is read, and a value that cannot be converted is reported.
+    const bounds = low !== undefined && high !== undefined && { min: low, max: high, exact }
+    return { ...bounds, valueCount, nullCount, nanCount: node.type.kind.startsWith('float') ? undefined : 0 }
+  }
   // A field that the file lacks is null in every row, unless what it lacks is a conflict that reading must report.
   if (!node) return isRepeated || !endsAtStruct(root, path) ? undefined : { valueCount: numRows, nullCount: numRows }
   if (!node.leaf || !canConvert(node.type, field.type)) return undefined

@@ -5,6 +5,8 @@ import { leavesOf } from '../common/field-path.ts'
 export const ARROW_SCHEMA_KEY = 'ARROW:schema'
 /** Present when the schema is that of data given to `fromArrow`, and no Parquet writer came in between. */
 export const FROM_ARROW_KEY = 'intarsia:fromArrow'
+/** Present when a dataset converts its durations: a JSON object of their units, by path. */
+export const DURATIONS_KEY = 'intarsia:durations'
 
 /** A footer's key-value metadata. */
 export type ArrowHint = ReadonlyMap<string, string | null>
@@ -33,5 +35,5 @@ export function crsKeyOf(crs: string | undefined): string | undefined {
 /** The keys of a hint that say something about these fields. */
 export function hintKeysOf(fields: readonly Field[]): string[] {
   const crsKeys = leavesOf(fields).flatMap(({ field: { type } }) => ('crs' in type ? (crsKeyOf(type.crs) ?? []) : []))
-  return [ARROW_SCHEMA_KEY, FROM_ARROW_KEY, ...crsKeys]
+  return [ARROW_SCHEMA_KEY, FROM_ARROW_KEY, DURATIONS_KEY, ...crsKeys]
 }

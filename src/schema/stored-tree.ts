@@ -32,7 +32,8 @@ export function storedTreeOf(elements: readonly SchemaElement[], limits: Limits)
   const visit = (element: SchemaElement, path: readonly string[], above: Levels): StoredNode => {
     checkLimit(limits, 'schemaDepth', path.length, "The schema's depth")
     const isRoot = path.length === 0
-    const repetition = isRoot ? 'REQUIRED' : element.repetition
+    // Some writers leave REQUIRED out. It is the value 0, so other readers take a missing repetition for it.
+    const repetition = isRoot ? 'REQUIRED' : (element.repetition ?? 'REQUIRED')
     const optional = repetition === 'OPTIONAL'
     const repeated = repetition === 'REPEATED'
     if (!optional && !repeated && repetition !== 'REQUIRED') {

@@ -1,6 +1,7 @@
 import { badQuery, locate, ParquetError } from '../common/errors.ts'
 import { type Limits, resolveLimits } from '../common/limits.ts'
 import { asRowGroup, providerFor } from '../dataset/file-reference.ts'
+import type { FieldNote } from '../dataset/file-view.ts'
 import { checkOpenOptions, type OpenOptions } from '../dataset/options.ts'
 import { resolveSources } from '../io/resolve.ts'
 import type { Source } from '../io/source.ts'
@@ -11,6 +12,7 @@ import type { Member, Provider } from '../scan/provider.ts'
 import { type RunScope, withRunScope } from '../scan/run-scope.ts'
 import { withArrowHint } from '../schema/arrow-hint.ts'
 import { checkFields } from '../schema/check-fields.ts'
+import { hintWithUnits } from '../schema/durations.ts'
 import { footerChecksumOf, SPLIT_VERSION, type SplitContents, type SplitFile } from './splits.ts'
 
 // This module is the door to splits, both for making and for opening them.
@@ -85,7 +87,7 @@ async function openMember(
   const provider = providerFor(file, Object.assign(source, { name }), split.schema, limits, options)
   const loaded = await provider.files[0].load(scope)
   if (footerChecksumOf(loaded) !== file.footerChecksum) throw changed
-  withArrowHint(split.schema, loaded.footer.keyValues)
+  withArrowHint(split.schema, hintWithUnits(loaded.footer.keyValues, file.schemaNotes ?? []))
   const [member] = provider.members
   const wanted = new Set(file.rowGroups)
   const partitions = (await member.partitions(scope)).filter(partition => wanted.has(asRowGroup(partition).index))
@@ -98,12 +100,15 @@ function checkSplit(given: Split): SplitContents {
   const isObject = (value: unknown): boolean => typeof value === 'object' && value !== null
   const isPair = (pair: unknown): boolean =>
     Array.isArray(pair) && typeof pair[0] === 'string' && (pair[1] === null || typeof pair[1] === 'string')
+  const isNote = (note: FieldNote): boolean =>
+    Array.isArray(note?.path) && [undefined, 's', 'ms', 'us', 'ns'].includes(note.unit)
   const isFile = (file: SplitFile): boolean =>
     typeof file?.name === 'string' &&
     typeof file.location === 'string' &&
     Array.isArray(file.rowGroups) &&
     Array.isArray(file.folders) &&
-    file.folders.every(isPair)
+    file.folders.every(isPair) &&
+    (file.schemaNotes === undefined || (Array.isArray(file.schemaNotes) && file.schemaNotes.every(isNote)))
   if (typeof given?.version === 'number' && given.version !== SPLIT_VERSION) {
     const reason = `The split is of version ${given.version}, and this release reads version ${SPLIT_VERSION}`
     throw new ParquetError('UNSUPPORTED', reason)

@@ -2,8 +2,9 @@ import { deepStrictEqual } from 'node:assert'
 import { expect, test } from 'vitest'
 import { conflictBetween } from '../../src/compute/compatibility.ts'
 import { conform } from '../../src/compute/conform.ts'
+import { numberConverter } from '../../src/compute/exact-cast.ts'
 import { mergeVectors } from '../../src/compute/merge.ts'
-import { unifyFields } from '../../src/compute/unify.ts'
+import { unifyTypes } from '../../src/compute/unify.ts'
 import { validateVector } from '../support/validate.ts'
 import { forAll, samples } from '../vectors/arbitraries.ts'
 import { build, EXACT, field, listOf, mapOf, structOf } from '../vectors/build.ts'
@@ -90,22 +91,39 @@ test.each([
   ['null', 'string', 'string'],
   [decimal(5, 0), decimal(5, 4), decimal(9, 4)],
   [timestamp('ms'), timestamp('ns'), timestamp('ns')],
-  [
-    listOf(structOf({ a: 'int8' })),
-    listOf(structOf({ b: 'date', a: 'int16' })),
-    listOf(structOf({ a: 'int16', b: 'date' })),
-  ],
+  ['int64', 'float32', 'float64'],
+  [decimal(10, 2), 'float64', 'float64'],
+  ['int64', decimal(10, 2), decimal(21, 2)],
+  ['uint64', 'int8', decimal(20, 0)],
+  ['string', 'int8', undefined],
+  [decimal(76, 0), decimal(5, 4), undefined],
 ])('unifies %j and %j', (a, b, both) => {
-  expect(unifyFields([field('x', a, false)], [field('x', b)])).toEqual([field('x', both)])
+  expect(unifyTypes(typeOf(a), typeOf(b))).toEqual(both && typeOf(both))
+  expect(unifyTypes(typeOf(b), typeOf(a))).toEqual(both && typeOf(both))
 })
 
-test('unifying makes one-sided fields nullable, and names a field that has no common type', () => {
-  expect(unifyFields([field('a', 'int8', false)], [field('b', 'int8', false)])).toEqual([
-    field('a', 'int8'),
-    field('b', 'int8'),
-  ])
-  const side = kind => [field('s', structOf({ id: kind }))]
-  expect(() => unifyFields(side('uint64'), side('int8'))).toThrow(/uint64 and int8.*column s\.id/)
+test.each([
+  ['int64', 'float64', 2n ** 60n, 2 ** 60],
+  ['int64', 'float64', 2n ** 53n + 1n, undefined],
+  ['int64', 'float64', 2n ** 63n - 1n, undefined],
+  ['int32', 'float32', 2 ** 24 + 1, undefined],
+  ['float64', 'int64', -(2 ** 63), -(2n ** 63n)],
+  ['float64', 'int64', 2 ** 63, undefined],
+  ['float64', 'int32', -0, 0],
+  ['float64', 'uint8', -1, undefined],
+  ['float64', 'int64', 1.5, undefined],
+  ['float64', 'int64', Number.NaN, undefined],
+  ['float64', decimal(30, 20), -0.1, -(10n ** 19n)],
+  ['float32', decimal(5, 2), Math.fround(0.1), 10n],
+  ['float64', decimal(5, 2), 0.001, undefined],
+  ['int64', decimal(5, 2), 999n, 99900n],
+  ['int64', decimal(5, 2), 1000n, undefined],
+  [decimal(5, 2), 'int64', -300n, -3n],
+  [decimal(5, 2), 'int64', 301n, undefined],
+  [decimal(5, 2), 'float64', 110n, 1.1],
+  [decimal(30, 20), 'float64', 10n ** 19n + 1n, undefined],
+])('converts %j to %j only where the value stays the same', (from, to, value, expected) => {
+  expect(numberConverter(typeOf(from), typeOf(to))(value)).toBe(expected)
 })
 
 /** The type with only the named field left in each of its outermost structs. */

@@ -139,9 +139,14 @@ test.each([
   ['no elements', []],
   ['too few children', group('root!', x, x).slice(0, 2)],
   ['fields outside the root', [...group('root!', x), ...x]],
-  ['no repetition', group('root!', leaf('x?', 'INT32', { repetition: undefined }))],
+  ['an unknown repetition', group('root!', leaf('x?', 'INT32', { repetition: 'UNKNOWN(7)' }))],
 ])('refuses %s', (_, elements) => {
   expect(() => buildSchema(elements, { limits: DEFAULT_LIMITS })).toThrow(expect.objectContaining({ code: 'CORRUPT' }))
+})
+
+test('a field without a repetition is required', () => {
+  const [node] = build([leaf('x?', 'INT32', { repetition: undefined })]).children
+  expect(node).toMatchObject({ required: true, definitionLevel: 0, repetitionLevel: 0 })
 })
 
 test('depth and width are limited', () => {
