@@ -1,8 +1,13 @@
 // The public ways to open files. Everything else about workers and splits is loaded on first use.
+
+import { resolveLimits } from './common/limits.ts'
 import { onDemand } from './common/on-demand.ts'
-import { type Dataset, datasetOf, openFiles } from './dataset/dataset.ts'
-import type { OpenOptions } from './dataset/options.ts'
+import { type Dataset, datasetOf, loadDatasetSchemas, openFiles } from './dataset/dataset.ts'
+import { checkOpenOptions, type OpenOptions } from './dataset/options.ts'
+import type { FileProvider } from './dataset/provider.ts'
+import { resolveSources } from './io/resolve.ts'
 import type { Source } from './io/source.ts'
+import type { TableFound } from './io/table-markers.ts'
 import type { Scan } from './query/scan.ts'
 import type { Parallelism, Split } from './scan/parallelism.ts'
 import type { OpenSplitOptions } from './splits/open-split.ts'
@@ -10,6 +15,7 @@ import type { OpenSplitOptions } from './splits/open-split.ts'
 // Planning is apart from the workers, so that `workers: 'auto'` on a small file does not download their script.
 const loadWorkerPlanning = /* @__PURE__ */ onDemand('workers', () => import('./workers/worker-plan.ts'))
 const loadWorkers = /* @__PURE__ */ onDemand('workers', () => import('./workers/executor.ts'))
+const loadTables = /* @__PURE__ */ onDemand('tables', () => import('./tables/open-table.ts'))
 const loadSplits = /* @__PURE__ */ onDemand('splits', () => import('./splits/open-split.ts'))
 
 const parallelism: Parallelism = {
@@ -22,16 +28,40 @@ const parallelism: Parallelism = {
 }
 
 /**
- * Opens one or more Parquet files as one table, and reads the first footer. Nothing needs to be closed.
+ * Opens Parquet files as one table and reads the first footer, or opens a Delta or Iceberg table and reads its log.
+ * Nothing needs to be closed.
  * `Row` is the type that scans give to rows. It is taken on trust, and not checked against the schema.
  */
 export async function open<Row = Record<string, unknown>>(
   source: Source | readonly Source[],
   options: OpenOptions = {},
 ): Promise<Dataset<Row>> {
-  const provider = await openFiles(source, options)
+  const provider = await openProvider(source, options)
   provider.parallelism = parallelism
   return datasetOf(provider)
+}
+
+async function openProvider(source: Source | readonly Source[], options: OpenOptions): Promise<FileProvider> {
+  checkOpenOptions(options)
+  if (options.schema !== undefined) (await loadDatasetSchemas()).checkFields(options.schema, 'schema')
+  const limits = resolveLimits(options.limits)
+  const [only, ...others] = [source].flat()
+  const location = others.length === 0 && (typeof only === 'string' || only instanceof URL) ? only : undefined
+  const { format, version, snapshotId, asOf } = options
+  const findsTables = format !== 'parquet'
+  const isMetadataFile = /\.metadata\.json(\.gz)?($|[?#])/.test(`${location}`)
+  if ([version, snapshotId, asOf].some(state => state !== undefined) || (findsTables && (format || isMetadataFile))) {
+    return (await loadTables()).openTable(location, options, limits)
+  }
+  try {
+    return await openFiles(await resolveSources(source, options, findsTables), options, limits)
+  } catch (error) {
+    // A web server cannot be asked whether a URL is a folder, so one that is no Parquet file is tried as a table.
+    const failure = error as TableFound | undefined
+    const mayBeTable = failure?.marker || /^https?:(?!.*\.(parquet|parq|pq)$)/i.test(failure?.location?.file ?? '')
+    if (!location || !findsTables || !mayBeTable) throw error
+    return (await loadTables()).openTable(location, options, limits, failure)
+  }
 }
 
 /** Opens the scan of one split. A split holds no headers, credentials or keys, so they are given here. */

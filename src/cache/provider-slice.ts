@@ -16,10 +16,13 @@ export function sliceProvider(provider: Provider, first: RowPosition, last: RowP
       name: member.name,
       remote: member.remote,
       statistics: member.statistics,
+      probes: member.probes,
       partitions: async context =>
         (await member.partitions(context)).flatMap(partition => {
-          const start = Math.max(0, from - partition.firstRow)
-          const end = Math.min(partition.numRows, to - partition.firstRow)
+          const { firstRow, deleted } = partition
+          const within = (row: number): number => deleted?.liveBefore(row - firstRow) ?? row - firstRow
+          const start = Math.max(0, within(from))
+          const end = Math.min(partition.numRows, within(to))
           if (start >= end) return []
           return end - start === partition.numRows ? partition : slicePartition(partition, start, end)
         }),
@@ -30,9 +33,14 @@ export function sliceProvider(provider: Provider, first: RowPosition, last: RowP
 
 function slicePartition(partition: Partition, start: number, end: number): Partition {
   const toSlice = (ranges: RowRanges): RowRanges => clipRanges(ranges, start, end).map(row => row - start)
+  const { firstRow, deleted } = partition
   return {
-    firstRow: partition.firstRow + start,
+    firstRow: deleted ? firstRow : firstRow + start,
     numRows: end - start,
+    deleted: deleted && {
+      storedRanges: live => deleted.storedRanges(live.map(row => row + start)),
+      liveBefore: row => Math.min(Math.max(deleted.liveBefore(row), start), end) - start,
+    },
     // A slice has no statistics, because their counts would be those of the whole partition.
     statistics: async () => () => undefined,
     ordering: partition.ordering,

@@ -1,5 +1,5 @@
 // The reference zstd decoder, as scripts/third-party-wasm.mjs prepares it.
-import { ParquetError } from '../common/errors.ts'
+import { corrupt, ParquetError } from '../common/errors.ts'
 import { wasm } from '../kernels/generated/zstd.ts'
 import { instantiate } from '../kernels/instantiate.ts'
 import type { Codec } from './codec.ts'
@@ -17,7 +17,7 @@ interface ZstdExports {
 
 const WASM_PAGE = 65536
 
-function createDecoder(): WasmDecoder {
+function instantiateZstd(): ZstdExports {
   const resize = (bytes: number): boolean => {
     try {
       memory.grow(Math.ceil(((bytes >>> 0) - memory.buffer.byteLength) / WASM_PAGE))
@@ -26,8 +26,14 @@ function createDecoder(): WasmDecoder {
       return false
     }
   }
-  const { memory, initialize, malloc, free, decompress } = instantiate<ZstdExports>(wasm, { host: { resize } })
-  initialize()
+  const exports = instantiate<ZstdExports>(wasm, { host: { resize } })
+  const { memory } = exports
+  exports.initialize()
+  return exports
+}
+
+function createDecoder(): WasmDecoder {
+  const { memory, malloc, free, decompress } = instantiateZstd()
   return {
     memory,
     decompress(input, output) {
@@ -47,3 +53,25 @@ function createDecoder(): WasmDecoder {
 }
 
 export const zstd: Codec = wasmCodec('zstd', createDecoder)
+
+/** The decoder's answer when the output does not fit. */
+const OUTPUT_TOO_SMALL = -70
+let unsized: WeakRef<ZstdExports> | undefined
+
+/** Decompresses data that does not say how large it is, as Avro's blocks do not. Undefined if it is over `maxBytes`. */
+export function decompressUnsized(input: Uint8Array, maxBytes: number): Uint8Array | undefined {
+  const decoder = unsized?.deref() ?? instantiateZstd()
+  unsized = new WeakRef(decoder)
+  const { memory, malloc, free, decompress } = decoder
+  for (let guess = 16 * input.length + WASM_PAGE; ; guess *= 4) {
+    const capacity = Math.min(guess, maxBytes)
+    const from = input.length + capacity < 2 ** 31 ? malloc(input.length + capacity) : 0
+    if (from === 0) return undefined
+    new Uint8Array(memory.buffer).set(input, from)
+    const size = decompress(from + input.length, capacity, from, input.length)
+    const output = size < 0 ? undefined : new Uint8Array(memory.buffer, from + input.length, size).slice()
+    free(from)
+    if (!output && size !== OUTPUT_TOO_SMALL) throw corrupt('The zstd data is damaged')
+    if (output || capacity === maxBytes) return output
+  }
+}

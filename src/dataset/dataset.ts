@@ -1,15 +1,15 @@
-import { resolveLimits } from '../common/limits.ts'
+import type { Limits } from '../common/limits.ts'
 import { onDemand } from '../common/on-demand.ts'
-import { resolveSources } from '../io/resolve.ts'
-import type { Source } from '../io/source.ts'
+import type { ResolvedFile } from '../io/resolve.ts'
 import { createScan, type Scannable } from '../query/scan.ts'
 import { withRunScope } from '../scan/run-scope.ts'
 import { fieldsOf } from '../schema/build.ts'
 import { type FileMetadata, metadataOf, ParquetFile } from './file.ts'
-import { checkOpenOptions, type OpenOptions } from './options.ts'
-import { FileProvider } from './provider.ts'
+import type { OpenOptions } from './options.ts'
+import { FileProvider, membersOf } from './provider.ts'
+import type { TableInfo } from './table-info.ts'
 
-const loadDatasetSchemas = /* @__PURE__ */ onDemand('dataset schemas', () => import('./dataset-schema.ts'))
+export const loadDatasetSchemas = /* @__PURE__ */ onDemand('dataset schemas', () => import('./dataset-schema.ts'))
 
 /** One or more Parquet files, read as one table. */
 export interface Dataset<Row = Record<string, unknown>> extends Scannable<Row> {
@@ -20,15 +20,17 @@ export interface Dataset<Row = Record<string, unknown>> extends Scannable<Row> {
     /** Reads the file's footer, if that has not been done. */
     metadata(): Promise<FileMetadata>
   }[]
+  /** Set if the files are those of a Delta or Iceberg table. */
+  readonly table?: TableInfo
 }
 
-/** Finds the files and reads the first footer. */
-export async function openFiles(source: Source | readonly Source[], options: OpenOptions): Promise<FileProvider> {
-  checkOpenOptions(options)
-  if (options.schema !== undefined) (await loadDatasetSchemas()).checkFields(options.schema, 'schema')
-  const limits = resolveLimits(options.limits)
+/** Reads the first footer, and makes one table of the files. */
+export function openFiles(
+  resolved: readonly ResolvedFile[],
+  options: OpenOptions,
+  limits: Limits,
+): Promise<FileProvider> {
   return withRunScope(options.signal, async scope => {
-    const resolved = await resolveSources(source, options)
     const files = resolved.map(({ source }) => new ParquetFile(source, options, limits))
     const folderValues = resolved.map(({ partitionValues }) => partitionValues)
     const isLoneFile = files.length === 1 && folderValues[0].size === 0 && !options.schema
@@ -40,13 +42,14 @@ export async function openFiles(source: Source | readonly Source[], options: Ope
           isRequested: false,
         }
       : await (await loadDatasetSchemas()).datasetSchemaOf(files, folderValues, options, scope)
-    return new FileProvider(files, schema, limits, options)
+    return new FileProvider(files, schema.fields, membersOf(files, schema), limits, options)
   })
 }
 
 export function datasetOf<Row>(provider: FileProvider): Dataset<Row> {
   return {
     schema: provider.schema,
+    ...(provider.table && { table: provider.table }),
     files: provider.files.map(file => ({
       name: file.source.name,
       metadata: () => withRunScope(undefined, async scope => metadataOf(await file.load(scope))),

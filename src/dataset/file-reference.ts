@@ -9,7 +9,7 @@ import { type DatasetSchema, type FieldNote, FileView } from './file-view.ts'
 import { matchFile } from './match-file.ts'
 import type { OpenOptions } from './options.ts'
 import { columnsByName } from './partition-folders.ts'
-import { FileProvider } from './provider.ts'
+import { FileProvider, membersOf } from './provider.ts'
 import type { RowGroupPartition } from './row-group.ts'
 
 /** One file and its part in its dataset. A reference survives JSON and holds no secret. */
@@ -65,7 +65,8 @@ export function providerFor(
       return new FileView(file, schema, index, conversions)
     },
   }
-  return new FileProvider([new ParquetFile(source, options, limits)], schema, limits, options)
+  const files = [new ParquetFile(source, options, limits)]
+  return new FileProvider(files, fields, membersOf(files, schema), limits, options)
 }
 
 /** Only providers of files have a Parallelism, so its plans have their options and its partitions are row groups. */

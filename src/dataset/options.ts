@@ -26,6 +26,16 @@ export interface OpenOptions extends SourceOptions {
   values?: ValueOptions
   /** The keys for encrypted files. */
   decryption?: DecryptionOptions
+  /** Default: by what the folder holds. 'parquet' reads the files as they lie, whatever a log says. */
+  format?: 'parquet' | 'delta' | 'iceberg'
+  /** The version of a Delta table to read. Default: the newest. */
+  version?: number
+  /** The snapshot of an Iceberg table to read. Default: the current one. */
+  snapshotId?: string | bigint
+  /** Reads a Delta or Iceberg table as it was at this time. It excludes `version` and `snapshotId`. */
+  asOf?: Date
+  /** Folders outside a table in which its log may name files. They get the same headers and credentials. Default none. */
+  allowedLocations?: readonly string[]
 }
 
 /** Checks all options but `schema`, which `checkFields` does. `more` are the rules of options that the caller adds. */
@@ -44,6 +54,12 @@ export function checkOpenOptions(options: OpenOptions, more?: Record<string, Rul
       'an object such as { footerKey }',
       value => typeof value === 'object' && value !== null && !ArrayBuffer.isView(value),
     ],
+    format: oneOf('parquet', 'delta', 'iceberg'),
+    // The code for tables checks these four.
+    version: ANYTHING,
+    snapshotId: ANYTHING,
+    asOf: ANYTHING,
+    allowedLocations: ANYTHING,
     fetch: ANYTHING,
     headers: ANYTHING,
     signal: SIGNAL,

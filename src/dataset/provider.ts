@@ -10,34 +10,39 @@ import { mapFiles, type ParquetFile } from './file.ts'
 import { type DatasetSchema, FileView } from './file-view.ts'
 import type { OpenOptions } from './options.ts'
 import { partitionsOf } from './row-group.ts'
+import type { TableInfo } from './table-info.ts'
 
 /** The files of a dataset, as a scan sees them. */
 export class FileProvider implements ParallelProvider {
-  readonly schema: readonly Field[]
-  readonly members: readonly Member[]
   readonly values: ValueOptions | undefined
+  readonly table?: TableInfo
   parallelism: Parallelism | undefined
 
   constructor(
     readonly files: readonly ParquetFile[],
-    schema: DatasetSchema,
+    readonly schema: readonly Field[],
+    readonly members: readonly Member[],
     readonly limits: Limits,
     readonly options: OpenOptions,
   ) {
-    this.schema = schema.fields
     this.values = options.values && { ...options.values }
-    this.members = files.map((file, index) => memberOf(file, schema, index))
   }
 
   /** Equal for two datasets only if they read the same bytes in the same way. Undefined where that cannot be known. */
   async identity(signal?: AbortSignal): Promise<string | undefined> {
     if (await this.encrypted()) return undefined
-    await this.#forEachSource(signal, (source, signal) => source.open(signal))
-    const versions = this.files.map(({ source }) => [source.identity, source.version, source.byteLength])
-    if (versions.some(parts => parts.includes(undefined))) return undefined
+    const versions = await this.versions(signal)
+    if (!versions) return undefined
     const { binaryAsString, int96Unit, verifyChecksums, rebaseLegacyDates } = this.options
     const reading = [binaryAsString ?? false, int96Unit ?? 'us', verifyChecksums ?? false, rebaseLegacyDates ?? true]
     return JSON.stringify([versions, this.schema, reading, this.limits])
+  }
+
+  /** Plain data that tells which bytes the rows come from. */
+  async versions(signal?: AbortSignal): Promise<unknown> {
+    await this.#forEachSource(signal, (source, signal) => source.open(signal))
+    const versions = this.files.map(({ source }) => [source.identity, source.version, source.byteLength])
+    return versions.some(parts => parts.includes(undefined)) ? undefined : versions
   }
 
   async checkUnchanged(signal: AbortSignal | undefined): Promise<void> {
@@ -64,6 +69,10 @@ export class FileProvider implements ParallelProvider {
       ),
     )
   }
+}
+
+export function membersOf(files: readonly ParquetFile[], schema: DatasetSchema): Member[] {
+  return files.map((file, index) => memberOf(file, schema, index))
 }
 
 function memberOf(file: ParquetFile, schema: DatasetSchema, index: number): Member {

@@ -26,7 +26,7 @@ export interface Probe {
   dictionary?: Vector
 }
 
-type ProbeLookup = (path: FieldPath) => Probe | undefined
+export type ProbeLookup = (path: FieldPath) => Probe | undefined
 
 const OPPOSITE = { none: 'all', some: 'some', all: 'none' } as const
 

@@ -14,16 +14,20 @@ const CONCURRENT_LISTINGS = 16
 const loadHttp = onDemand('HTTP', () => import('./http/list-url.ts'))
 const loadS3 = onDemand('S3', () => import('./s3/list-s3.ts'))
 
-interface ResolvedFile {
+export interface ResolvedFile {
   readonly source: FileSource
   /** The values of the `key=value` folders above the file, outermost first. */
   readonly partitionValues: ReadonlyMap<string, string | null>
 }
 
-/** Lists the sources' files in order, and fails if there are none. Only an S3 object named in full is opened. */
+/**
+ * Lists the sources' files in order, and fails if there are none. Only an S3 object named in full is opened.
+ * With `findsTables`, a folder that holds a table's log fails with TableFound.
+ */
 export async function resolveSources(
   source: Source | readonly Source[],
   options: SourceOptions = {},
+  findsTables = false,
 ): Promise<ResolvedFile[]> {
   const isList = Array.isArray(source)
   const sources: readonly Source[] = isList ? source : [source]
@@ -38,7 +42,7 @@ export async function resolveSources(
     for (let at = 0; at < sources.length; at += CONCURRENT_LISTINGS) {
       options.signal?.throwIfAborted()
       const some = sources.slice(at, at + CONCURRENT_LISTINGS)
-      listings.push(...(await Promise.all(Array.from(some, each => list(each, options, sharedClient)))))
+      listings.push(...(await Promise.all(Array.from(some, each => list(each, options, sharedClient, findsTables)))))
     }
   } catch (error) {
     options.signal?.throwIfAborted()
@@ -53,23 +57,32 @@ export async function resolveSources(
   )
 }
 
-async function list(source: Source, options: SourceOptions, client: () => Promise<HttpClient>): Promise<Listing> {
+async function list(
+  source: Source,
+  options: SourceOptions,
+  client: () => Promise<HttpClient>,
+  findsTables: boolean,
+): Promise<Listing> {
   if (typeof source !== 'string' && !(source instanceof URL)) return singleFile(objectSource(source))
   const text = String(source)
+  const protocol = protocolOf(text)
+  if (protocol === 'file') return listLocal(text, findsTables)
+  if (protocol === 'http') return (await loadHttp()).listUrl(text, baseUrl(), await client())
+  // In a string the key is literal; a URL object has escaped it.
+  const location = typeof source === 'string' ? text : percentDecode(text)
+  return (await loadS3()).listS3(location, options, await client(), findsTables)
+}
+
+/** How a path or a URL is reached. 'http' stands for all that `fetch` takes. */
+export function protocolOf(text: string): 'file' | 's3' | 'http' {
   if (text === '') throw badQuery('The path is empty')
   // fetch forgives a space in front and the slash that path.join drops. Taken for a path, the URL would be printed whole.
   const scheme = /^(?:([a-z][a-z\d+.-]+):\/\/|(file|blob|data):|\s*(https?):[/\\])/i.exec(text)
   const protocol = scheme?.slice(1).join('').toLowerCase()
-  if (protocol === 'file' || (!protocol && !baseUrl())) return listLocal(text)
-  if (protocol && /^s3[an]?$/.test(protocol)) {
-    // In a string the key is literal; a URL object has escaped it.
-    const location = typeof source === 'string' ? text : percentDecode(text)
-    return (await loadS3()).listS3(location, options, await client())
-  }
-  if (protocol && !/^(https?|blob|data)$/.test(protocol)) {
-    throw new ParquetError('UNSUPPORTED', `${protocol}:// URLs cannot be read; use https, s3 or a ByteSource`)
-  }
-  return (await loadHttp()).listUrl(text, baseUrl(), await client())
+  if (protocol === 'file' || (!protocol && !baseUrl())) return 'file'
+  if (!protocol || /^(https?|blob|data)$/.test(protocol)) return 'http'
+  if (/^s3[an]?$/.test(protocol)) return 's3'
+  throw new ParquetError('UNSUPPORTED', `${protocol}:// URLs cannot be read; use https, s3 or a ByteSource`)
 }
 
 /**

@@ -8,7 +8,7 @@ import type { ScanOptions } from '../scan/options.ts'
 import { parallelismOf, type Split, type SplitOptions } from '../scan/parallelism.ts'
 import { planScan, type ScanPlan } from '../scan/plan.ts'
 import type { Provider, SortKey } from '../scan/provider.ts'
-import { countRun, type ScanRun, startRun } from '../scan/run.ts'
+import { type CountingProvider, countRun, type ScanRun, startRun } from '../scan/run.ts'
 import type { Batch } from '../vectors/batch.ts'
 import { createTable, type Table } from '../vectors/table.ts'
 import { resolveForm } from '../vectors/values/form.ts'
@@ -144,7 +144,7 @@ class PlannedScan<Row> implements Scan<Row> {
   }
 
   count(): Promise<number> {
-    return countRun(this.#plan)
+    return ((this.#plan.provider as CountingProvider).count ?? countRun)(this.#plan)
   }
 
   async aggregate(options: AggregateOptions): Promise<Table> {

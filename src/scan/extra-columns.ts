@@ -2,8 +2,11 @@
 import { countRows, type RowRanges } from '../common/row-ranges.ts'
 import { bytesVector, dictionaryVector, fixedVector } from '../vectors/create.ts'
 import type { Vector } from '../vectors/vector.ts'
+import type { Partition } from './provider.ts'
 
-export function rowNumbers(firstRow: number, ranges: RowRanges): Vector {
+/** The positions in their file of a partition's rows. */
+export function rowNumbers({ firstRow, deleted }: Partition, rows: RowRanges): Vector {
+  const ranges = deleted?.storedRanges(rows) ?? rows
   const length = countRows(ranges)
   const halves = new Uint32Array(length * 2)
   for (let i = 0, at = 0; i < ranges.length; i += 2) {

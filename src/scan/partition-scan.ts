@@ -178,7 +178,7 @@ export class PartitionScan {
     )
     const extras: Vector[] = []
     if (plan.rowNumber) {
-      extras.push(rowNumbers(this.partition.firstRow, passing?.exactRanges() ?? ranges))
+      extras.push(rowNumbers(this.partition, passing?.exactRanges() ?? ranges))
     }
     if (plan.fileName) extras.push(repeatedText(this.member.name, length))
 

@@ -6,6 +6,7 @@ import type { Counters } from '../common/metrics.ts'
 import type { RowRanges } from '../common/row-ranges.ts'
 import type { StatisticsLookup } from '../common/statistics.ts'
 import type { Filter } from '../filter/filter.ts'
+import type { ProbeLookup } from '../filter/judge.ts'
 import type { ValueOptions, Vector } from '../vectors/vector.ts'
 
 export interface Provider {
@@ -32,8 +33,12 @@ export interface Member {
   readonly name: string
   /** Reading is slow enough to be started ahead of need. */
   readonly remote?: boolean
-  /** What is known without any reading: the values of `key=value` folders. */
+  /** What is known without any reading, from `key=value` folders or a table's log. Its counts serve only to prune. */
   readonly statistics?: () => Promise<StatisticsLookup>
+  /** Rules out values without any reading, for a table that is partitioned by their hash. */
+  readonly probes?: ProbeLookup
+  /** The number of its rows, where a table's log gives it exactly. */
+  readonly numRows?: number
   /** Reads the footer, if that has not been done. */
   partitions(context: RunContext): Promise<readonly Partition[]>
 }
@@ -50,6 +55,8 @@ export interface Partition {
   /** Position of the first row in the member. */
   readonly firstRow: number
   readonly numRows: number
+  /** Set if a table has deleted some of the stored rows. `numRows` and the methods count only those that are left. */
+  readonly deleted?: DeletedRows
   /** For a provider that counts batches: how many are pruned along with the partition. */
   readonly numBatches?: number
   /** Reads nothing, but may have to load the code that interprets a file's statistics. */
@@ -62,6 +69,13 @@ export interface Partition {
   readonly unlock?: (fields: readonly Field[]) => Promise<void>
   /** Starts one run's use of the partition, and reads nothing yet. */
   open(context: RunContext): PartitionAccess
+}
+
+/** Relates a partition's rows to the stored ones, by which `rowNumber` counts. Both count from `firstRow`. */
+export interface DeletedRows {
+  storedRanges(live: RowRanges): RowRanges
+  /** How many of the rows before a stored one are left. */
+  liveBefore(storedRow: number): number
 }
 
 /** One key of a sort order. */

@@ -19,7 +19,7 @@ export async function judgeUnder(
 ): Promise<Verdict> {
   if (!filter) return 'all'
   const [{ judge }, statistics] = await Promise.all([loadFilters(), statisticsUnder(plan, part)])
-  return judge(filter, statistics)
+  return judge(filter, statistics, plan.read.pruning ? (part as Member).probes : undefined)
 }
 
 /** The statistics of a file or a partition. With pruning off, nothing is known. */

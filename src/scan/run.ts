@@ -9,7 +9,7 @@ import { membersOf } from './members.ts'
 import { type Executor, type Parallelism, type PartitionCursor, parallelismOf } from './parallelism.ts'
 import { type ActiveFilter, type OffsetLimit, PartitionScan } from './partition-scan.ts'
 import { type Phases, phasesOf, type ScanPlan } from './plan.ts'
-import type { Member } from './provider.ts'
+import type { Member, Provider } from './provider.ts'
 import { judgeUnder, unpruned } from './prune.ts'
 import { RunScope } from './run-scope.ts'
 
@@ -237,4 +237,9 @@ export async function countRun(plan: ScanPlan): Promise<number> {
   // The step that reaches the end of the window may give a batch of no rows.
   for await (const _ of run.batches());
   return Math.max(0, run.skipped - plan.offset)
+}
+
+/** A provider that knows a cheaper way to count than `countRun`. */
+export interface CountingProvider extends Provider {
+  readonly count?: typeof countRun
 }

@@ -13,7 +13,9 @@ import { type RunScope, withRunScope } from '../scan/run-scope.ts'
 import { withArrowHint } from '../schema/arrow-hint.ts'
 import { checkFields } from '../schema/check-fields.ts'
 import { hintWithUnits } from '../schema/durations.ts'
-import { footerChecksumOf, SPLIT_VERSION, type SplitContents, type SplitFile } from './splits.ts'
+import { memberAs } from '../tables/rows/table-partitions.ts'
+import { footerChecksumOf, SPLIT_VERSION, type SplitContents, type SplitFile, TABLE_SPLIT_VERSION } from './splits.ts'
+import { layoutFrom } from './table-files.ts'
 
 // This module is the door to splits, both for making and for opening them.
 export { splitsOf } from './splits.ts'
@@ -88,7 +90,7 @@ async function openMember(
   const loaded = await provider.files[0].load(scope)
   if (footerChecksumOf(loaded) !== file.footerChecksum) throw changed
   withArrowHint(split.schema, hintWithUnits(loaded.footer.keyValues, file.schemaNotes ?? []))
-  const [member] = provider.members
+  const member = memberAs(provider, split.tableFields && layoutFrom(file.table, split.tableFields))
   const wanted = new Set(file.rowGroups)
   const partitions = (await member.partitions(scope)).filter(partition => wanted.has(asRowGroup(partition).index))
   if (partitions.length !== wanted.size) throw badQuery(`The split names a row group that ${name} lacks`)
@@ -109,15 +111,17 @@ function checkSplit(given: Split): SplitContents {
     Array.isArray(file.folders) &&
     file.folders.every(isPair) &&
     (file.schemaNotes === undefined || (Array.isArray(file.schemaNotes) && file.schemaNotes.every(isNote)))
-  if (typeof given?.version === 'number' && given.version !== SPLIT_VERSION) {
-    const reason = `The split is of version ${given.version}, and this release reads version ${SPLIT_VERSION}`
-    throw new ParquetError('UNSUPPORTED', reason)
-  }
   const split = given as SplitContents
-  const isWhole = split?.version === SPLIT_VERSION && [split.scan, split.reading, split.limits].every(isObject)
+  const version = split?.tableFields ? TABLE_SPLIT_VERSION : SPLIT_VERSION
+  if (typeof split?.version === 'number' && split.version !== version) {
+    const known = `version ${SPLIT_VERSION} for files and ${TABLE_SPLIT_VERSION} for tables`
+    throw new ParquetError('UNSUPPORTED', `The split is of version ${split.version}, and this release reads ${known}`)
+  }
+  const isWhole = split?.version === version && [split.scan, split.reading, split.limits].every(isObject)
   if (!isWhole || !Array.isArray(split.files) || !split.files.every(isFile)) {
     throw badQuery('openSplit takes one of the objects that scan.splits() gives; parse it first if it is JSON text')
   }
   checkFields(split.schema, "The split's schema")
+  if (split.tableFields) checkFields(split.tableFields, "The split's table")
   return split
 }

@@ -17,8 +17,12 @@ import { dryRun } from '../scan/dry-run.ts'
 import type { ScanOptions } from '../scan/options.ts'
 import type { Split, SplitOptions } from '../scan/parallelism.ts'
 import type { ScanPlan } from '../scan/plan.ts'
+import { type FileLayout, layoutOf } from '../tables/rows/file-layout.ts'
+import { describeTableFile, type TableFileInSplit } from './table-files.ts'
 
 export const SPLIT_VERSION = 1
+/** Splits of tables have a version of their own, so that a release which would ignore their deleted rows refuses them. */
+export const TABLE_SPLIT_VERSION = 2
 const TARGET_BYTES = 2 ** 27
 
 export interface SplitContents extends Split {
@@ -27,6 +31,8 @@ export interface SplitContents extends Split {
   readonly reading: ReadingOptions
   /** The limits that differ from the defaults. */
   readonly limits: Partial<Limits>
+  /** For a table: its fields, by which each file's columns are found. */
+  readonly tableFields?: FileLayout['fields']
   readonly files: readonly SplitFile[]
 }
 
@@ -36,6 +42,8 @@ export interface SplitFile extends FileReference {
   /** The footer's CRC-32, which tells the file from another where a server gives no version. */
   readonly footerChecksum: number
   readonly rowGroups: number[]
+  /** For a table's file: what the version that was planned on says of it. */
+  readonly table?: TableFileInSplit
 }
 
 /** Cuts a scan into splits, in file order. A row group is never divided, so one above the target is a split alone. */
@@ -67,18 +75,22 @@ export async function splitsOf(
   const { schema, limits } = plan.provider
   const changed = Object.entries(limits).filter(([name, value]) => value !== DEFAULT_LIMITS[name as keyof Limits])
   return groups.map(({ bytes, files }) => {
+    const [firstView] = files.keys()
+    const tableFields = layoutOf(firstView)?.fields
     const split: SplitContents = {
-      version: SPLIT_VERSION,
+      version: tableFields ? TABLE_SPLIT_VERSION : SPLIT_VERSION,
       bytes,
       schema,
       scan: options,
       reading: readingOptionsOf(openOptionsOf(plan)),
       limits: Object.fromEntries(changed),
+      tableFields,
       files: Array.from(files, ([view, rowGroups]) => ({
         ...referenceTo(view),
         location: locationOf(view.file.source),
         footerChecksum: footerChecksumOf(view.file),
         rowGroups,
+        table: describeTableFile(view, rowGroups),
       })),
     }
     return JSON.parse(

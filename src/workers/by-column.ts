@@ -22,10 +22,11 @@ import { MAX_RETRIES, type WorkerConnection, type WorkerGroup } from './worker-g
 import { columnUnitsOf } from './worker-plan.ts'
 
 export function dividedByColumn(group: WorkerGroup, partition: Partition): Partition {
-  const { firstRow, numRows, statistics, ordering, unlock } = partition
+  const { firstRow, numRows, deleted, statistics, ordering, unlock } = partition
   return {
     firstRow,
     numRows,
+    deleted,
     statistics,
     ordering,
     unlock,

@@ -8,6 +8,7 @@ import type { OpenOptions } from '../dataset/options.ts'
 import { isSharedMemory } from '../handles/pack.ts'
 import type { HttpFile } from '../io/http/http-file.ts'
 import type { FileSource } from '../io/source.ts'
+import { layoutOf } from '../tables/rows/file-layout.ts'
 import type { DecodeSetup, FileAccess, FileSetup } from './protocol.ts'
 
 export function fileSetupOf(id: number, view: FileView, options: OpenOptions): FileSetup {
@@ -17,7 +18,14 @@ export function fileSetupOf(id: number, view: FileView, options: OpenOptions): F
   tail.set(bytes)
   new DataView(tail.buffer).setUint32(bytes.length, bytes.length, true)
   tail.set(new TextEncoder().encode(encrypted ? 'PARE' : 'PAR1'), bytes.length + 4)
-  return { id, place: referenceTo(view), remote: source.remote, access: accessTo(source, options), tail }
+  return {
+    id,
+    place: referenceTo(view),
+    layout: layoutOf(view),
+    remote: source.remote,
+    access: accessTo(source, options),
+    tail,
+  }
 }
 
 /**

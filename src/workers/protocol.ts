@@ -14,6 +14,7 @@ import type { AggregatePlan } from '../query/aggregate/partial.ts'
 import type { TransferMode } from '../scan/options.ts'
 import type { OffsetLimit } from '../scan/partition-scan.ts'
 import type { ReadOptions } from '../scan/provider.ts'
+import type { FileLayout } from '../tables/rows/file-layout.ts'
 
 /** The first message of a connection. */
 export interface DecodeSetup {
@@ -42,6 +43,8 @@ export type FileAccess =
 export interface FileSetup {
   readonly id: number
   readonly place: FileReference
+  /** Set for a data file of a table. */
+  readonly layout?: FileLayout
   readonly remote: boolean
   /** Undefined where the coordinator reads for the worker. */
   readonly access: FileAccess | undefined

@@ -14,7 +14,7 @@ const MIN_PROGRESS_BYTES = 32 * 1024
 /** The ways in which servers refuse a suffix range, or a range longer than the file. */
 const RANGE_REFUSALS = [400, 416, 501]
 
-interface RemoteFile extends RequestTarget {
+export interface RemoteFile extends RequestTarget {
   /** The URL that opens the same file again. It may hold secrets. */
   readonly url: string
   readonly identity: string | undefined

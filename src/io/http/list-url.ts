@@ -3,7 +3,7 @@ import { percentDecode } from '../percent.ts'
 import { type Listing, singleFile } from '../source.ts'
 import { HttpClient } from './client.ts'
 import { pageOrigin } from './exchange.ts'
-import { HttpFile } from './http-file.ts'
+import { HttpFile, type RemoteFile } from './http-file.ts'
 
 // HttpClient is exported here so that one import loads all of HTTP.
 export { HttpClient }
@@ -12,14 +12,23 @@ export { HttpClient }
 const SIGNING_PARAMETER = /^(x-amz-|x-goog-|(signature|expires|policy|key-pair-id|awsaccesskeyid|googleaccessid)=)/i
 
 export function listUrl(text: string, base: string | undefined, client: HttpClient): Listing {
-  let url: URL
+  const url = parseUrl(text, base)
+  const root = url.protocol === 'data:' ? [] : [url.origin, ...url.pathname.split('/').slice(1, -1).map(percentDecode)]
+  return singleFile(new HttpFile(client, urlFile(url)), root)
+}
+
+export function parseUrl(text: string, base: string | undefined): URL {
   try {
-    url = new URL(text, base)
+    return new URL(text, base)
   } catch {
     // Neither the text nor the platform's error is passed on: there is no telling which part is secret.
     throw badQuery('The URL is not valid')
   }
-  const locator = url.href
+}
+
+/** How to request the file at a URL, and what to call it without showing a secret. */
+export function urlFile({ href: locator }: URL): RemoteFile {
+  const url = new URL(locator)
   const authorization = url.username || url.password ? basicAuthorization(url) : undefined
   url.username = url.password = url.hash = ''
   const isData = url.protocol === 'data:'
@@ -28,14 +37,13 @@ export function listUrl(text: string, base: string | undefined, client: HttpClie
     if (authorization && !headers.has('authorization')) headers.set('authorization', authorization)
     return url.href
   }
-  const file = new HttpFile(client, {
+  return {
     name,
     prepare,
     url: locator,
     identity: isData ? undefined : name + queryDigest(url.search),
     crossOrigin: (pageOrigin() ?? url.origin) !== url.origin,
-  })
-  return singleFile(file, isData ? [] : [url.origin, ...url.pathname.split('/').slice(1, -1).map(percentDecode)])
+  }
 }
 
 /** Turns a URL's user name and password into an Authorization header, since fetch refuses a URL that has them. */

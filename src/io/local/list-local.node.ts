@@ -1,12 +1,13 @@
-import { closeSync, openSync, readdirSync, readSync, realpathSync, statSync } from 'node:fs'
+import { closeSync, existsSync, openSync, readdirSync, readSync, realpathSync, statSync } from 'node:fs'
 import { dirname, join, resolve, sep } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { globMatcher, noFilesFound, type PathMatcher, WHOLE_FOLDER } from '../path-matcher.ts'
 import { type Listing, singleFile } from '../source.ts'
+import { checkForTable, MARKER_FOLDERS } from '../table-markers.ts'
 import { fileSystemError, LocalFile } from './local-file.node.ts'
 
 /** Lists a file, folder or glob, given as a path or a file: URL. A path that exists is never read as a glob. */
-export async function listLocal(location: string): Promise<Listing> {
+export async function listLocal(location: string, findsTables: boolean): Promise<Listing> {
   const isUrl = /^file:/i.test(location)
   let path = location
   let isFolder: boolean
@@ -18,9 +19,22 @@ export async function listLocal(location: string): Promise<Listing> {
     return listGlob(path)
   }
   if (!isFolder) return singleFile(new LocalFile(path), dirname(resolve(path)).split(sep))
+  if (findsTables) checkMarkerFolders(path)
   const files = walk(path, WHOLE_FOLDER)
   if (files.length === 0) throw noFilesFound(path, false)
   return { root: resolve(path).split(sep), files }
+}
+
+function checkMarkerFolders(path: string): void {
+  for (const folder of MARKER_FOLDERS.filter(folder => existsSync(join(path, folder)))) {
+    let names: string[]
+    try {
+      names = isDirectory(join(path, folder)) ? readdirSync(join(path, folder)) : []
+    } catch (error) {
+      throw fileSystemError(error, join(path, folder))
+    }
+    for (const name of names) checkForTable([folder, name], path)
+  }
 }
 
 async function listGlob(glob: string): Promise<Listing> {

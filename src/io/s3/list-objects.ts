@@ -8,17 +8,25 @@ import type { Bucket } from './bucket.ts'
 const MAX_PAGE_BYTES = 16 * 2 ** 20
 const ENTITIES: Record<string, string> = { amp: '&', lt: '<', gt: '>', quot: '"', apos: "'" }
 
-/** Lists every object whose key starts with `prefix`, by ListObjectsV2. `name` is what errors call the listing. */
-export async function listObjects(
+interface Page {
+  readonly objects: readonly { key: string; size: number }[]
+  readonly isLast: boolean
+}
+
+/**
+ * Lists the objects whose keys start with `prefix`, by ListObjectsV2, from the key after `startAfter` if it is given.
+ * `name` is what errors call the listing.
+ */
+export async function* listPages(
   client: HttpClient,
   bucket: Bucket,
   prefix: string,
   name: string,
   signal: AbortSignal | undefined,
-): Promise<{ key: string; size: number }[]> {
-  const objects: { key: string; size: number }[] = []
+  startAfter?: string,
+): AsyncGenerator<Page> {
   const tokens = new Set<string>()
-  for (let position = ''; ; ) {
+  for (let position = startAfter ? `&start-after=${percentEncode(startAfter)}` : ''; ; ) {
     const url = `${bucket.base}?list-type=2&encoding-type=url&prefix=${percentEncode(prefix)}${position}`
     const page = await client.request(bucket.target(name, url), signal, async exchange => {
       await exchange.get()
@@ -29,12 +37,15 @@ export async function listObjects(
     })
     // Not every store honours encoding-type.
     const isEncoded = textOf(page, 'EncodingType') === 'url'
+    const objects = []
     for (const entry of page.split('<Contents>').slice(1)) {
       const text = textOf(entry, 'Key') ?? ''
       const key = isEncoded ? percentDecode(text.replaceAll('+', ' ')) : text
       if (key.startsWith(prefix)) objects.push({ key, size: Number(textOf(entry, 'Size')) })
     }
-    if (textOf(page, 'IsTruncated') !== 'true') return objects
+    const isLast = textOf(page, 'IsTruncated') !== 'true'
+    yield { objects, isLast }
+    if (isLast) return
     const token = textOf(page, 'NextContinuationToken')
     if (!token || tokens.has(token)) {
       throw new ParquetError('IO', 'The listing is incomplete, and the store gives no way to go on', { file: name })

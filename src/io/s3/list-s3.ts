@@ -1,29 +1,28 @@
 import { badQuery, ParquetError } from '../../common/errors.ts'
 import type { HttpClient } from '../http/client.ts'
-import { HttpFile } from '../http/http-file.ts'
+import { HttpFile, type RemoteFile } from '../http/http-file.ts'
 import { globMatcher, noFilesFound, WHOLE_FOLDER } from '../path-matcher.ts'
 import { type Listing, type SourceOptions, singleFile } from '../source.ts'
+import { checkForTable, TableFound } from '../table-markers.ts'
 import { Bucket } from './bucket.ts'
-import { listObjects } from './list-objects.ts'
+import { listPages } from './list-objects.ts'
 
 /** Names of data files without a Parquet extension: Hive's have none, and some of Spark's end in a counter. */
 const DATA_FILE_NAME = /^[^.]*\d[^.]*(\.c\d+)?$/
 
 /** Lists the object with that key if there is one, else the objects under that prefix or matching that glob. */
-export async function listS3(location: string, options: SourceOptions, client: HttpClient): Promise<Listing> {
-  const [, bucketName, key = ''] = /^s3[an]?:\/\/([\w.-]*\w)(?:\/(.*))?$/is.exec(location) ?? []
-  if (!bucketName) throw badQuery('An S3 URL is s3://bucket/key; credentials go in the environment or s3.credentials')
+export async function listS3(
+  location: string,
+  options: SourceOptions,
+  client: HttpClient,
+  findsTables: boolean,
+): Promise<Listing> {
+  const { bucketName, key } = parseS3Url(location)
   const bucket = new Bucket(bucketName, options.s3)
   // A query is no part of an S3 URL, but one pasted from a signed link must not be printed.
   const name = location.replace(/\?[\w-]+=.*/s, '')
   const rootOf = (folders: string[]) => [`s3://${bucketName}`, ...folders]
-  const fileAt = (key: string, name = `s3://${bucketName}/${key}`) => {
-    if (/(^|\/)\.\.?(\/|$)/.test(key)) {
-      throw new ParquetError('UNSUPPORTED', 'A key with "." or ".." for a part cannot be put in a URL', { file: name })
-    }
-    const url = bucket.urlOf(key)
-    return new HttpFile(client, { ...bucket.target(name, url), url: `s3://${bucketName}/${key}`, identity: url })
-  }
+  const fileAt = (key: string, name?: string) => new HttpFile(client, objectFile(bucket, bucketName, key, name))
 
   let notAnObject: unknown
   if (key !== '' && !key.endsWith('/')) {
@@ -40,11 +39,26 @@ export async function listS3(location: string, options: SourceOptions, client: H
     }
   }
 
+  const listObjects = async (prefix: string, stopsAtTable: boolean) => {
+    const pages = (start: string) => listPages(client, bucket, start, name, options.signal)
+    const check = ({ key }: { key: string }) => checkForTable(key.slice(prefix.length).split('/'), name)
+    const all = []
+    for await (const { objects, isLast } of pages(prefix)) {
+      if (stopsAtTable) objects.forEach(check)
+      // A table's data files may fill many pages before its log, so one request looks ahead to where that would be.
+      const reached = stopsAtTable && !isLast && all.length === 0 ? objects.at(-1)?.key : undefined
+      const ahead = ['_delta_log/', 'metadata/'].find(log => reached !== undefined && reached < prefix + log)
+      if (ahead) (await pages(prefix + ahead).next()).value?.objects.forEach(check)
+      all.push(...objects)
+    }
+    return all
+  }
+
   const list = async (prefix: string, pattern?: string): Promise<Listing> => {
     const folder = prefix.slice(0, prefix.lastIndexOf('/') + 1)
     const matcher = pattern === undefined ? WHOLE_FOLDER : await globMatcher(pattern.slice(folder.length))
     const files = []
-    for (const { key, size } of await listObjects(client, bucket, prefix, name, options.signal)) {
+    for (const { key, size } of await listObjects(prefix, findsTables && pattern === undefined)) {
       const names = key.slice(folder.length).split('/')
       const folders = names.slice(0, -1)
       if (key.endsWith('/') || !folders.every((_, depth) => matcher.enters(names.slice(0, depth + 1)))) continue
@@ -60,9 +74,30 @@ export async function listS3(location: string, options: SourceOptions, client: H
 
   const wildcard = key.search(/[*?[{]/)
   let listing = await list(key.replace(/[^/]$/, '$&/')).catch(error => {
+    if (error instanceof TableFound) throw error
     if (wildcard < 0) throw notAnObject ?? error
   })
   if (!listing?.files.length && wildcard >= 0) listing = await list(key.slice(0, wildcard), key)
   if (listing?.files.length) return listing
   throw (wildcard < 0 && notAnObject) || noFilesFound(name, wildcard >= 0)
+}
+
+export function parseS3Url(location: string): { bucketName: string; key: string } {
+  const [, bucketName, key = ''] = /^s3[an]?:\/\/([\w.-]*\w)(?:\/(.*))?$/is.exec(location) ?? []
+  if (!bucketName) throw badQuery('An S3 URL is s3://bucket/key; credentials go in the environment or s3.credentials')
+  return { bucketName, key }
+}
+
+/** How to request an object. */
+export function objectFile(
+  bucket: Bucket,
+  bucketName: string,
+  key: string,
+  name = `s3://${bucketName}/${key}`,
+): RemoteFile {
+  if (/(^|\/)\.\.?(\/|$)/.test(key)) {
+    throw new ParquetError('UNSUPPORTED', 'A key with "." or ".." for a part cannot be put in a URL', { file: name })
+  }
+  const url = bucket.urlOf(key)
+  return { ...bucket.target(name, url), url: `s3://${bucketName}/${key}`, identity: url }
 }

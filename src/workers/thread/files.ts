@@ -9,6 +9,7 @@ import { listUrl } from '../../io/http/list-url.ts'
 import { objectSource } from '../../io/object-source.ts'
 import { type FileSource, fileChanged } from '../../io/source.ts'
 import type { Member, Partition } from '../../scan/provider.ts'
+import { memberAs } from '../../tables/rows/table-partitions.ts'
 import type { Link } from '../link.ts'
 import type { BytesRequest, DecodeSetup, FileSetup } from '../protocol.ts'
 
@@ -28,10 +29,11 @@ export async function openFile(
   signal: AbortSignal,
 ): Promise<WorkerFile> {
   const source = sourceOf(file, await ownSource(file, openPath), link)
-  const [member] = providerFor(file.place, source, schema, limits, {
+  const provider = providerFor(file.place, source, schema, limits, {
     ...reading,
     decryption: decryptionOf(decryption, link),
-  }).members
+  })
+  const member = memberAs(provider, file.layout)
   // The coordinator has counted the footer.
   const partitions = await member.partitions({ counters: createCounters(), signal })
   return { member, rowGroups: new Map(partitions.map(partition => [asRowGroup(partition).index, partition])) }

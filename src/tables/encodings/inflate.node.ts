@@ -1,0 +1,13 @@
+import { gunzipSync, inflateRawSync } from 'node:zlib'
+import { corrupt } from '../../common/errors.ts'
+
+/** Inflates data of unknown size. Undefined if it comes to more than `maxBytes`. */
+export function inflate(input: Uint8Array, framing: 'raw' | 'gzip', maxBytes: number): Uint8Array | undefined {
+  try {
+    const maxOutputLength = Math.max(1, Math.min(maxBytes, 2 ** 31 - 1))
+    return (framing === 'raw' ? inflateRawSync : gunzipSync)(input, { maxOutputLength })
+  } catch (error) {
+    if ((error as { code?: string }).code === 'ERR_BUFFER_TOO_LARGE') return undefined
+    throw corrupt('The compressed data is damaged')
+  }
+}
