@@ -3,9 +3,10 @@ import type { DataType, Field } from '../common/data-type.ts'
 import { ParquetError } from '../common/errors.ts'
 import { type FieldPath, KEY, leavesOf, stepsOf, VALUE } from '../common/field-path.ts'
 import { concat } from '../compute/concat.ts'
+import { loadQueries, runOf } from '../query/doors.ts'
 import { createScan } from '../query/scan.ts'
 import type { ScanOptions } from '../scan/options.ts'
-import { planScan } from '../scan/plan.ts'
+import { planScan, type ScanPlan } from '../scan/plan.ts'
 import type { Provider, RunContext } from '../scan/provider.ts'
 import { Run } from '../scan/run.ts'
 import { type Batch, columnsOf, createBatch } from '../vectors/batch.ts'
@@ -25,7 +26,7 @@ export interface BatchExtent {
 export class Origin {
   readonly #provider: Provider
   readonly #options: ScanOptions
-  /** For a filtered scan, where each batch's first and last rows lie. Without a filter, counting rows finds them. */
+  /** For a filtered scan in file order, where each batch's first and last rows lie. In any other, an offset finds them. */
   readonly #spans: [first: RowPosition, last: RowPosition][] = []
 
   constructor(
@@ -34,7 +35,10 @@ export class Origin {
     readonly schema: readonly Field[],
   ) {
     this.#provider = provider
-    this.#options = { ...options, where: structuredClone(options.where), signal: undefined, onProgress: undefined }
+    // What is evicted must be drawn again from the same seed.
+    const sample = options.sample && { ...options.sample, seed: options.sample.seed ?? Math.random() }
+    const where = structuredClone(options.where)
+    this.#options = { ...options, where, sample, signal: undefined, onProgress: undefined }
   }
 
   /** The order that the source declares. */
@@ -47,21 +51,34 @@ export class Origin {
   async *batches(listeners: Pick<ScanOptions, 'signal' | 'onProgress'>): AsyncGenerator<Batch> {
     const { members } = this.#provider
     const options = { ...this.#options, ...listeners }
-    const findsSpans = options.where !== undefined
-    if (findsSpans) options.rowNumber ??= this.#unusedName('#row')
-    const indexOf = new Map(members.map((member, index) => [member, index]))
-    const run = new Run({ ...planScan(this.#provider, options), consumer: 'cache' })
-    for await (const batch of run.batches()) {
-      if (batch.numRows === 0) continue
-      if (!findsSpans) {
-        yield batch
-        continue
+    if (options.where === undefined || options.orderBy?.length || options.sample) {
+      for await (const batch of runOf({ ...planScan(this.#provider, options), consumer: 'cache' })) {
+        if (batch.numRows > 0) yield batch
       }
-      const positionOf = (row: number): RowPosition => ({
-        member: indexOf.get(run.member) as number,
-        row: Number(batch.column(options.rowNumber as string).get(row)),
-      })
+      return
+    }
+    options.rowNumber ??= this.#unusedName('#row')
+    const indexOf = new Map(members.map((member, index) => [member, index]))
+    const plan: ScanPlan = { ...planScan(this.#provider, options), consumer: 'cache' }
+    const run = new Run(plan)
+    // The member of each batch that the run gave and that is not used up, since a full batch may span several.
+    const sources: { member: number; end: number }[] = []
+    const scanned = (async function* () {
+      let end = 0
+      for await (const batch of run.batches()) {
+        end += batch.numRows
+        sources.push({ member: indexOf.get(run.member) as number, end })
+        if (batch.numRows > 0) yield batch
+      }
+    })()
+    let firstRow = 0
+    for await (const batch of options.fullBatches ? (await loadQueries()).fullBatches(scanned, plan) : scanned) {
+      const positionOf = (row: number): RowPosition => {
+        while (sources[0].end <= firstRow + row) sources.shift()
+        return { member: sources[0].member, row: Number(batch.column(options.rowNumber as string).get(row)) }
+      }
       this.#spans.push([positionOf(0), positionOf(batch.numRows - 1)])
+      firstRow += batch.numRows
       const vectors = columnsOf(batch)
       const byName = new Map(batch.schema.map((field, i) => [field.name, vectors[i]]))
       const columns = this.schema.flatMap(field => byName.get(field.name) ?? [])
@@ -99,6 +116,7 @@ export class Origin {
       offset: hasSpans ? 0 : offset + first.firstRow,
       limit: numRows,
       batchRows: numRows,
+      fullBatches: false,
       workers: 0,
       signal: run?.signal,
     })

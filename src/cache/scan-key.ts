@@ -23,6 +23,7 @@ export function scanKey(
 ): string {
   const { where, offset = 0, limit = null, rowNumber, fileName, batchRows, batchBytes } = options
   const { dictionaries = 'expand', structLayout = 'aligned', pruning = true } = options
+  const { orderBy, sample, fullBatches = false } = options
   return JSON.stringify([
     identity ?? numberOf(provider),
     fileName === undefined ? null : provider.members.map(member => member.name),
@@ -31,6 +32,8 @@ export function scanKey(
     provider.schema,
     schema,
     [where, offset, limit, rowNumber, fileName, batchRows, batchBytes, dictionaries, structLayout, pruning],
+    // Without a seed, each import draws a sample of its own.
+    [orderBy, sample && [sample.rows, sample.seed ?? `unseeded ${numberOf({})}`], fullBatches],
     typeof statistics === 'boolean' ? statistics : numberOf(statistics),
   ])
 }

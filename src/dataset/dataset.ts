@@ -1,7 +1,7 @@
 import type { Limits } from '../common/limits.ts'
 import { onDemand } from '../common/on-demand.ts'
 import type { ResolvedFile } from '../io/resolve.ts'
-import { createScan, type Scannable } from '../query/scan.ts'
+import { createScan, type Scannable, takeFrom } from '../query/scan.ts'
 import { withRunScope } from '../scan/run-scope.ts'
 import { fieldsOf } from '../schema/build.ts'
 import { type FileMetadata, metadataOf, ParquetFile } from './file.ts'
@@ -55,5 +55,6 @@ export function datasetOf<Row>(provider: FileProvider): Dataset<Row> {
       metadata: () => withRunScope(undefined, async scope => metadataOf(await file.load(scope))),
     })),
     scan: options => createScan(provider, options),
+    take: (positions, options) => takeFrom(provider, positions, options),
   }
 }

@@ -4,17 +4,18 @@ import { onDemand } from '../common/on-demand.ts'
 import type { AggregateOptions } from '../scan/aggregate-options.ts'
 import type { Estimate } from '../scan/estimate.ts'
 import type { ExplainOptions, Explanation } from '../scan/explain.ts'
-import type { ScanOptions } from '../scan/options.ts'
+import type { ScanOptions, TakeOptions } from '../scan/options.ts'
 import { parallelismOf, type Split, type SplitOptions } from '../scan/parallelism.ts'
 import { planScan, type ScanPlan } from '../scan/plan.ts'
 import type { Provider, SortKey } from '../scan/provider.ts'
-import { type CountingProvider, countRun, type ScanRun, startRun } from '../scan/run.ts'
+import { type CountingProvider, countRun, type ScanRun } from '../scan/run.ts'
 import type { Batch } from '../vectors/batch.ts'
 import { createTable, type Table } from '../vectors/table.ts'
 import { resolveForm } from '../vectors/values/form.ts'
 import type { ValueOptions } from '../vectors/vector.ts'
+import { loadQueries, loadQueryReports, runOf } from './doors.ts'
 
-/** An immutable description of what to read. Each iteration or call is a run of its own, in file order. */
+/** An immutable description of what to read. Each iteration or call is a run of its own. */
 export interface Scan<Row = Record<string, unknown>> extends AsyncIterable<Batch<Row>> {
   /** The fields of every batch: the selected columns, then the row number and the file name if they are asked for. */
   readonly schema: readonly Field[]
@@ -40,7 +41,7 @@ export interface Scan<Row = Record<string, unknown>> extends AsyncIterable<Batch
   estimate(): Promise<Estimate>
   /** The keys by which the result is known to be sorted, most significant first. Empty if there are none. */
   ordering(): Promise<readonly SortKey[]>
-  /** Parts of the scan that any process can run with `openSplit`. Refused with an offset or a limit. */
+  /** Parts of the scan that any process can run with `openSplit`. Refused with an offset, limit, order or sample. */
   splits(options?: SplitOptions): Promise<Split[]>
 }
 
@@ -48,8 +49,13 @@ export interface Scan<Row = Record<string, unknown>> extends AsyncIterable<Batch
 export interface Scannable<Row = Record<string, unknown>> {
   /** All of the columns. */
   readonly schema: readonly Field[]
-  /** Describes a scan, and reads nothing yet. Throws at once for an unknown column, a bad filter or a bad option. */
+  /**
+   * Describes a scan, and reads nothing yet. Throws at once for an unknown column, a bad filter or a bad option. The
+   * keys of `orderBy` are looked up when the scan is first used.
+   */
   scan<As = Row>(options?: ScanOptions): Scan<As>
+  /** The rows at these 0-based positions of an unfiltered scan, in the order given. Repeats are allowed. */
+  take<As = Row>(positions: Iterable<number | bigint>, options?: TakeOptions): Promise<Table<As>>
 }
 
 export interface ScanInternals {
@@ -74,7 +80,7 @@ class PlannedScan<Row> implements Scan<Row> {
 
   constructor(provider: Provider, options: ScanOptions) {
     this.#plan = planScan(provider, options)
-    this.#options = { ...options }
+    this.#options = { ...options, ...this.#plan.query }
     this.schema = this.#plan.schema
   }
 
@@ -84,7 +90,7 @@ class PlannedScan<Row> implements Scan<Row> {
   }
 
   run(): ScanRun<Row> {
-    return startRun(this.#plan)
+    return runOf(this.#plan)
   }
 
   [Symbol.asyncIterator](): AsyncIterator<Batch<Row>> {
@@ -143,8 +149,10 @@ class PlannedScan<Row> implements Scan<Row> {
     )
   }
 
-  count(): Promise<number> {
-    return ((this.#plan.provider as CountingProvider).count ?? countRun)(this.#plan)
+  async count(): Promise<number> {
+    const plan = this.#plan
+    const count = (plan.provider as CountingProvider).count ?? countRun
+    return count(plan.query ? (await loadQueries()).planToCount(plan) : plan)
   }
 
   async aggregate(options: AggregateOptions): Promise<Table> {
@@ -153,15 +161,15 @@ class PlannedScan<Row> implements Scan<Row> {
 
   async explain(options?: ExplainOptions): Promise<Explanation> {
     if (options?.aggregate !== undefined) return (await loadAggregate()).explainAggregate(this.#plan, options)
-    return (await loadExplain()).explain(this.#plan, options)
+    return (await (this.#plan.query ? loadQueryReports : loadExplain)()).explain(this.#plan, options)
   }
 
   async estimate(): Promise<Estimate> {
-    return (await loadEstimate()).estimate(this.#plan)
+    return (await (this.#plan.query ? loadQueryReports : loadEstimate)()).estimate(this.#plan)
   }
 
   async ordering(): Promise<SortKey[]> {
-    return (await loadOrdering()).ordering(this.#plan)
+    return (await (this.#plan.query ? loadQueryReports : loadOrdering)()).ordering(this.#plan)
   }
 
   async splits(options?: SplitOptions): Promise<Split[]> {
@@ -173,12 +181,22 @@ class PlannedScan<Row> implements Scan<Row> {
   /** A run for JavaScript values. It keeps dictionaries, so that each of their strings is made only once. */
   #runForValues(batchRows: number): ScanRun {
     const plan = this.#plan
-    return startRun({ ...plan, batchRows, read: { ...plan.read, dictionaries: 'any' } })
+    return runOf({ ...plan, batchRows, read: { ...plan.read, dictionaries: 'any' } })
   }
 }
 
 export function createScan<Row = Record<string, unknown>>(provider: Provider, options: ScanOptions = {}): Scan<Row> {
   return new PlannedScan<Row>(provider, options)
+}
+
+export async function takeFrom<Row>(
+  provider: Provider,
+  positions: Iterable<number | bigint>,
+  options: TakeOptions = {},
+): Promise<Table<Row>> {
+  // The positions are copied at once, since a loader may shuffle its array again while the rows are read.
+  const given = Symbol.iterator in Object(positions) ? [...positions] : undefined
+  return (await loadQueries()).takeRows(provider, given, options) as Promise<Table<Row>>
 }
 
 /** The provider, options and plan of a scan. Undefined for anything that `createScan` did not make. */

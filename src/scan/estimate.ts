@@ -37,7 +37,8 @@ export interface ColumnEstimate {
 
 export type Bound = boolean | number | bigint | string | Uint8Array
 
-export async function estimate(plan: ScanPlan): Promise<Estimate> {
+/** `keep` gives how many rows a query returns of so many, where one chooses among the plan's. */
+export async function estimate(plan: ScanPlan, keep = (rows: number) => rows): Promise<Estimate> {
   const { outcomes, skip } = await dryRun(plan)
   const left = outcomes.filter(({ candidates }) => candidates.length > 0)
   let candidates = 0
@@ -49,7 +50,7 @@ export async function estimate(plan: ScanPlan): Promise<Estimate> {
     certain += outcome.certainRows
     bytes += (outcome.partition.size(plan.fields).decoded * rows) / outcome.partition.numRows
   }
-  const returned = (rows: number): number => Math.min(plan.limit, Math.max(0, rows - skip))
+  const returned = (rows: number): number => keep(Math.min(plan.limit, Math.max(0, rows - skip)))
   const rows = returned(candidates)
   const isWhole = rows === candidates && left.every(({ partition, certainRows }) => certainRows === partition.numRows)
   const lookups = await Promise.all(left.map(({ partition }) => statisticsUnder(plan, partition)))

@@ -1,6 +1,6 @@
 import type { Field } from '../common/data-type.ts'
 import { badQuery } from '../common/errors.ts'
-import { formatCount } from '../common/quantities.ts'
+import { formatCount, plural } from '../common/quantities.ts'
 import { countRows } from '../common/row-ranges.ts'
 import { fullPathsOf } from '../common/variant-paths.ts'
 import { describeFilter } from '../filter/filter.ts'
@@ -8,7 +8,7 @@ import { formatPath } from '../schema/format-path.ts'
 import { printable } from '../vectors/sequence.ts'
 import type { AggregateOptions } from './aggregate-options.ts'
 import { dryRun } from './dry-run.ts'
-import type { Consumer } from './options.ts'
+import type { Consumer, SampleOptions } from './options.ts'
 import { parallelismOf, type WorkerPlan } from './parallelism.ts'
 import type { ScanPlan } from './plan.ts'
 import { withRunScope } from './run-scope.ts'
@@ -35,6 +35,19 @@ export interface Explanation {
   readonly workers?: WorkerPlan
   /** The filter as one line of text, if there is one. */
   readonly filter?: string
+  /** The sample, if there is one. The rows and row groups below are those that it is drawn from. */
+  readonly sample?: SampleOptions
+  /** The order, if there is one. A top-k prunes more than is shown below, by the values that it meets. */
+  readonly orderBy?: {
+    /** The keys as text, such as 'delay DESC'. */
+    readonly keys: readonly string[]
+    /** 'none' where the source is known to be in this order already. */
+    readonly method: 'none' | 'top-k' | 'sort'
+    /** The leaves that decide the order, if the others are read only for the rows that are returned. */
+    readonly firstLeaves?: readonly string[]
+  }
+  /** The rows in a batch, if `fullBatches` is set. */
+  readonly fullBatches?: number
   /** The offset, if it is above 0. */
   readonly offset?: number
   /** The limit, if there is one. */
@@ -111,6 +124,8 @@ const STAGE_NAMES: Record<PruningReason, string> = {
   limit: 'the limit',
 }
 
+const METHOD_NAMES = { none: 'already in this order', 'top-k': 'top-k', sort: 'full sort' }
+
 export async function explain(plan: ScanPlan, options?: ExplainOptions): Promise<Explanation> {
   const consumer = options?.consumer ?? 'caller'
   if (!['caller', 'cache', 'shuffle'].includes(consumer)) {
@@ -141,7 +156,7 @@ export async function explain(plan: ScanPlan, options?: ExplainOptions): Promise
       return { file: member.name, index, firstRow, numRows, ranges, prunedBy: stage }
     },
   )
-  const explanation: Explanation = {
+  return printed(plan, {
     engine: plan.read.engine,
     pruning: plan.read.pruning,
     ...(workers && { workers }),
@@ -154,13 +169,19 @@ export async function explain(plan: ScanPlan, options?: ExplainOptions): Promise
     rows,
     pruned,
     rowGroups,
-  }
-  return Object.defineProperty(explanation, 'toString', { value: () => print(explanation) })
+  })
 }
 
-function print(explanation: Explanation): string {
+/** Gives an explanation the `toString` that prints it, which is not among its data. */
+export function printed({ provider }: ScanPlan, explanation: Explanation): Explanation {
+  return Object.defineProperty(explanation, 'toString', {
+    value: () => print(explanation, Boolean((provider as { table?: object }).table)),
+  })
+}
+
+function print(explanation: Explanation, hasLog: boolean): string {
   const { engine, pruning, filter, offset, limit, leaves, filterLeaves, files, rows, pruned, rowGroups } = explanation
-  const { workers } = explanation
+  const { workers, sample, orderBy, fullBatches } = explanation
   const left = rowGroups.filter(({ ranges }) => ranges.length > 0).length
   const lines: [string, string | false | undefined][] = [
     ['Engine', pruning ? engine : `${engine}, pruning off`],
@@ -168,14 +189,20 @@ function print(explanation: Explanation): string {
     ['Transfer', workers?.fallback ? `${workers.transfer} (${workers.fallback})` : workers?.transfer],
     ['Leaves', leaves.join(', ') || 'none'],
     ['Filter', filter],
-    ['Read first', filterLeaves.join(', ')],
+    ['Sample', sample && plural(sample.rows, 'row') + (sample.seed === undefined ? '' : `, seed ${sample.seed}`)],
+    ['Order by', orderBy && `${orderBy.keys.join(', ')} (${METHOD_NAMES[orderBy.method]})`],
+    ['Read first', (orderBy?.firstLeaves ?? filterLeaves).join(', ')],
+    ['Batches', fullBatches !== undefined && `full, of ${plural(fullBatches, 'row')}`],
     ['Offset', offset !== undefined && formatCount(offset)],
     ['Limit', limit !== undefined && formatCount(limit)],
     [
       'Files',
       files.total === 1 && files.pruned === 0 && rowGroups.length > 0 ? rowGroups[0].file : formatCount(files.total),
     ],
-    ['Pruned', files.pruned > 0 && `${formatCount(files.pruned)} files by partition folders`],
+    [
+      'Pruned',
+      files.pruned > 0 && `${formatCount(files.pruned)} files by ${hasLog ? "the table's log" : 'partition folders'}`,
+    ],
     ...Object.entries(pruned).map(([stage, removed]): [string, string] => [
       'Pruned',
       `${formatCount(removed.rows)} rows (${formatCount(removed.rowGroups)} whole row groups) by ${STAGE_NAMES[stage as PruningReason]}`,

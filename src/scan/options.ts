@@ -8,13 +8,25 @@ export type TransferMode = 'handle' | 'transfer' | 'ipc'
 /** Who takes a scan's batches: the caller's own code, `BatchCache.import` or `shuffle`. */
 export type Consumer = 'caller' | 'cache' | 'shuffle'
 
+/** How many rows to draw at random, and from which seed. */
+export interface SampleOptions {
+  /** The size of the sample. Where fewer rows pass the filter, all of them are returned. */
+  rows: number
+  /** Any finite number. The same seed draws the same rows from the same data. Default: another for each run. */
+  seed?: number
+}
+
 /** What a scan reads, and in what form it hands it out. */
 export interface ScanOptions {
   /** The columns or nested fields to return, such as 'items.price'. Default: all. */
   columns?: readonly Path[]
   /** Keeps the rows that pass a filter: filter text, or a predicate built with `col`. Default: all rows. */
   where?: Predicate | string
-  /** Rows to leave out at the start, counted after the filter. Default 0. */
+  /** Orders the rows by columns or fields of structs, selected or not. Ties keep file order. Default: file order. */
+  orderBy?: OrderBy
+  /** Keeps so many of the rows that pass the filter, each equally likely, in file order. Default: all rows. */
+  sample?: SampleOptions
+  /** Rows to leave out at the start, counted after the filter, the sample and the order. Default 0. */
   offset?: number
   /** The most rows to return. Default: no limit. */
   limit?: number
@@ -26,6 +38,8 @@ export interface ScanOptions {
   batchRows?: number
   /** The most bytes in a batch, which holds whole rows and at least one. Default 32 MiB. */
   batchBytes?: number
+  /** Batches run across row groups, files and filtered rows, so that only the last, or one cut by bytes, is short. */
+  fullBatches?: boolean
   /** Default 'expand': a string column is always a BytesVector. With 'keep' any batch may hold a DictionaryVector. */
   dictionaries?: 'expand' | 'keep'
   /** Default 'aligned': a struct's fields have a slot for each null struct too. With 'compact' they have none. */
@@ -57,6 +71,9 @@ export interface OrderKey {
 /** Text such as 'delay DESC, shop.name', or keys. Values order as in filters, and nulls come last. */
 export type OrderBy = string | readonly OrderKey[]
 
+/** Options of `take`: those of a scan that do not choose its rows. */
+export type TakeOptions = Omit<ScanOptions, 'where' | 'orderBy' | 'sample' | 'offset' | 'limit' | 'fullBatches'>
+
 /** How far a run has come. */
 export interface Progress {
   /** Rows returned so far. */
@@ -70,6 +87,12 @@ export interface Progress {
 const rules = (): Record<keyof ScanOptions, Rule> => ({
   columns: ['an array of column paths', Array.isArray],
   where: ['a predicate or filter text', value => typeof value === 'string' || typeof value === 'object'],
+  orderBy: [
+    'text, or an array of { path, descending }',
+    value => typeof value === 'string' || (Array.isArray(value) && value.every(key => key?.path)),
+  ],
+  sample: ['{ rows, seed }', value => isCount((value as SampleOptions | null)?.rows, 0)],
+  fullBatches: typed('boolean'),
   offset: count(0),
   limit: count(0),
   rowNumber: typed('string'),

@@ -24,6 +24,8 @@ export interface ScanPlan {
   readonly rowNumber: boolean
   readonly fileName: boolean
   readonly filter: Filter | undefined
+  /** The options that src/query carries out, if any is set. A `Run` and the reports of this folder ignore them. */
+  readonly query?: Pick<ScanOptions, 'orderBy' | 'sample' | 'fullBatches'>
   readonly offset: number
   readonly limit: number
   readonly batchRows: number
@@ -40,7 +42,7 @@ export interface ScanPlan {
 
 export function planScan(provider: Provider, options: ScanOptions): ScanPlan {
   checkScanOptions(options)
-  const { columns, where, rowNumber, fileName } = options
+  const { columns, where, rowNumber, fileName, orderBy, sample, fullBatches } = options
   const all = provider.schema
   const fields = columns
     ? projectFields(
@@ -65,6 +67,14 @@ export function planScan(provider: Provider, options: ScanOptions): ScanPlan {
     rowNumber: rowNumber !== undefined,
     fileName: fileName !== undefined,
     filter: where === undefined ? undefined : bindFilter(where, all, provider.limits),
+    query:
+      orderBy?.length || sample || fullBatches
+        ? {
+            orderBy: typeof orderBy === 'object' ? orderBy.map(key => ({ ...key })) : orderBy,
+            sample: sample && { ...sample },
+            fullBatches,
+          }
+        : undefined,
     offset: options.limit === 0 ? 0 : (options.offset ?? 0),
     limit: options.limit ?? Number.POSITIVE_INFINITY,
     batchRows: Math.min(options.batchRows ?? BATCH_ROWS, MAX_BATCH_ROWS),

@@ -4,11 +4,11 @@ import type { Field } from '../common/data-type.ts'
 import { badQuery, locate } from '../common/errors.ts'
 import { type FieldPath, leavesOf } from '../common/field-path.ts'
 import { onDemand } from '../common/on-demand.ts'
+import { runOf } from '../query/doors.ts'
 import { internalsOf } from '../query/scan.ts'
 import type { TransferMode } from '../scan/options.ts'
 import { parallelismOf } from '../scan/parallelism.ts'
 import type { ScanPlan } from '../scan/plan.ts'
-import { startRun } from '../scan/run.ts'
 import { type RunScope, withRunScope } from '../scan/run-scope.ts'
 import { arrowHintOf } from '../schema/arrow-hint.ts'
 import { checkFields } from '../schema/check-fields.ts'
@@ -53,7 +53,8 @@ export async function shuffle(source: BatchSource, options: ShuffleOptions): Pro
   const scanPlan = internalsOf(source)?.plan
   const plan: ScanPlan | undefined = scanPlan && { ...scanPlan, consumer: 'shuffle' }
   return withRunScope(plan?.signal, async scope => {
-    const workers = plan?.workers ? await parallelismOf(plan)?.plan(plan, scope) : undefined
+    // A query's rows come together on this thread, whichever threads decode them.
+    const workers = plan?.workers && !plan.query ? await parallelismOf(plan)?.plan(plan, scope) : undefined
     const output = new ShuffleOutput(options.directory, options.partitions, options.overwrite === true)
     const setupFor = (input: readonly Field[]): WriterSetup => writerSetup(input, options, output.draftPaths)
     try {
@@ -61,7 +62,7 @@ export async function shuffle(source: BatchSource, options: ShuffleOptions): Pro
         plan && workers
           ? await (await loadPipeline()).shuffleOnWorkers(plan, workers, setupFor(plan.schema))
           : await shuffleHere(
-              plan ? startRun({ ...plan, workers: 0 }) : batches,
+              plan ? runOf(plan.query ? { ...plan, consumer: 'caller' } : { ...plan, workers: 0 }) : batches,
               fields ?? options.schema,
               setupFor,
               scope,

@@ -56,6 +56,9 @@ export async function splitsOf(
   if ((scan.offset ?? 0) > 0 || plan.limit < Number.POSITIVE_INFINITY) {
     throw badQuery('A scan with an offset or a limit has no splits, because each would depend on those before it')
   }
+  if (plan.query?.orderBy?.length || plan.query?.sample) {
+    throw badQuery('A scan with an order or a sample has no splits, because each would depend on all the others')
+  }
   const { phases, outcomes } = await dryRun(plan)
   const groups: { bytes: number; files: Map<FileView, number[]> }[] = []
   for (const { partition, candidates } of outcomes) {

@@ -7,12 +7,12 @@ import type { AggregateOptions } from '../../scan/aggregate-options.ts'
 import { ANYTHING, checkOptions, count, type Rule } from '../../scan/check-options.ts'
 import { type ExplainOptions, type Explanation, explain } from '../../scan/explain.ts'
 import type { ScanPlan } from '../../scan/plan.ts'
-import { Run } from '../../scan/run.ts'
 import { formatPath } from '../../schema/format-path.ts'
 import { projectFields } from '../../schema/project.ts'
 import { createBatch } from '../../vectors/batch.ts'
 import { printable } from '../../vectors/sequence.ts'
 import { createTable, type Table } from '../../vectors/table.ts'
+import { loadQueries, loadQueryReports, runOf } from '../doors.ts'
 import { bindSortKeys } from '../sort-keys.ts'
 import { Aggregator, type Summary } from './aggregator.ts'
 import { type Aggregation, bindAggregation } from './bind.ts'
@@ -41,10 +41,10 @@ export async function aggregate(scan: ScanPlan, options: AggregateOptions): Prom
   const { aggregation, order } = bind(scan, options)
   const { offset = 0, limit = Number.POSITIVE_INFINITY } = options
   const summaries: Summary[] = []
-  const run = new Run(planOf(scan, aggregation, summaries))
+  const run = runOf(await planOf(scan, aggregation, summaries))
   const aggregator = guarded(() => new Aggregator(aggregation, scan.provider.limits.queryBytes))
   try {
-    for await (const batch of run.batches()) {
+    for await (const batch of run) {
       guarded(() => ('groups' in batch ? aggregator.merge((batch as PartialBatch).groups) : aggregator.add(batch)))
     }
     scan.signal?.throwIfAborted()
@@ -54,7 +54,7 @@ export async function aggregate(scan: ScanPlan, options: AggregateOptions): Prom
       const { schema } = aggregation
       const columns = schema.map((_, column) => aggregator.column(column, ids))
       const batches = ids.length > 0 ? [createBatch(schema, columns, ids.length, scan.provider.values)] : []
-      return createTable(schema, batches, { ...run.scope.counters })
+      return createTable(schema, batches, { ...run.metrics })
     })
   } finally {
     aggregator.release()
@@ -85,13 +85,17 @@ function bind(scan: ScanPlan, options: AggregateOptions): { aggregation: Aggrega
 }
 
 /** The scan, cut down to the aggregation's leaves. Partitions that statistics answer for go to `summaries` unread. */
-function planOf(scan: ScanPlan, aggregation: Aggregation, summaries: Summary[]): AggregatePlan {
+async function planOf(scan: ScanPlan, aggregation: Aggregation, summaries: Summary[]): Promise<AggregatePlan> {
   const isUsed = ({ name }: Field): boolean => aggregation.leaves.some(path => path[0] === name)
   const extras = scan.schema.slice(scan.fields.length)
   const fields = projectFields(
     scan.fields,
     aggregation.leaves.filter(path => !extras.some(({ name }) => name === path[0])),
   )
+  const read = { ...scan.read, dictionaries: 'any', structLayout: 'aligned' } as const
+  const query = scan.query && (await loadQueries()).rowChoiceOf(scan)
+  // A sample or a top-k chooses the rows on this thread, and may be ordered by an extra column.
+  if (query) return { ...scan, fields, schema: [...fields, ...extras], read, query }
   const isWhole = scan.offset === 0 && scan.limit === Number.POSITIVE_INFINITY
   const answers = isWhole && scan.read.pruning && !extras.some(isUsed) && canSummarise(aggregation)
   return {
@@ -100,7 +104,8 @@ function planOf(scan: ScanPlan, aggregation: Aggregation, summaries: Summary[]):
     schema: [...fields, ...extras.filter(isUsed)],
     rowNumber: scan.rowNumber && isUsed(extras[0]),
     fileName: scan.fileName && isUsed(extras[extras.length - 1]),
-    read: { ...scan.read, dictionaries: 'any', structLayout: 'aligned' },
+    read,
+    query,
     transfer: 'auto',
     aggregation,
     async answer(partition) {
@@ -121,7 +126,8 @@ function orderedGroups(aggregator: Aggregator, order: readonly ResultKey[], limi
 export async function explainAggregate(scan: ScanPlan, options: ExplainOptions): Promise<Explanation> {
   const { aggregation } = bind(scan, options.aggregate as AggregateOptions)
   const summaries: Summary[] = []
-  const scanning = await explain(planOf(scan, aggregation, summaries), options)
+  const plan = await planOf(scan, aggregation, summaries)
+  const scanning = await (plan.query ? (await loadQueryReports()).explain : explain)(plan, options)
   const list = aggregation.lists.at(-1)
   const details: Explanation['aggregate'] = {
     by: aggregation.keys.map(({ text }) => text),

@@ -1,0 +1,86 @@
+import { type SortColumn, sortIndices } from '../../compute/sort.ts'
+import type { Filter } from '../../filter/filter.ts'
+import type { Batch } from '../../vectors/batch.ts'
+import type { AnyFixedVector, Vector } from '../../vectors/vector.ts'
+import { HeldRows } from '../rows/held-rows.ts'
+import type { Part } from '../rows/parts.ts'
+import type { QueryScope } from '../rows/query-scope.ts'
+import type { SortPass } from './sort-pass.ts'
+import { Threshold } from './threshold.ts'
+
+/** What sorting takes for each row, beside the row itself. */
+const SORT_BYTES = 16
+/** Up to this many wanted rows, choosing among them costs less than the reading that a fresh threshold saves. */
+const FEW_ROWS = 4096
+
+/** The rows that may be among the first `wanted` in order. The others are dropped when there are twice as many. */
+export class Candidates {
+  held = new HeldRows()
+  readonly #pass: SortPass
+  readonly #wanted: number
+  readonly #scope: QueryScope
+  #threshold: Threshold | undefined
+  /** Whether rows have come since the threshold was set. */
+  #isStale = false
+  #isInFileOrder = true
+  #lastStart = 0
+
+  constructor(pass: SortPass, wanted: number, scope: QueryScope) {
+    this.#pass = pass
+    this.#wanted = wanted
+    this.#scope = scope
+  }
+
+  add(batch: Batch, part: Part): void {
+    this.held.add(this.#pass.keptVectors(batch, part), batch.numRows)
+    this.#isStale = true
+    this.#isInFileOrder &&= part.start >= this.#lastStart
+    this.#lastStart = part.start
+    const bytes = (): number => this.held.bytes + this.held.numRows * SORT_BYTES
+    const isOver = bytes() > this.#pass.plan.provider.limits.queryBytes
+    // A cut that frees little room would have to be made again for every batch.
+    if (this.held.numRows >= this.#wanted * (isOver ? 1.1 : 2)) this.#cut()
+    const advice =
+      this.#wanted === Number.POSITIVE_INFINITY
+        ? 'Add a limit or a filter, select fewer columns'
+        : 'Lower the offset or the limit, or page with a filter on the last key'
+    this.#scope.checkMemory(bytes(), 'The rows to sort', advice)
+  }
+
+  /** The filter that the rows at `position` and after it must pass to become candidates. */
+  readonly filterAt = (position: number): Filter | undefined => {
+    if (this.#isStale && this.#wanted <= Math.min(FEW_ROWS, this.held.numRows)) this.#cut()
+    return this.#threshold ? this.#threshold.filterAt(position) : this.#pass.plan.filter
+  }
+
+  /** Where the wanted rows are among those held, in order, less the first `skip`. */
+  sorted(skip: number): Int32Array {
+    const { held } = this
+    if (held.numRows <= skip) return new Int32Array(0)
+    const { keys, keyColumns, positionColumn } = this.#pass
+    const columns: SortColumn[] = keys.map((key, i) => ({ ...key, vector: held.column(keyColumns[i]) }))
+    if (!this.#isInFileOrder) {
+      columns.push({ vector: held.column(positionColumn as number), descending: false, nullsFirst: false })
+    }
+    return sortIndices(columns, held.numRows, this.#wanted).subarray(skip)
+  }
+
+  /** The positions of the held rows at `indices`. */
+  positionsAt(indices: Int32Array): Float64Array {
+    return indices.length === 0 ? new Float64Array(0) : this.#positionsIn(this.held.take(indices))
+  }
+
+  #positionsIn(vectors: readonly Vector[]): Float64Array {
+    return (vectors[this.#pass.positionColumn as number] as AnyFixedVector).values as Float64Array
+  }
+
+  #cut(): void {
+    const { plan, keys, keyColumns } = this.#pass
+    const vectors = this.held.take(this.sorted(0))
+    this.held = new HeldRows()
+    this.held.add(vectors, this.#wanted)
+    const keyVectors = keyColumns.map(column => vectors[column])
+    this.#threshold = new Threshold(plan, keys, keyVectors, this.#positionsIn(vectors)[this.#wanted - 1])
+    this.#isStale = false
+  }
+}
