@@ -1,7 +1,7 @@
 import type { Field, TimeUnit } from '../common/data-type.ts'
 import type { Limits } from '../common/limits.ts'
 import type { DecryptionOptions } from '../crypto/options.ts'
-import type { HttpOptions, S3Options, SourceOptions } from '../io/source.ts'
+import type { HttpOptions, PersistOptions, S3Options, SourceOptions } from '../io/source.ts'
 import { ANYTHING, checkOptions, oneOf, type Rule, SIGNAL, typed } from '../scan/check-options.ts'
 import { resolveForm } from '../vectors/values/form.ts'
 import type { ValueOptions } from '../vectors/vector.ts'
@@ -65,8 +65,10 @@ export function checkOpenOptions(options: OpenOptions, more?: Record<string, Rul
     signal: SIGNAL,
     http: ANYTHING,
     s3: ANYTHING,
+    persist: ['true or an object', value => typeof value === 'boolean' || typeof value === 'object'],
   }
-  const http: Record<keyof HttpOptions, Rule> = { retries: ANYTHING, timeoutMs: ANYTHING }
+  const http: Record<keyof HttpOptions, Rule> = { retries: ANYTHING, timeoutMs: ANYTHING, minRequestBytes: ANYTHING }
+  const persist: Record<keyof PersistOptions, Rule> = { maxBytes: ANYTHING, directory: ANYTHING }
   // With a misspelt endpoint, signed requests would go to Amazon.
   const s3: Record<keyof S3Options, Rule> = {
     endpoint: ANYTHING,
@@ -77,5 +79,6 @@ export function checkOpenOptions(options: OpenOptions, more?: Record<string, Rul
   checkOptions('open', options, { ...rules, ...more })
   resolveForm(options.values)
   checkOptions('http', options.http ?? {}, http)
+  checkOptions('persist', Object(options.persist), persist)
   checkOptions('s3', options.s3 ?? {}, s3)
 }

@@ -27,6 +27,16 @@ export interface SourceOptions {
   http?: HttpOptions
   /** Endpoint, region and credentials for `s3://` URLs. */
   s3?: S3Options
+  /** Keeps fetched ranges of HTTP and S3 files that have a version, for later pages and processes. Default false. */
+  persist?: boolean | PersistOptions
+}
+
+/** Where fetched ranges are kept, and how many. */
+export interface PersistOptions {
+  /** The most that is kept, over all files. The oldest ranges make room. Default 256 MiB. */
+  maxBytes?: number
+  /** The folder to keep them in, which is created if need be. Node needs it; a browser uses its Cache API. */
+  directory?: string
 }
 
 /** Retries and timeouts of HTTP and S3 requests. */
@@ -35,6 +45,8 @@ export interface HttpOptions {
   retries?: number
   /** How many milliseconds a request may go without receiving anything. Default 15,000. */
   timeoutMs?: number
+  /** Fetches whole blocks of this size and keeps the latest: more bytes, but fewer requests. Default: exact ranges. */
+  minRequestBytes?: number
 }
 
 /** How to reach an S3 store. What is left out comes from the AWS_* environment variables. */
@@ -83,6 +95,8 @@ export interface FileSource {
   read(offset: number, length: number, signal?: AbortSignal): Uint8Array | Promise<Uint8Array>
   /** Fills `target` at once, for a source that never waits. The caller then runs `checkUnchanged`, which does not wait either. */
   readInto?(offset: number, target: Uint8Array): void
+  /** Makes an open file read the copy that has this version, where several servers each give a copy their own. */
+  pinVersion?(version: string): void
   /** Fails if the version is no longer the one that was opened. Sources without versions need not have it. */
   checkUnchanged?(signal?: AbortSignal): void | Promise<void>
 }

@@ -4,7 +4,7 @@ import { asRowGroup, providerFor } from '../dataset/file-reference.ts'
 import type { FieldNote } from '../dataset/file-view.ts'
 import { checkOpenOptions, type OpenOptions } from '../dataset/options.ts'
 import { resolveSources } from '../io/resolve.ts'
-import type { Source } from '../io/source.ts'
+import { type FileSource, fileChanged, type Source } from '../io/source.ts'
 import { createScan, type Scan } from '../query/scan.ts'
 import { typed } from '../scan/check-options.ts'
 import type { Parallelism, Split } from '../scan/parallelism.ts'
@@ -82,8 +82,8 @@ async function openMember(
   await source.open(scope.signal)
   // Versions of different kinds of source cannot be compared, so a file that `resolve` has moved is known by its footer.
   const isMoved = source.name !== location && source.identity !== location
-  if (others.length > 0 || source.byteLength !== file.byteLength || (!isMoved && source.version !== file.version))
-    throw changed
+  if (others.length > 0 || source.byteLength !== file.byteLength) throw changed
+  if (!isMoved && source.version !== file.version && !(await findsVersion(source, file.version, scope))) throw changed
 
   // The `fileName` column must say the same in every process. Nothing else holds this source, so it can be renamed.
   const provider = providerFor(file, Object.assign(source, { name }), split.schema, limits, options)
@@ -95,6 +95,19 @@ async function openMember(
   const partitions = (await member.partitions(scope)).filter(partition => wanted.has(asRowGroup(partition).index))
   if (partitions.length !== wanted.size) throw badQuery(`The split names a row group that ${name} lacks`)
   return { ...member, partitions: async () => partitions }
+}
+
+/** Whether another of the servers behind a URL has the version that the split was made from. */
+async function findsVersion(source: FileSource, version: string | undefined, { signal }: RunScope): Promise<boolean> {
+  if (!source.pinVersion || !source.version || typeof version !== 'string') return false
+  source.pinVersion(version)
+  try {
+    await source.checkUnchanged?.(signal)
+    return true
+  } catch (error) {
+    if ((error as ParquetError).reason === fileChanged(source.name).reason) return false
+    throw error
+  }
 }
 
 /** Checks a split's shape, since it may have come over a network. The scan's options are checked when it is planned. */

@@ -8,7 +8,7 @@ import type { FileReference, ReadingOptions } from '../dataset/file-reference.ts
 import type { Filter } from '../filter/filter.ts'
 import type { PlainVector } from '../handles/plain.ts'
 import type { BatchHandle } from '../handles/stash.ts'
-import type { Validators } from '../io/http/http-file.ts'
+import type { Validators } from '../io/http/reply-headers.ts'
 import type { HttpOptions } from '../io/source.ts'
 import type { AggregatePlan } from '../query/aggregate/partial.ts'
 import type { TransferMode } from '../scan/options.ts'

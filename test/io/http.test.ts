@@ -90,7 +90,9 @@ describe('a file that changes is an error', () => {
   test('between the two halves of a resumed reply', async () => {
     const other = noise(LARGE.length, 2)
     const replies = [undefined, reply => ({ ...reply, cutAfter: 70_000 }), (_, { range }) => rangeReply(other, range)]
-    const server = await serverWith({ file: LARGE }, (reply, request) => replies[request.index]?.(reply, request))
+    const server = await serverWith({ file: LARGE }, (reply, request) =>
+      replies[Math.min(request.index, 2)]?.(reply, request),
+    )
     const file = await openSource(server.url('file'))
     expect((await failureOf(file.read(0, 200_000))).reason).toMatch(/has changed/)
   })

@@ -42,6 +42,23 @@ test.each([
   expect((await failureOf(resolveSources(source, at(server)))).reason).toMatch(reason)
 })
 
+test('a 404 for a prefix is an empty listing, but not for a bucket or a later page', async () => {
+  const missing = code => ({ status: 404, body: `<Error><Code>${code}</Code></Error>` })
+  const server = await serverWith({}, (_, { path, search }) => {
+    const query = new URLSearchParams(search)
+    if (path === '/gone/') return missing('NoSuchBucket')
+    if (query.has('continuation-token')) return missing('NoSuchKey')
+    if (query.get('prefix') === 'long/') return listing(['long/a.parquet'], nextPage('2'))
+    return query.get('prefix') === 't/' ? listing(['t/a.parquet']) : missing('NoSuchKey')
+  })
+  expect(await resolveSources('s3://b/t/*.parquet', at(server))).toHaveLength(1)
+  const reasonFor = async source => (await failureOf(resolveSources(source, at(server)))).reason
+  expect(await reasonFor('s3://b/u/')).toBe('No Parquet files in the folder')
+  expect(await reasonFor('s3://b/u/*.parquet')).toBe('No Parquet files match the pattern')
+  expect(await reasonFor('s3://gone/t/')).toContain('NoSuchBucket')
+  expect(await reasonFor('s3://b/long/')).toContain('HTTP 404')
+})
+
 test('a session token does not follow a redirect', async () => {
   const other = await serverWith({}, () => listing(['a.parquet']))
   const server = await serverWith({}, () => ({ status: 307, headers: { location: `${other.origin}/b/` } }))
@@ -75,11 +92,13 @@ test("without an endpoint, the address is Amazon's for the region", async () => 
   const inRegion = region => ({ fetch, s3: { region, credentials } })
   await openSource('s3://lake/a.parquet', inRegion('eu-north-1'))
   await openSource('s3://my.lake/a.parquet', inRegion('cn-north-1'))
+  await openSource('s3://lake/a.parquet', inRegion('eusc-de-east-1'))
   const refusal = await failureOf(resolveSources('s3://lake/a.parquet', inRegion('example.com/')))
   expect(refusal.reason).toContain('AWS_ENDPOINT_URL')
   expect(fetch.mock.calls.map(([url]) => url)).toEqual([
     'https://lake.s3.eu-north-1.amazonaws.com/a.parquet',
     'https://s3.cn-north-1.amazonaws.com.cn/my.lake/a.parquet',
+    'https://lake.s3.eusc-de-east-1.amazonaws.eu/a.parquet',
   ])
 })
 

@@ -1,7 +1,9 @@
 import { badQuery, ParquetError } from '../../common/errors.ts'
+import { onDemand } from '../../common/on-demand.ts'
 import { untilAborted } from '../abort.ts'
 import type { SourceOptions } from '../source.ts'
-import { Exchange, type RequestTarget, TransientFailure } from './exchange.ts'
+import { Exchange, type RequestTarget, rateLimitWait, TransientFailure } from './exchange.ts'
+import type { KeptFile } from './kept-file.ts'
 
 const FIRST_BACKOFF_MS = 100
 const MAX_BACKOFF_MS = 5_000
@@ -9,8 +11,12 @@ const MAX_RETRY_AFTER_MS = 60_000
 /** The most bytes of tails and whole files that are kept, over all the files of a dataset. */
 const MAX_HELD_BYTES = 128 * 2 ** 20
 
+const loadKeeping = onDemand('kept ranges', () => import('../keep/keep.ts'))
+
 /** The settings and kept bytes that a dataset's remote files share. All private, so that a log shows no header. */
 export class HttpClient {
+  /** Gives what is kept of a file. Undefined unless `persist` or `http.minRequestBytes` is set. */
+  readonly keptFile: ((identity: string | undefined) => Promise<KeptFile>) | undefined
   readonly #fetch: typeof fetch | undefined
   readonly #headers: Headers
   readonly #retries: number
@@ -18,8 +24,18 @@ export class HttpClient {
   /** The last bytes of each file, oldest first. */
   readonly #held = new Map<object, Uint8Array>()
   #heldBytes = 0
+  /** No request is sent before this time, since the server has said that its rate limit is reached. */
+  #notBefore = 0
 
-  constructor({ fetch, headers, http }: SourceOptions) {
+  constructor({ fetch, headers, http, persist }: SourceOptions) {
+    if (persist || http?.minRequestBytes !== undefined) {
+      let keeper: ((identity: string | undefined) => Promise<KeptFile>) | undefined
+      this.keptFile = async identity => {
+        const { createKeeper } = await loadKeeping()
+        keeper ??= createKeeper(persist, http?.minRequestBytes)
+        return keeper(identity)
+      }
+    }
     this.#fetch = fetch
     this.#retries = http?.retries ?? 4
     this.#timeoutMs = http?.timeoutMs ?? 15_000
@@ -34,13 +50,20 @@ export class HttpClient {
     }
   }
 
+  /** Whether requests go through the caller's own `fetch`. */
+  get hasOwnFetch(): boolean {
+    return this.#fetch !== undefined
+  }
+
   /** Runs `attempt` until it ends in anything but a TransientFailure, or the retries are spent. */
   async request<T>(
     target: RequestTarget,
     signal: AbortSignal | undefined,
     attempt: (exchange: Exchange) => Promise<T>,
+    retries = this.#retries,
   ): Promise<T> {
     for (let failures = 0; ; failures++) {
+      while (this.#notBefore > performance.now()) await pause(this.#notBefore - performance.now(), signal)
       signal?.throwIfAborted()
       const exchange = new Exchange(target, this.#fetch ?? fetch, this.#headers, this.#timeoutMs, signal)
       let failure: TransientFailure
@@ -52,11 +75,13 @@ export class HttpClient {
         failure = error
       } finally {
         exchange.end()
+        const wait = exchange.response ? rateLimitWait(exchange.response) : 0
+        if (wait <= MAX_RETRY_AFTER_MS) this.#notBefore = Math.max(this.#notBefore, performance.now() + wait)
       }
       const { message, retryAfterMs, cause } = failure
       const giveUp = (why: string) =>
         new ParquetError('IO', message + why, { file: target.name }, cause ? { cause } : {})
-      if (failures >= this.#retries) throw giveUp(failures > 0 ? `; gave up after ${failures + 1} attempts` : '')
+      if (failures >= retries) throw giveUp(failures > 0 ? `; gave up after ${failures + 1} attempts` : '')
       if (retryAfterMs > MAX_RETRY_AFTER_MS) throw giveUp(` and asks for a wait of ${Math.ceil(retryAfterMs / 1000)} s`)
       const backoff = Math.min(FIRST_BACKOFF_MS * 2 ** failures, MAX_BACKOFF_MS) * (0.75 + Math.random() / 2)
       await pause(Math.max(backoff, retryAfterMs), signal)

@@ -37,8 +37,19 @@ export function pageOrigin(): string | undefined {
   return 'Deno' in globalThis ? undefined : globalThis.location?.origin
 }
 
+/** Whether this is a page and the URL has another origin. */
+export function isCrossOrigin(url: string): boolean {
+  return pageOrigin() !== undefined && pageOrigin() !== new URL(url).origin
+}
+
+/** The requests of this thread that have been sent and have not ended. */
+const inFlight = /* @__PURE__ */ new Set<Exchange>()
+let sent = 0
+
 /** One request and its reply. Every wait for the network ends on a stall and on cancellation. */
 export class Exchange {
+  /** The reply, once its headers have come. */
+  response: Response | undefined
   readonly #target: RequestTarget
   readonly #fetch: typeof fetch
   readonly #headers: Headers
@@ -46,7 +57,10 @@ export class Exchange {
   readonly #controller = new AbortController()
   readonly #forgetSignal: () => void
   #url = ''
-  #response: Response | undefined
+  #host = ''
+  #order = 0
+  /** When this request, or one that may be ahead of it in a queue, last received something. */
+  #quietSince = 0
   #chunks: AsyncIterator<Uint8Array, unknown> | undefined
 
   constructor(target: RequestTarget, send: typeof fetch, headers: Headers, timeoutMs: number, signal?: AbortSignal) {
@@ -60,9 +74,9 @@ export class Exchange {
   /** Sends the request. Throws unless the reply's status is 200, 206 or one of `tolerated`. */
   async get(range?: string, tolerated: readonly number[] = []): Promise<Response> {
     const headers = this.#headers
-    // Lengths must be those of the stored bytes. With a Range header, fetch sees to that itself.
     if (range) headers.set('range', `bytes=${range}`)
-    else headers.set('accept-encoding', 'identity')
+    // Lengths must be those of the stored bytes. Bun would ask for gzip even with a range.
+    headers.set('accept-encoding', 'identity')
     const { signal } = this.#controller
     this.#url = await untilAborted(Promise.resolve(this.#target.prepare(headers)), signal)
     const init: RequestInit = { headers: Object.fromEntries(headers), signal }
@@ -72,20 +86,27 @@ export class Exchange {
     if (headers.has('x-amz-security-token')) init.redirect = 'manual'
     // Called as a plain function: a browser's fetch refuses any other `this`.
     const send = this.#fetch
+    this.#host = this.#url.split('/', 3)[2]
+    this.#order = sent++
+    inFlight.add(this)
     const response = await this.#wait(async () => send(this.#url, init))
     if (typeof response?.status !== 'number') throw this.failure('The fetch option returned no Response')
-    this.#response = response
-    const { status } = response
+    this.response = response
+    // Next.js refuses a range with the headers of a 416 and the status 500.
+    const status =
+      response.headers.get('content-range')?.startsWith('bytes */') && response.status === 500 ? 416 : response.status
     if (status === 200 || status === 206 || tolerated.includes(status)) return response
     const hint = (await this.#explanation(response)) ?? STATUS_HINTS[status]
     const reason = `The server answered HTTP ${status}${hint ? ` ${hint}` : ''}`
     if (status !== 408 && status !== 429 && (status < 500 || status === 501)) throw this.failure(reason)
-    throw new TransientFailure(reason, { retryAfterMs: retryAfter(response.headers.get('retry-after')) })
+    throw new TransientFailure(reason, {
+      retryAfterMs: retryAfter(response.headers.get('retry-after')) || rateLimitWait(response),
+    })
   }
 
   /** The next piece of the body, or undefined at its end. */
   async nextChunk(): Promise<Uint8Array | undefined> {
-    this.#chunks ??= chunksOf(this.#response as Response)
+    this.#chunks ??= chunksOf(this.response as Response)
     const chunks = this.#chunks
     const next = await this.#wait(() => chunks.next())
     return next.done ? undefined : next.value
@@ -105,7 +126,7 @@ export class Exchange {
 
   /** Leaves the body unread and waits for `other` instead. */
   abandonFor<T>(other: Promise<T>): Promise<T> {
-    this.#response?.body?.cancel?.().catch(() => {})
+    this.response?.body?.cancel?.().catch(() => {})
     return untilAborted(other, this.#controller.signal)
   }
 
@@ -116,7 +137,8 @@ export class Exchange {
   /** Drops whatever of the body is unread. A connection whose reply was read to its end stays open for reuse. */
   end(): void {
     this.#forgetSignal()
-    const cancelled = this.#chunks ? this.#chunks.return?.() : this.#response?.body?.cancel?.()
+    inFlight.delete(this)
+    const cancelled = this.#chunks ? this.#chunks.return?.() : this.response?.body?.cancel?.()
     cancelled?.catch(() => {})
     this.#controller.abort()
   }
@@ -129,16 +151,29 @@ export class Exchange {
 
   async #wait<T>(start: () => Promise<T>): Promise<T> {
     const { signal } = this.#controller
-    const stall = () =>
-      this.#controller.abort(new TransientFailure(`Timed out: nothing came for ${this.#timeoutMs} ms`))
-    const timer = setTimeout(stall, Math.min(this.#timeoutMs, MAX_TIMER_MS))
+    let timer: ReturnType<typeof setTimeout> | undefined
+    const watch = (): void => {
+      const left = this.#quietSince + this.#timeoutMs - performance.now()
+      if (left > 0) timer = setTimeout(watch, Math.min(left, MAX_TIMER_MS))
+      else this.#controller.abort(new TransientFailure(`Timed out: nothing came for ${this.#timeoutMs} ms`))
+    }
+    this.#quietSince = performance.now()
+    watch()
     try {
-      return await untilAborted(start(), signal)
+      const received = await untilAborted(start(), signal)
+      // A browser runs six requests to a host and queues the rest, so later ones are not stalled while this one moves.
+      const now = performance.now()
+      for (const other of inFlight)
+        if (other.#order > this.#order && other.#host === this.#host) other.#quietSince = now
+      return received
     } catch (error) {
       signal.throwIfAborted()
       const cause = redactError(error, this.#url, this.#headers)
       const detail = cause.cause instanceof Error && cause.cause.message ? cause.cause.message : cause.message
-      const cors = pageOrigin() && !this.#response ? '; a server on another origin must allow this one by CORS' : ''
+      // Cloudflare Workers refuse every request past their plan's number.
+      if (/too many subrequests/i.test(detail))
+        throw this.failure('Too many subrequests; http.minRequestBytes makes them fewer')
+      const cors = pageOrigin() && !this.response ? '; a server on another origin must allow this one by CORS' : ''
       throw new TransientFailure(`The request failed: ${detail}${cors}`, { cause })
     } finally {
       clearTimeout(timer)
@@ -162,4 +197,11 @@ async function* chunksOf(response: Response): AsyncGenerator<Uint8Array> {
 function retryAfter(header: string | null): number {
   if (!header) return 0
   return Math.max(0, /^[\d.]+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now()) || 0
+}
+
+/** The milliseconds until a quota that is used up is renewed, by a header such as `RateLimit: "api";r=0;t=55`. */
+export function rateLimitWait({ headers }: Response): number {
+  const policies = headers.get('ratelimit')?.split(/,\s*(?=")/) ?? []
+  const spent = policies.filter(policy => /\b(r|remaining)=0\b/.test(policy))
+  return 1000 * Math.max(0, ...spent.map(policy => Number(/\b(?:t|reset)=(\d+)/.exec(policy)?.[1] ?? 0)))
 }

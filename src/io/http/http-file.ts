@@ -1,7 +1,12 @@
+import { onDemand } from '../../common/on-demand.ts'
 import { untilAborted } from '../abort.ts'
 import { type FileSource, fileChanged } from '../source.ts'
 import type { HttpClient } from './client.ts'
 import { type Exchange, pageOrigin, type RequestTarget, TransientFailure } from './exchange.ts'
+import type { FillRange } from './kept-file.ts'
+import type { Redirects } from './redirects.ts'
+import type { Replicas } from './replicas.ts'
+import { contentLength, contentRange, isEncoded, type Validators, validatorsOf, wholeNumber } from './reply-headers.ts'
 
 /** How much of a file's end is fetched on opening: enough for most footers, and often for the page indexes. */
 const TAIL_BYTES = 64 * 1024
@@ -14,18 +19,19 @@ const MIN_PROGRESS_BYTES = 32 * 1024
 /** The ways in which servers refuse a suffix range, or a range longer than the file. */
 const RANGE_REFUSALS = [400, 416, 501]
 
+const loadRedirects = onDemand('redirects', () => import('./redirects.ts'))
+const loadReplicas = onDemand('load-balanced servers', () => import('./replicas.ts'))
+
 export interface RemoteFile extends RequestTarget {
   /** The URL that opens the same file again. It may hold secrets. */
   readonly url: string
   readonly identity: string | undefined
   /** Whether a page reads from another origin. A suffix range then needs a CORS preflight, which many servers fail. */
   readonly crossOrigin?: boolean
-}
-
-/** What a reply says of the file's version. CORS may hide any of it. */
-export interface Validators {
-  readonly etag?: string
-  readonly modified?: string
+  /** The size that a listing gave, which may be out of date. */
+  readonly listedSize?: number
+  /** Whether the target of a redirect may be asked directly. It may not if each request is signed for its host. */
+  readonly reusesRedirects?: boolean
 }
 
 /** A file read by GET requests alone, since a URL that is signed for GET refuses HEAD. */
@@ -40,8 +46,13 @@ export class HttpFile implements FileSource {
   #validators: Validators = {}
   #isOpen = false
   #opening: Promise<void> | undefined
+  /** Whether the server's ranges and lengths are those of a compressed copy, so that only the whole file is of use. */
+  #isCompressed = false
   /** The download of the whole file, from a server that ignores ranges. */
   #downloading: Promise<Uint8Array> | undefined
+  #redirects: Redirects | undefined
+  #replicas: Replicas | undefined
+  #fillKept: FillRange | undefined
 
   constructor(client: HttpClient, file: RemoteFile) {
     this.name = file.name
@@ -54,9 +65,13 @@ export class HttpFile implements FileSource {
     return { url: this.#file.url }
   }
 
-  /** What `resume` needs on another thread. Undefined if the whole file is here, and need not be fetched again. */
+  /**
+   * What `resume` needs on another thread. Undefined where all threads should read through this one: it has the whole
+   * file, it keeps ranges, or it is a page's, whose requests wait in one queue and must be timed together.
+   */
   get validators(): Validators | undefined {
-    return this.#client.heldBy(this).length === this.byteLength ? undefined : this.#validators
+    const isWhole = this.#isCompressed || this.#client.heldBy(this).length === this.byteLength
+    return isWhole || this.#fillKept || pageOrigin() ? undefined : this.#validators
   }
 
   /** Takes the place of `open` for a file that another thread has opened. */
@@ -64,6 +79,14 @@ export class HttpFile implements FileSource {
     this.byteLength = byteLength
     this.#validators = validators
     this.#isOpen = true
+  }
+
+  pinVersion(version: string): void {
+    const validator = version.slice(version.indexOf('-') + 1)
+    this.#validators = this.#validators.etag ? { etag: validator } : { modified: validator }
+    this.version = version
+    this.#fillKept = undefined
+    this.#client.hold(this, new Uint8Array(0))
   }
 
   async open(signal?: AbortSignal): Promise<void> {
@@ -79,15 +102,28 @@ export class HttpFile implements FileSource {
   }
 
   async #open(signal: AbortSignal | undefined): Promise<void> {
-    this.#client.hold(this, new Uint8Array(0))
-    const ask = <T>(attempt: (exchange: Exchange) => Promise<T>) => this.#client.request(this.#file, signal, attempt)
-    this.byteLength =
-      (await ask(exchange => this.#sizeFromRange(exchange))) ?? (await ask(exchange => this.#sizeFromWhole(exchange)))
-    const length = Math.min(this.byteLength, TAIL_BYTES)
+    const client = this.#client
+    client.hold(this, new Uint8Array(0))
+    this.#isCompressed = false
+    const kept = await client.keptFile?.(this.identity)
+    const tailBytes = kept?.tailBytes ?? TAIL_BYTES
+    const likelySize = this.#file.listedSize || kept?.lastSize
+    const sizeFromWhole = (exchange: Exchange) => this.#sizeFromWhole(exchange)
+    const size = await this.#request(signal, exchange => this.#sizeFromRange(exchange, tailBytes, likelySize)).catch(
+      error => {
+        // Chromium fails a range of a file that is stored compressed, just as it fails a request that CORS forbids.
+        if (!pageOrigin() || !error?.reason?.startsWith('The request failed')) throw error
+        this.#isCompressed = true
+        return client.request(this.#file, signal, sizeFromWhole, 0).catch(() => Promise.reject(signal?.reason ?? error))
+      },
+    )
+    this.byteLength = size ?? (await this.#request(signal, sizeFromWhole))
+    const length = Math.min(this.byteLength, tailBytes)
     const tail = await this.read(this.byteLength - length, length, signal)
-    if (this.#client.heldBy(this).length < length) this.#client.hold(this, tail)
+    if (client.heldBy(this).length < length) client.hold(this, tail)
     const validator = this.#validators.etag ?? this.#validators.modified
     this.version = validator && `${this.byteLength}-${validator}`
+    if (!this.#isCompressed) this.#fillKept = await kept?.attach(this, client.heldBy(this), this.#fillRange)
     this.#isOpen = true
   }
 
@@ -98,47 +134,90 @@ export class HttpFile implements FileSource {
     const bytes = new Uint8Array(length)
     const missing = Math.min(length, heldFrom - offset)
     bytes.set(held.subarray(0, length - missing), missing)
-    for (let at = 0; at < missing; ) {
-      const rest = bytes.subarray(at, missing)
-      at += await this.#client.request(this.#file, signal, exchange => this.#fill(exchange, rest, offset + at))
-    }
+    await (this.#fillKept ?? this.#fillRange)(bytes.subarray(0, missing), offset, signal)
     return bytes
   }
 
-  /** Checks the version by requesting one byte, since an ordinary read may be answered from held bytes. */
+  /** Checks the version by requesting one byte from the file's own URL, whatever is held and wherever it has led. */
   async checkUnchanged(signal?: AbortSignal): Promise<void> {
-    await this.#client.request(this.#file, signal, exchange => this.#fill(exchange, new Uint8Array(1), 0))
+    await this.#fillSome(new Uint8Array(1), 0, signal, true)
+  }
+
+  readonly #fillRange: FillRange = async (bytes, offset, signal) => {
+    for (let at = 0; at < bytes.length; ) at += await this.#fillSome(bytes.subarray(at), offset + at, signal)
+  }
+
+  /** Fills the start of `bytes` with those of the version that was opened, and says how far it got. */
+  async #fillSome(bytes: Uint8Array, offset: number, signal?: AbortSignal, fromOwnUrl?: boolean): Promise<number> {
+    const ask = (takes: (found: Validators, isOpened: boolean) => boolean) =>
+      this.#request(signal, exchange => this.#fill(exchange, bytes, offset, takes), fromOwnUrl)
+    const filled = await ask((_, isOpened) => isOpened)
+    if (filled > 0) return filled
+    const { Replicas } = await loadReplicas()
+    this.#replicas ??= new Replicas(this.name)
+    return this.#replicas.search(ask, this.#validators, signal)
+  }
+
+  #request<T>(
+    signal: AbortSignal | undefined,
+    attempt: (exchange: Exchange) => Promise<T>,
+    fromOwnUrl?: boolean,
+  ): Promise<T> {
+    if (this.#redirects && !fromOwnUrl) return this.#redirects.request(signal, attempt)
+    return this.#client.request(this.#file, signal, async exchange => {
+      const result = await attempt(exchange)
+      if (exchange.response?.redirected && this.#file.reusesRedirects) {
+        const { Redirects } = await loadRedirects()
+        this.#redirects ??= new Redirects(this.#client, this.#file, exchange.response.url)
+      }
+      return result
+    })
   }
 
   /** The usual way to open: one range request gives the size and, where it can, the tail. */
-  async #sizeFromRange(exchange: Exchange): Promise<number | undefined> {
-    const range = this.#file.crossOrigin ? `0-${TAIL_BYTES - 1}` : `-${TAIL_BYTES}`
+  async #sizeFromRange(exchange: Exchange, tailBytes: number, likelySize?: number): Promise<number | undefined> {
+    const from = likelySize && Math.max(0, likelySize - tailBytes)
+    const range = from !== undefined ? `${from}-` : this.#file.crossOrigin ? `0-${tailBytes - 1}` : `-${tailBytes}`
     const response = await exchange.get(range, RANGE_REFUSALS)
+    if (response.status >= 400) return undefined
+    this.#validators = validatorsOf(response)
     const { start, end, total } = contentRange(response)
-    const refused = RANGE_REFUSALS.includes(response.status)
-    this.#validators = refused ? {} : validatorsOf(response)
-    if (refused) return total
-    if (response.status === 200 && start === undefined) return this.#sizeOfWhole(exchange, response)
-    const bytes = await exchange.body(SMALL_FILE_BYTES)
-    if (bytes && start !== undefined && end === total && start + bytes.length === total) this.#client.hold(this, bytes)
-    return total
+    if (response.status === 200 && start === undefined) return this.#sizeOfWhole(exchange, response, range[0] === '-')
+    const sent = wholeNumber(response.headers.get('content-length'))
+    const rangeLength = end === undefined ? undefined : end - (start ?? 0)
+    // A part of a compressed stream is left unread: Node 20 waits for ever on one that it cannot decode.
+    this.#isCompressed = isEncoded(response) && sent === rangeLength
+    if (this.#isCompressed) return undefined
+    const bytes = await exchange.body(Math.max(tailBytes, SMALL_FILE_BYTES))
+    // CORS hides Content-Encoding, but a body that was decoded is not as long as Content-Length says.
+    const wasDecoded = isEncoded(response) || (sent !== undefined && sent <= tailBytes && sent !== bytes?.length)
+    this.#isCompressed = wasDecoded && (!bytes || bytes.length !== rangeLength)
+    if (this.#isCompressed || !bytes) return this.#isCompressed ? undefined : total
+    // A range without an end confirms the size even where Content-Range is hidden.
+    const bodyEnd = (start ?? from ?? Number.NaN) + bytes.length
+    const size = total ?? (bodyEnd === likelySize && start === undefined ? bodyEnd : undefined)
+    if (bodyEnd === size) this.#client.hold(this, bytes)
+    return size
   }
 
-  /** Finds the size from Content-Length, for when Content-Range is hidden or absent. */
+  /** Finds the size from the whole file, for when Content-Range is hidden, absent or of no use. */
   async #sizeFromWhole(exchange: Exchange): Promise<number> {
     // A page cannot ask for an uncompressed reply, except by a range.
-    const response = await exchange.get(pageOrigin() && '0-', [416])
-    if (response.status === 416) return 0
-    this.#checkVersion(response)
-    return this.#sizeOfWhole(exchange, response)
+    const response = await exchange.get(this.#isCompressed ? undefined : pageOrigin() && '0-', [416])
+    if (response.status >= 400) return 0
+    this.#validators = validatorsOf(response)
+    this.#isCompressed ||= isEncoded(response)
+    return this.#sizeOfWhole(exchange, response, true)
   }
 
-  /** Finds the size of a whole-file reply. A large body is left unread, as some stores ignore only suffix ranges. */
-  async #sizeOfWhole(exchange: Exchange, response: Response): Promise<number> {
-    const length = contentLength(response)
-    const mayServeRanges = response.headers.get('accept-ranges') !== 'none'
-    if (length !== undefined && length > (mayServeRanges ? SMALL_FILE_BYTES : MAX_DOWNLOAD_BYTES)) return length
-    return (await this.#download(exchange, length)).length
+  /** Finds the size of a whole-file reply. A large body is left unread if the server may yet serve other ranges. */
+  async #sizeOfWhole(exchange: Exchange, response: Response, mayServeRanges: boolean): Promise<number> {
+    const length = this.#isCompressed ? undefined : contentLength(response)
+    const isWorthTrying = mayServeRanges && response.headers.get('accept-ranges') !== 'none'
+    if (length !== undefined && length > (isWorthTrying ? SMALL_FILE_BYTES : MAX_DOWNLOAD_BYTES)) return length
+    const bytes = await this.#download(exchange)
+    this.#isCompressed ||= bytes.length !== (length ?? bytes.length)
+    return bytes.length
   }
 
   /** Downloads the whole file, once for all the reads that were in flight together. */
@@ -156,24 +235,31 @@ export class HttpFile implements FileSource {
     })
   }
 
-  async #download(exchange: Exchange, length: number | undefined): Promise<Uint8Array> {
+  async #download(exchange: Exchange, size?: number): Promise<Uint8Array> {
     const bytes = await exchange.body(MAX_DOWNLOAD_BYTES)
-    if (!bytes) throw exchange.failure('The server gives neither ranges nor a length, and the file is over 1 GiB')
-    if (bytes.length < (length ?? 0)) throw new TransientFailure('The reply was cut short')
-    if (this.#isOpen && bytes.length !== this.byteLength) throw fileChanged(this.name)
+    if (!bytes) throw exchange.failure('The file is over 1 GiB, and the server gives it only whole or compressed')
+    if (bytes.length < (size ?? 0)) throw new TransientFailure('The reply was cut short')
+    if (bytes.length !== (size ?? bytes.length)) throw fileChanged(this.name)
     this.#client.hold(this, bytes)
     return bytes
   }
 
-  /** Fills the start of `bytes` from `offset` and says how far it got, which is at least one byte. */
-  async #fill(exchange: Exchange, bytes: Uint8Array, offset: number): Promise<number> {
-    const response = await exchange.get(`${offset}-${offset + bytes.length - 1}`, [412, 416])
+  /** Fills the start of `bytes` from `offset` and says how far it got: 0 only if `takes` refuses the reply's version. */
+  async #fill(
+    exchange: Exchange,
+    bytes: Uint8Array,
+    offset: number,
+    takes: (found: Validators, isOpened: boolean) => boolean,
+  ): Promise<number> {
+    const asked = this.#isCompressed ? undefined : `${offset}-${offset + bytes.length - 1}`
+    const response = await exchange.get(asked, [412, 416])
     const range = contentRange(response)
-    const length = contentLength(response)
+    const length = asked ? contentLength(response) : undefined
     const isWhole = response.status === 200 && range.start === undefined
     const size = (isWhole ? length : range.total) ?? this.byteLength
     if (response.status >= 400 || size !== this.byteLength) throw fileChanged(this.name)
-    this.#checkVersion(response)
+    const found = validatorsOf(response)
+    if (!takes(found, this.#isOpenedVersion(found))) return 0
     if (isWhole && size <= MAX_DOWNLOAD_BYTES) {
       const whole = await this.#downloadOnce(exchange)
       bytes.set(whole.subarray(offset, offset + bytes.length))
@@ -187,13 +273,14 @@ export class HttpFile implements FileSource {
     return copyBody(exchange, offset - start, bytes.subarray(0, end - offset))
   }
 
-  /** Fails if a reply is of another version. If-Match is not sent: it needs a preflight, and some servers ignore it. */
-  #checkVersion(response: Response): void {
-    const { etag, modified } = validatorsOf(response)
+  /** Compares a reply's version with the file's. If-Match is not sent: it needs a preflight, and some servers ignore it. */
+  #isOpenedVersion({ etag, modified }: Validators): boolean {
     const known = this.#validators
-    const differs = etag && known.etag ? etag !== known.etag : modified && known.modified && modified !== known.modified
-    if (differs) throw fileChanged(this.name)
-    this.#validators = { etag: known.etag ?? etag, modified: known.modified ?? modified }
+    const comparesEtags = etag && known.etag && !known.etagsVary
+    if (comparesEtags ? etag !== known.etag : modified && known.modified && modified !== known.modified) return false
+    known.etag ??= etag
+    known.modified ??= modified
+    return true
   }
 }
 
@@ -213,25 +300,4 @@ async function copyBody(exchange: Exchange, skip: number, bytes: Uint8Array): Pr
   }
   if (filled === 0) throw new TransientFailure('The reply was cut short')
   return filled
-}
-
-function validatorsOf({ headers }: Response): Validators {
-  return { etag: headers.get('etag')?.replace(/^W\//, ''), modified: headers.get('last-modified') ?? undefined }
-}
-
-/** Parses Content-Range. `end` is exclusive. */
-function contentRange({ headers }: Response): { start?: number; end?: number; total?: number } {
-  const [, first, last, total] =
-    /^bytes[ =](?:(\d+)-(\d+)|\*)\/(\d+|\*)$/i.exec(headers.get('content-range') ?? '') ?? []
-  return { start: wholeNumber(first), end: last ? Number(last) + 1 : undefined, total: wholeNumber(total) }
-}
-
-/** Parses Content-Length. Undefined if the header is absent or counts compressed bytes. */
-function contentLength({ headers }: Response): number | undefined {
-  const isEncoded = (headers.get('content-encoding') ?? 'identity') !== 'identity'
-  return isEncoded ? undefined : wholeNumber(headers.get('content-length'))
-}
-
-function wholeNumber(text: string | null | undefined): number | undefined {
-  return /^\d{1,15}$/.test(text ?? '') ? Number(text) : undefined
 }

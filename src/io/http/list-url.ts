@@ -2,7 +2,7 @@ import { badQuery } from '../../common/errors.ts'
 import { percentDecode } from '../percent.ts'
 import { type Listing, singleFile } from '../source.ts'
 import { HttpClient } from './client.ts'
-import { pageOrigin } from './exchange.ts'
+import { isCrossOrigin } from './exchange.ts'
 import { HttpFile, type RemoteFile } from './http-file.ts'
 
 // HttpClient is exported here so that one import loads all of HTTP.
@@ -42,7 +42,8 @@ export function urlFile({ href: locator }: URL): RemoteFile {
     prepare,
     url: locator,
     identity: isData ? undefined : name + queryDigest(url.search),
-    crossOrigin: (pageOrigin() ?? url.origin) !== url.origin,
+    crossOrigin: isCrossOrigin(url.href),
+    reusesRedirects: true,
   }
 }
 

@@ -1,9 +1,19 @@
 import { AwsV4Signer } from 'aws4fetch'
 import { environment } from '#platform/io/platform'
 import { badQuery, ParquetError } from '../../common/errors.ts'
-import type { RequestTarget } from '../http/exchange.ts'
+import { isCrossOrigin, type RequestTarget } from '../http/exchange.ts'
 import { percentEncode } from '../percent.ts'
 import type { S3Credentials, S3Options } from '../source.ts'
+
+/** The AWS partitions that have a domain of their own, by how their regions' names start. */
+const DOMAINS = [
+  ['cn-', 'amazonaws.com.cn'],
+  ['eusc-', 'amazonaws.eu'],
+  ['us-iso-', 'c2s.ic.gov'],
+  ['us-isob-', 'sc2s.sgov.gov'],
+  ['us-isof-', 'csp.hci.ic.gov'],
+  ['eu-isoe-', 'cloud.adc-e.uk'],
+]
 
 /** Addresses and signs requests to one bucket. No host but its endpoint is contacted, not even for credentials. */
 export class Bucket {
@@ -22,6 +32,11 @@ export class Bucket {
     const { virtualHosted = endpoint === undefined && /^[a-z0-9-]+$/.test(name) } = options
     const path = url.pathname.replace(/\/*$/, '/')
     this.base = virtualHosted ? `${url.protocol}//${name}.${url.host}${path}` : `${url.origin}${path}${name}/`
+  }
+
+  /** Whether a page can read the bucket without CORS preflights, provided that its ranges are simple ones. */
+  get avoidsPreflight(): boolean {
+    return !this.#credentials && isCrossOrigin(this.base)
   }
 
   urlOf(key: string): string {
@@ -81,7 +96,8 @@ function amazonEndpoint(region: string): string {
   if (!/^[a-z]+(-[a-z]+)+-\d+$/.test(region)) {
     throw badQuery(`"${region}" is not an AWS region; for another store, set AWS_ENDPOINT_URL or s3.endpoint`)
   }
-  return `https://s3.${region}.amazonaws.com${region.startsWith('cn-') ? '.cn' : ''}`
+  const domain = DOMAINS.find(([prefix]) => region.startsWith(prefix))?.[1] ?? 'amazonaws.com'
+  return `https://s3.${region}.${domain}`
 }
 
 function parseEndpoint(endpoint: string): URL {

@@ -29,8 +29,13 @@ export async function* listPages(
   for (let position = startAfter ? `&start-after=${percentEncode(startAfter)}` : ''; ; ) {
     const url = `${bucket.base}?list-type=2&encoding-type=url&prefix=${percentEncode(prefix)}${position}`
     const page = await client.request(bucket.target(name, url), signal, async exchange => {
-      await exchange.get()
+      // Some stores answer 404 where no key has the prefix. On a later page, that would lose objects.
+      const { status } = await exchange.get(undefined, position === '' && prefix !== '' ? [404] : [])
       const text = new TextDecoder().decode(await exchange.body(MAX_PAGE_BYTES))
+      if (status === 404) {
+        if (textOf(text, 'Code') === 'NoSuchBucket') throw exchange.failure('The server answered HTTP 404 NoSuchBucket')
+        return ''
+      }
       if (!text.includes('<ListBucketResult')) throw exchange.failure('The endpoint did not answer with an S3 listing')
       if (!text.includes('</ListBucketResult>')) throw new TransientFailure('The listing was cut short')
       return text

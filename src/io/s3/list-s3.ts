@@ -22,11 +22,12 @@ export async function listS3(
   // A query is no part of an S3 URL, but one pasted from a signed link must not be printed.
   const name = location.replace(/\?[\w-]+=.*/s, '')
   const rootOf = (folders: string[]) => [`s3://${bucketName}`, ...folders]
-  const fileAt = (key: string, name?: string) => new HttpFile(client, objectFile(bucket, bucketName, key, name))
+  const fileAt = (key: string, listedSize?: number, name?: string) =>
+    new HttpFile(client, { ...objectFile(bucket, bucketName, key, name), listedSize })
 
   let notAnObject: unknown
   if (key !== '' && !key.endsWith('/')) {
-    const file = fileAt(key, name)
+    const file = fileAt(key, undefined, name)
     try {
       await file.open(options.signal)
       // Some tools mark a folder by an empty object.
@@ -65,7 +66,7 @@ export async function listS3(
       const verdict = matcher.takes(names)
       const isData =
         verdict === 'yes' || (verdict === 'maybe' && size > 0 && DATA_FILE_NAME.test(names[folders.length]))
-      if (isData) files.push({ source: fileAt(key), folders, order: names.join('\0') })
+      if (isData) files.push({ source: fileAt(key, size), folders, order: names.join('\0') })
     }
     // Sorted folder by folder, in the order in which a local directory is walked.
     files.sort((a, b) => (a.order < b.order ? -1 : 1))
@@ -99,5 +100,10 @@ export function objectFile(
     throw new ParquetError('UNSUPPORTED', 'A key with "." or ".." for a part cannot be put in a URL', { file: name })
   }
   const url = bucket.urlOf(key)
-  return { ...bucket.target(name, url), url: `s3://${bucketName}/${key}`, identity: url }
+  return {
+    ...bucket.target(name, url),
+    url: `s3://${bucketName}/${key}`,
+    identity: url,
+    crossOrigin: bucket.avoidsPreflight,
+  }
 }
