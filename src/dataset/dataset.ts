@@ -31,7 +31,8 @@ export function openFiles(
   limits: Limits,
 ): Promise<FileProvider> {
   return withRunScope(options.signal, async scope => {
-    const files = resolved.map(({ source }) => new ParquetFile(source, options, limits))
+    const files: ParquetFile[] = []
+    for (const { source } of resolved) files.push(new ParquetFile(source, options, limits, files[0]))
     const folderValues = resolved.map(({ partitionValues }) => partitionValues)
     const isLoneFile = files.length === 1 && folderValues[0].size === 0 && !options.schema
     const schema = isLoneFile

@@ -51,9 +51,17 @@ export interface Conversions {
   apply(column: Vector, field: Field): Vector
 }
 
+type Projections = WeakMap<readonly Field[], readonly ParquetType[]>
+
+/** Files that share a schema tree share its projections too, and so the read plans that are made for those. */
+const projectionsByRoot = /* @__PURE__ */ new WeakMap<
+  ParquetType,
+  { schema: DatasetSchema; projections: Projections }
+>()
+
 /** One file seen through its dataset's schema. */
 export class FileView {
-  readonly #projections = new WeakMap<readonly Field[], readonly ParquetType[]>()
+  readonly #projections: Projections
 
   constructor(
     readonly file: LoadedFile,
@@ -61,7 +69,11 @@ export class FileView {
     /** The file's index in the columns of `schema.folders`. */
     readonly index: number,
     readonly conversions?: Conversions,
-  ) {}
+  ) {
+    const known = projectionsByRoot.get(file.root)
+    this.#projections = known?.schema === schema ? known.projections : new WeakMap()
+    if (!known) projectionsByRoot.set(file.root, { schema, projections: this.#projections })
+  }
 
   /** The stored top-level nodes that `fields` need, cut down to the leaves that they need. */
   nodesFor(fields: readonly Field[]): readonly ParquetType[] {

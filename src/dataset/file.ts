@@ -62,9 +62,12 @@ export class ParquetFile {
   readonly source: FileSource
   readonly #options: OpenOptions
   readonly #limits: Limits
+  readonly #similar: ParquetFile | undefined
   #loaded: LoadedFile | undefined
 
-  constructor(source: FileSource, options: OpenOptions, limits: Limits) {
+  /** `similar` is another file with the same options. If their schemas are stored alike, they share one tree. */
+  constructor(source: FileSource, options: OpenOptions, limits: Limits, similar?: ParquetFile) {
+    this.#similar = similar
     this.source = source
     this.#options = options
     this.#limits = limits
@@ -89,7 +92,9 @@ export class ParquetFile {
     await source.open(signal)
     const footerBytes = await readFooterBytes(source, new RangeReader(source, counters, signal), limits)
     const { bytes, encrypted } = footerBytes
-    const clear = encrypted ? undefined : parseFooter(bytes, limits)
+    const loaded = this.#similar && this.#similar.#loaded
+    const similar = loaded?.decryptor ? undefined : loaded
+    const clear = encrypted ? undefined : parseFooter(bytes, limits, similar?.footer)
     // A changed byte can hide the field that marks a footer as signed, and the signature would then go unchecked.
     if (decryption && clear && endsEarly(clear, bytes)) {
       throw new ParquetError('DECRYPTION', 'The footer names no encryption but seems signed, so the file was changed')
@@ -99,18 +104,27 @@ export class ParquetFile {
         ? { footer: clear, decryptor: undefined }
         : await (await loadDecryption()).FileDecryptor.open(bytes, clear, limits, decryption)
     const keyValues = rebaseLegacyDates ? footer.keyValues : undefined
-    const root = buildSchema(footer.schema, { limits, binaryAsString, int96Unit, keyValues })
-    withArrowHint(fieldsOf(root), footer.keyValues)
+    const { schema, createdBy } = footer
+    const isAlike = !decryptor && schema === similar?.footer.schema && createdBy === similar.footer.createdBy
+    const twin =
+      isAlike &&
+      (footer.keyValues === similar.footer.keyValues || footer.keyValues.size + similar.footer.keyValues.size === 0)
+        ? similar
+        : undefined
+    const root = twin?.root ?? buildSchema(schema, { limits, binaryAsString, int96Unit, keyValues })
+    if (!twin) withArrowHint(fieldsOf(root), footer.keyValues)
     if (limits.fileValues < Number.POSITIVE_INFINITY) {
       checkLimit(limits, 'fileValues', countValues(footer, root), 'The number of values that the file claims')
     }
-    const hasLegacyDates = leafTypesOf(root).some(({ leaf }) => leaf?.legacyCalendar)
+    const hasLegacyDates = twin
+      ? twin.rebaseVector !== undefined
+      : leafTypesOf(root).some(({ leaf }) => leaf?.legacyCalendar)
     return {
       source,
       footer,
       footerBytes,
       root,
-      quirks: writerQuirks(footer.createdBy),
+      quirks: twin?.quirks ?? writerQuirks(createdBy),
       limits,
       decryptor,
       verifyChecksum: verifyChecksums ? verifyChecksum : undefined,

@@ -2,8 +2,9 @@ import { corrupt } from '../common/errors.ts'
 import { checkLimit, type Limits } from '../common/limits.ts'
 import { COLUMN_ORDERS } from '../common/parquet-enums.ts'
 import { parseColumnChunk } from './column-chunk.ts'
-import type { ColumnChunk, EncryptionAlgorithm, Footer, RowGroup, SortingColumn } from './metadata.ts'
+import type { ColumnChunk, EncryptionAlgorithm, Footer, RowGroup, SchemaElement, SortingColumn } from './metadata.ts'
 import { isLeafElement, readSchemaElement } from './schema-element.ts'
+import { StructLocator } from './struct-locator.ts'
 import { type Draft, ThriftReader } from './thrift.ts'
 
 /** What the row groups of one footer share. */
@@ -15,33 +16,48 @@ interface ChunkDirectory {
   physicalTypes: readonly string[]
 }
 
+/** The fields of FileMetaData that the files of one dataset tend to have in common, by id. */
+const COMMON_FIELDS: Readonly<Record<number, 'schema' | 'keyValues' | 'createdBy' | 'columnOrders'>> = {
+  2: 'schema',
+  5: 'keyValues',
+  6: 'createdBy',
+  7: 'columnOrders',
+}
+
 /**
  * Parses FileMetaData. Column chunks, which are nearly all of a large footer, are only located; the result keeps
- * `bytes` to parse them from, so those must not change.
+ * `bytes` to parse them from, so those must not change. A field that is stored exactly as in `similar` is not parsed
+ * again, and is the same object as there.
  */
-export function parseFooter(bytes: Uint8Array, limits: Limits): Footer {
+export function parseFooter(bytes: Uint8Array, limits: Limits, similar?: Footer): Footer {
   checkLimit(limits, 'footerBytes', bytes.length, "The footer's size")
   const reader = new ThriftReader(bytes, 0, 'The footer')
   const directory: ChunkDirectory = { bytes, starts: [], physicalTypes: [] }
-  const keyValues = new Map<string, string | null>()
-  const footer: Draft<Footer> = { keyValues }
+  const storedFields = new Map<number, Uint8Array>()
+  const footer: Draft<Footer> = { keyValues: new Map(), storedFields }
   const checkWidth = (length: number) => checkLimit(limits, 'schemaFields', length - 1, "The schema's number of fields")
   let rowGroups: LazyRowGroup[] | undefined
   let statedRows: number | undefined
-  for (let id = reader.field(0); reader.type; id = reader.field(id)) {
-    if (id === 2) footer.schema = reader.structs(readSchemaElement, checkWidth)
+  for (let start = 0, id = reader.field(0); reader.type; start = reader.at, id = reader.field(id)) {
+    const name = COMMON_FIELDS[id]
+    const known = name && !storedFields.has(id) ? similar?.storedFields.get(id) : undefined
+    if (known && hasAt(bytes, start, known)) {
+      Object.assign(footer, { [name]: similar?.[name] })
+      reader.at = start + known.length
+    } else if (id === 2) footer.schema = reader.structs(readSchemaElement, checkWidth)
     else if (id === 3) statedRows ??= reader.int()
-    else if (id === 4) rowGroups = reader.structs(() => new LazyRowGroup(reader, directory))
-    else if (id === 5) reader.structs(() => readKeyValue(reader, keyValues))
+    else if (id === 4) rowGroups = readRowGroups(reader, directory)
+    else if (id === 5) footer.keyValues = readKeyValues(reader, new Map(footer.keyValues))
     else if (id === 6) footer.createdBy = reader.string()
     else if (id === 7) footer.columnOrders = reader.list(readColumnOrder)
     else if (id === 8) footer.encryption = readEncryptionAlgorithm(reader)
     else if (id === 9) footer.signingKeyMetadata = reader.binary()
     else reader.skip()
+    // A field that comes twice is no longer described by one stretch of bytes, so it gets a byte that begins no field.
+    if (name) storedFields.set(id, storedFields.has(id) ? Uint8Array.of(0) : bytes.subarray(start, reader.at))
   }
-  const leaves = reader.required(footer.schema, 'a schema').slice(1).filter(isLeafElement)
-  directory.physicalTypes = leaves.map(leaf => leaf.physicalType as string)
-  if (footer.columnOrders?.length !== leaves.length) footer.columnOrders = undefined
+  directory.physicalTypes = physicalTypesOf(reader.required(footer.schema, 'a schema'))
+  if (footer.columnOrders?.length !== directory.physicalTypes.length) footer.columnOrders = undefined
 
   let numRows = 0
   for (const [index, group] of reader.required(rowGroups, 'the list of row groups').entries()) {
@@ -64,6 +80,39 @@ export function endsEarly({ encryption, byteLength }: Footer, bytes: Uint8Array)
   return !encryption && bytes.subarray(byteLength).some(byte => byte !== 0)
 }
 
+function hasAt(bytes: Uint8Array, start: number, part: Uint8Array): boolean {
+  if (start + part.length > bytes.length) return false
+  const here = new DataView(bytes.buffer, bytes.byteOffset + start)
+  const there = new DataView(part.buffer, part.byteOffset)
+  let i = 0
+  while (i + 4 <= part.length && here.getInt32(i, true) === there.getInt32(i, true)) i += 4
+  while (i < part.length && bytes[start + i] === part[i]) i++
+  return i === part.length
+}
+
+const physicalTypes = /* @__PURE__ */ new WeakMap<readonly SchemaElement[], readonly string[]>()
+
+/** By leaf index. It is worked out once for a schema that several footers share. */
+function physicalTypesOf(schema: readonly SchemaElement[]): readonly string[] {
+  const types =
+    physicalTypes.get(schema) ??
+    schema
+      .slice(1)
+      .filter(isLeafElement)
+      .map(leaf => leaf.physicalType as string)
+  physicalTypes.set(schema, types)
+  return types
+}
+
+function readRowGroups(reader: ThriftReader, directory: ChunkDirectory): LazyRowGroup[] | undefined {
+  const locator = new StructLocator(reader)
+  try {
+    return reader.structs(() => new LazyRowGroup(reader, directory, locator))
+  } finally {
+    locator.close()
+  }
+}
+
 class LazyRowGroup implements RowGroup {
   readonly numRows: number
   readonly totalByteSize: number = 0
@@ -75,12 +124,12 @@ class LazyRowGroup implements RowGroup {
   readonly #chunksEnd: number = 0
   #parsed?: Map<number, ColumnChunk>
 
-  constructor(reader: ThriftReader, directory: ChunkDirectory) {
+  constructor(reader: ThriftReader, directory: ChunkDirectory, locator: StructLocator) {
     let numRows: number | undefined
     let numChunks: number | undefined
     for (let id = reader.field(0); reader.type; id = reader.field(id)) {
       if (id === 1) {
-        numChunks = reader.locateStructs(directory.starts)
+        numChunks = locator.locate(directory.starts)
         this.#chunksEnd = reader.at
       } else if (id === 2) this.totalByteSize = reader.count() ?? 0
       else if (id === 3) numRows = reader.int()
@@ -137,15 +186,18 @@ function readSortingColumn(reader: ThriftReader): SortingColumn | undefined {
     : (column as SortingColumn)
 }
 
-function readKeyValue(reader: ThriftReader, into: Map<string, string | null>): void {
-  let key: string | undefined
-  let value: string | undefined
-  for (let id = reader.field(0); reader.type; id = reader.field(id)) {
-    if (id === 1) key = reader.string()
-    else if (id === 2) value = reader.string()
-    else reader.skip()
-  }
-  if (key !== undefined) into.set(key, value ?? null)
+function readKeyValues(reader: ThriftReader, into: Map<string, string | null>): Map<string, string | null> {
+  reader.structs(() => {
+    let key: string | undefined
+    let value: string | undefined
+    for (let id = reader.field(0); reader.type; id = reader.field(id)) {
+      if (id === 1) key = reader.string()
+      else if (id === 2) value = reader.string()
+      else reader.skip()
+    }
+    if (key !== undefined) into.set(key, value ?? null)
+  })
+  return into
 }
 
 function readColumnOrder(reader: ThriftReader): string {

@@ -15,6 +15,8 @@ export interface Footer {
   /** Set in the plaintext footer of an encrypted file. */
   readonly encryption?: EncryptionAlgorithm
   readonly signingKeyMetadata?: Uint8Array
+  /** By id, the stored bytes of the fields that other footers may have in common with this one. */
+  readonly storedFields: ReadonlyMap<number, Uint8Array>
   /** Bytes that the struct takes. A signature or padding may follow. */
   readonly byteLength: number
 }

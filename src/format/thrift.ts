@@ -35,17 +35,17 @@ export class ThriftReader {
   type = STRUCT
   /** Set when a read failed for want of bytes, so that more of them might have helped. */
   exhausted = false
-  private readonly subject: string
+  readonly #subject: string
 
   /** `subject` opens every error message, as in "The footer". */
   constructor(bytes: Uint8Array, at: number, subject: string) {
     this.bytes = bytes
     this.at = at
-    this.subject = subject
+    this.#subject = subject
   }
 
   fail(problem: string): never {
-    throw corrupt(`${this.subject} ${problem}`)
+    throw corrupt(`${this.#subject} ${problem}`)
   }
 
   required<T>(value: T | undefined, name: string): T {
@@ -60,16 +60,16 @@ export class ThriftReader {
 
   /** Moves to the next field of a struct and returns its id. */
   field(previousId: number): number {
-    const header = this.byte()
+    const header = this.#byte()
     this.type = header & 15
     if (this.type === 0) return 0
-    return header > 15 ? previousId + (header >> 4) : this.zigzag()
+    return header > 15 ? previousId + (header >> 4) : this.#zigzag()
   }
 
   /** Any integer type. Past 2^53 the result is rounded, and no longer a safe integer. */
   int(): number | undefined {
-    if (this.type >= I16 && this.type <= I64) return this.zigzag()
-    return this.type === BYTE ? (this.byte() << 24) >> 24 : this.skip()
+    if (this.type >= I16 && this.type <= I64) return this.#zigzag()
+    return this.type === BYTE ? (this.#byte() << 24) >> 24 : this.skip()
   }
 
   /** An integer that means nothing unless it is exact and not negative. */
@@ -90,16 +90,16 @@ export class ThriftReader {
 
   double(): number | undefined {
     if (this.type !== DOUBLE) return this.skip()
-    return new DataView(this.bytes.buffer, this.bytes.byteOffset + this.advance(8), 8).getFloat64(0, true)
+    return new DataView(this.bytes.buffer, this.bytes.byteOffset + this.#advance(8), 8).getFloat64(0, true)
   }
 
   /** A view, not a copy. */
   binary(): Uint8Array | undefined {
     if (this.type !== BINARY) return this.skip()
-    const length = this.varint()
+    const length = this.#varint()
     return length === 0
       ? NO_BYTES
-      : new Uint8Array(this.bytes.buffer, this.bytes.byteOffset + this.advance(length), length)
+      : new Uint8Array(this.bytes.buffer, this.bytes.byteOffset + this.#advance(length), length)
   }
 
   string(): string | undefined {
@@ -132,9 +132,9 @@ export class ThriftReader {
   /** Enters a list and returns its length, which is at most the bytes left. `type` becomes that of the items. */
   listLength(): number | undefined {
     if (this.type !== LIST && this.type !== SET) return this.skip()
-    const header = this.byte()
-    const length = header >= 0xf0 ? this.varint() : header >> 4
-    if (length > this.bytes.length - this.at) this.runOut()
+    const header = this.#byte()
+    const length = header >= 0xf0 ? this.#varint() : header >> 4
+    if (length > this.bytes.length - this.at) this.#runOut()
     // A boolean in a list takes a byte, unlike one in a field.
     this.type = (header & 15) === TRUE || (header & 15) === FALSE ? BYTE : header & 15
     return length
@@ -159,27 +159,12 @@ export class ThriftReader {
     return this.list(reader => reader.struct(read), checkLength)
   }
 
-  /** Skips a list of structs, adding the position of each to `starts`. Returns their number. */
-  locateStructs(starts: number[]): number | undefined {
-    const length = this.listLength()
-    if (!length) return length
-    if (this.type !== STRUCT) this.fail('has a list of the wrong type')
-    for (let i = 0; i < length; i++) {
-      starts.push(this.at)
-      this.at = this.skipStruct(this.at, 0)
-    }
-    return length
-  }
-
   skip(): undefined {
-    if (this.type !== TRUE && this.type !== FALSE) this.at = this.skipValue(this.at, this.type, 0)
+    if (this.type !== TRUE && this.type !== FALSE) this.at = this.#skipValue(this.at, this.type, 0)
     return undefined
   }
 
-  // Opening a wide file is almost all skipping, so the two methods below keep the position in a local and handle
-  // the common types in line.
-
-  private skipStruct(start: number, depth: number): number {
+  #skipStruct(start: number, depth: number): number {
     if (depth > MAX_DEPTH) this.fail('is nested too deeply')
     const bytes = this.bytes
     const end = bytes.length
@@ -191,57 +176,57 @@ export class ThriftReader {
       if (header < 16) while (at < end && bytes[at++] > 127);
       if (type >= I16 && type <= I64) while (at < end && bytes[at++] > 127);
       else if (type === BINARY && at < end && bytes[at] < 128) at += bytes[at] + 1
-      else if (type === STRUCT) at = this.skipStruct(at, depth + 1)
-      else if (type > FALSE) at = this.skipValue(at, type, depth + 1)
+      else if (type === STRUCT) at = this.#skipStruct(at, depth + 1)
+      else if (type > FALSE) at = this.#skipValue(at, type, depth + 1)
     }
-    return this.runOut()
+    return this.#runOut()
   }
 
   /** Every value takes at least a byte, so the time is linear in the input whatever lengths it claims. */
-  private skipValue(start: number, type: number, depth: number): number {
-    if (type === STRUCT) return this.skipStruct(start, depth)
+  #skipValue(start: number, type: number, depth: number): number {
+    if (type === STRUCT) return this.#skipStruct(start, depth)
     if (depth > MAX_DEPTH) this.fail('is nested too deeply')
     this.at = start
-    if (type >= I16 && type <= I64) this.varint()
-    else if (type === BINARY) this.advance(this.varint())
+    if (type >= I16 && type <= I64) this.#varint()
+    else if (type === BINARY) this.#advance(this.#varint())
     else if (type === LIST || type === SET) {
-      const header = this.byte()
-      const length = header >= 0xf0 ? this.varint() : header >> 4
-      for (let i = 0; i < length; i++) this.at = this.skipValue(this.at, header & 15, depth + 1)
+      const header = this.#byte()
+      const length = header >= 0xf0 ? this.#varint() : header >> 4
+      for (let i = 0; i < length; i++) this.at = this.#skipValue(this.at, header & 15, depth + 1)
     } else if (type === MAP) {
-      const length = this.varint()
-      const types = length > 0 ? this.byte() : 0
+      const length = this.#varint()
+      const types = length > 0 ? this.#byte() : 0
       for (let i = 0; i < length; i++) {
-        this.at = this.skipValue(this.skipValue(this.at, types >> 4, depth + 1), types & 15, depth + 1)
+        this.at = this.#skipValue(this.#skipValue(this.at, types >> 4, depth + 1), types & 15, depth + 1)
       }
-    } else if (type >= TRUE && type <= BYTE) this.advance(1)
-    else if (type === DOUBLE) this.advance(8)
-    else if (type === UUID) this.advance(16)
+    } else if (type >= TRUE && type <= BYTE) this.#advance(1)
+    else if (type === DOUBLE) this.#advance(8)
+    else if (type === UUID) this.#advance(16)
     else this.fail(`holds a value of the unknown Thrift type ${type}`)
     return this.at
   }
 
-  private byte(): number {
-    return this.at < this.bytes.length ? this.bytes[this.at++] : this.runOut()
+  #byte(): number {
+    return this.at < this.bytes.length ? this.bytes[this.at++] : this.#runOut()
   }
 
   /** Steps over `length` bytes and returns where they start. */
-  private advance(length: number): number {
+  #advance(length: number): number {
     const start = this.at
-    if (length > this.bytes.length - start) this.runOut()
+    if (length > this.bytes.length - start) this.#runOut()
     this.at = start + length
     return start
   }
 
-  private varint(): number {
+  #varint(): number {
     let value = 0
     for (let shift = 0; shift < 28; shift += 7) {
-      const byte = this.byte()
+      const byte = this.#byte()
       value |= (byte & 127) << shift
       if (byte < 128) return value
     }
     for (let scale = 2 ** 28; scale < 2 ** 64; scale *= 128) {
-      const byte = this.byte()
+      const byte = this.#byte()
       value += (byte & 127) * scale
       if (byte < 128) return value
     }
@@ -249,13 +234,13 @@ export class ThriftReader {
   }
 
   /** The sign bit is taken off first, so that every safe integer comes out exact. */
-  private zigzag(): number {
-    const first = this.byte()
-    const magnitude = first < 128 ? first >> 1 : ((first & 127) >> 1) + this.varint() * 64
+  #zigzag(): number {
+    const first = this.#byte()
+    const magnitude = first < 128 ? first >> 1 : ((first & 127) >> 1) + this.#varint() * 64
     return first & 1 ? -magnitude - 1 : magnitude
   }
 
-  private runOut(): never {
+  #runOut(): never {
     this.exhausted = true
     return this.fail('ends in the middle of a value')
   }

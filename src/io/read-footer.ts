@@ -20,13 +20,16 @@ export interface FooterBytes {
 export async function readFooterBytes(source: FileSource, reader: RangeReader, limits: Limits): Promise<FooterBytes> {
   const { byteLength, name: file } = source
   const end = byteLength - TRAILER_BYTES
-  const trailer = end < MAGIC_BYTES ? new Uint8Array(0) : await reader.read(end, TRAILER_BYTES)
-  const magic = String.fromCharCode(...trailer.subarray(4))
+  const trailer = new Uint8Array(end < MAGIC_BYTES ? 0 : TRAILER_BYTES)
+  // A local file is checked for changes by the next read, so that one check serves both.
+  if (trailer.length > 0 && source.readInto) reader.readInto(end, trailer)
+  else if (trailer.length > 0) trailer.set(await reader.read(end, TRAILER_BYTES))
+  const magic = String.fromCharCode(trailer[4], trailer[5], trailer[6], trailer[7])
   if (magic !== 'PAR1' && magic !== 'PARE') {
     const start = await reader.read(0, Math.min(byteLength, SAMPLE_BYTES))
     throw locate(diagnose(start, byteLength), { file })
   }
-  const length = new DataView(trailer.buffer, trailer.byteOffset).getUint32(0, true)
+  const length = (trailer[0] | (trailer[1] << 8) | (trailer[2] << 16) | (trailer[3] << 24)) >>> 0
   const offset = end - length
   if (length === 0 || offset < MAGIC_BYTES) {
     throw corrupt(`The footer claims ${length} bytes in a file of ${byteLength}`, { file, offset: end })

@@ -1,3 +1,4 @@
+import { countOutput } from '#platform/kernels/output-memory'
 import { ParquetError } from '../common/errors.ts'
 import { REPLY_SIZE } from './assembly/decode/layout.ts'
 import { failWith } from './faults.ts'
@@ -11,9 +12,6 @@ const MAX_BYTES = 2 ** 32 - WASM_PAGE
 const GROWTH = 2 ** 23
 /** WebAssembly memory never shrinks, so a heap that has grown past this takes no new users. */
 const RETIREMENT = 2 ** 26 + 2 ** 25
-
-/** Size of the area in which small results are put together. It is the most that a vector keeps alive of its neighbours. */
-export const STAGING_BYTES = 2 ** 17
 
 let current: Heap | undefined
 
@@ -29,20 +27,27 @@ export function currentHeap(): Heap {
 /** One instance of the decoding kernels, with views of its memory. Any call that allocates may replace the views. */
 export class Heap {
   readonly kernels: Kernels = instantiate<Kernels>(wasm, {
-    host: { failWith, grow: (bytes: number) => this.#grow(bytes) },
+    host: {
+      failWith,
+      grow: (bytes: number) => this.#grow(bytes),
+      copyOut: (block: number, address: Address, bytes: number) => {
+        countOutput(bytes)
+        // Unlike `slice`, the constructor does not zero the new buffer first.
+        this.blocks[block] = new Uint8Array(new Uint8Array(this.buffer, address >>> 0, bytes >>> 0)).buffer
+      },
+    },
   })
   buffer!: ArrayBuffer
   bytes!: Uint8Array<ArrayBuffer>
   view!: DataView
-  /** The records that assembly/decode/layout.ts describes. */
+  /** The reply record of assembly/decode/layout.ts. */
   reply!: Float64Array
-  batch!: Uint32Array
-  readonly staging: Address
+  /** Where the kernels' results go, by their number. A reader puts its batch's array here for the time of a call. */
+  blocks: ArrayBuffer[] = []
 
   constructor() {
     this.kernels.initialize()
     this.#refreshViews()
-    this.staging = this.allocate(STAGING_BYTES)
   }
 
   /** A block that `kernels.free` gives back. Kernels may overrun it a little, which it is padded for. */
@@ -75,6 +80,5 @@ export class Heap {
     this.bytes = new Uint8Array(buffer)
     this.view = new DataView(buffer)
     this.reply = new Float64Array(buffer, this.kernels.replyAddress(), REPLY_SIZE)
-    this.batch = new Uint32Array(buffer, this.kernels.batchAddress())
   }
 }

@@ -6,21 +6,23 @@ export interface Kernels {
   readonly memory: WebAssembly.Memory
   initialize(): void
   replyAddress(): Address
-  batchAddress(): Address
+  joinedAddress(): Address
   allocateBytes(bytes: number): Address
   allocatedBytes(): number
   free(address: Address): void
 
   decompressSnappy(source: Address, end: Address, target: Address, size: number, isRegular: boolean): number
   decompressLz4(source: Address, end: Address, floor: Address, target: Address, limit: Address): number
+  locateStructs(start: Address, end: Address, count: number, addresses: Address): number
   describeChunks(start: Address, end: Address, count: number, records: Address): void
 
-  openRowGroup(plan: Address, chunks: Address, columns: number): Address
+  openRowGroup(plan: Address, chunks: Address, columns: number, nodes: number): Address
   settingsOf(group: Address): Address
-  requestBatch(group: Address, bounds: number, rows: number, keptRows: number): Address
+  requestBatch(group: Address, bounds: number, rows: number, keptRows: number, tookLast: boolean): Address
   useIndex(group: Address, column: number, pages: number): Address
-  readRows(group: Address, column: number): number
-  readDictionary(group: Address, column: number): number
+  readColumns(group: Address, first: number, end: number): number
+  flushResults(keeps: boolean): void
+  resultsOf(group: Address): Address
   extendWindow(group: Address, column: number, length: number): Address
   setBody(group: Address, column: number, length: number): Address
   setHeader(group: Address, column: number, ...members: number[]): void

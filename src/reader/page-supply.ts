@@ -18,10 +18,6 @@ const MIN_COLUMN_PREFETCH = 2 ** 14
 const LOOKAHEAD = 2 ** 17
 /** Neighbouring chunks of a local file up to this size are read together: a read costs more than copying them again. */
 const SMALL_CHUNK = 2 ** 15
-const JOINED_BYTES = 2 ** 18
-
-/** Holds small chunks that were read together. All readers use it, each only within one synchronous pass. */
-let joinedBuffer: Uint8Array | undefined
 
 /** A page of an encrypted column, as far as it has been decrypted. */
 interface DecryptedPage {
@@ -40,8 +36,6 @@ export class PageSupply {
   #storedBytes = 0
   /** Whether every chunk is wanted whole, and none has been read yet. */
   #mayJoin = false
-  #joinedStart = 0
-  #joinedEnd = 0
   #hasRead = false
 
   constructor(group: RowGroupSource, leaves: readonly ParquetType[], chunks: Float64Array) {
@@ -56,9 +50,12 @@ export class PageSupply {
     if (!this.#isLocal || this.#isEncrypted(column)) this.#fetcherOf(column).expect(ranges, pages)
   }
 
-  /** Says that the first batch is about to be read, of a scan that will go through all rows. */
-  expectAll(): void {
+  /** Says, before the first batch, that all rows will be read. */
+  expectAll(ranges: RowRanges): void {
     this.#mayJoin = true
+    if (!this.#isLocal || this.#group.chunks.isEncrypted) {
+      for (let column = 0; column < this.#leaves.length; column++) this.expect(column, ranges, undefined)
+    }
   }
 
   /** Answers a decoder's NEEDS_BYTES or NEEDS_HEADER. Returns a promise if that has to be waited for. */
@@ -95,35 +92,24 @@ export class PageSupply {
   /** Call after each synchronous pass over the columns, also a failed one. Fails if the file changed under the reads. */
   endPass(): void {
     this.#mayJoin = false
-    this.#joinedEnd = 0
     if (!this.#hasRead) return
     this.#hasRead = false
     this.#group.file.source.checkUnchanged?.()
   }
 
   #readLocal(decoder: RowGroupDecoder, column: number, from: number, length: number): void {
-    const { reader } = this.#group.file
+    const joinedEnd = this.#mayJoin ? this.#joinedEnd(column, from) : from
     this.#hasRead = true
-    if (this.#mayJoin && !(from >= this.#joinedStart && from < this.#joinedEnd)) this.#join(column, from)
-    if (joinedBuffer && from >= this.#joinedStart && from < this.#joinedEnd) {
-      const at = column * layout.CHUNK_SIZE
-      const end = Math.min(
-        this.#joinedEnd,
-        this.#chunks[at + layout.CHUNK_START] + this.#chunks[at + layout.CHUNK_STORED_BYTES],
-      )
-      if (end > from) {
-        decoder.extend(column, end - from).set(joinedBuffer.subarray(from - this.#joinedStart, end - this.#joinedStart))
-        return
-      }
-    }
-    reader.readInto(from, decoder.extend(column, length))
+    this.#group.file.reader.readInto(
+      from,
+      joinedEnd > from ? decoder.join(from, joinedEnd) : decoder.extend(column, length),
+    )
   }
 
-  /** Reads the small chunks that lie back to back from `column` on, if there are several. */
-  #join(column: number, start: number): void {
+  /** Where the small chunks end that lie back to back from `column` on; or `start`, if there are not several. */
+  #joinedEnd(column: number, start: number): number {
     const chunks = this.#chunks
-    const { source, reader } = this.#group.file
-    const limit = Math.min(start + JOINED_BYTES, source.byteLength)
+    const limit = Math.min(start + layout.JOINED_BYTES, this.#group.file.source.byteLength)
     let end = start
     let count = 0
     for (let at = column * layout.CHUNK_SIZE; at < chunks.length; at += layout.CHUNK_SIZE) {
@@ -132,12 +118,7 @@ export class PageSupply {
       end += size
       count++
     }
-    if (count < 2) return
-    joinedBuffer ??= new Uint8Array(JOINED_BYTES)
-    this.#joinedEnd = 0
-    reader.readInto(start, joinedBuffer.subarray(0, end - start))
-    this.#joinedStart = start
-    this.#joinedEnd = end
+    return count > 1 ? end : start
   }
 
   /** What a promise here decrypts is only kept. The decoder gets it when it asks again, since it may have moved on. */

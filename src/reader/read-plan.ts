@@ -11,6 +11,10 @@ export interface ReadPlan {
   readonly leaves: readonly ParquetType[]
   /** The leaf and node records of assembly/decode/layout.ts. */
   readonly records: Int32Array
+  /** Nodes at all depths. */
+  readonly nodeCount: number
+  /** Whether the schema has marked a leaf as one that cannot be read. */
+  readonly hasUnsupported: boolean
 }
 
 /** A level entry is a slot of a node when its repetition is at most `repetition` and its definition at least `definition`. */
@@ -74,10 +78,17 @@ function makePlan(nodes: readonly ParquetType[], compactStructs: boolean): ReadP
     describeLeaf(node, node.leaf, records, leafAt)
     records[leafAt + layout.LEAF_FIRST_NODE] = firstNode
     records[leafAt + layout.LEAF_NODE_COUNT] = (at - firstNode) / layout.NODE_SIZE
+    records[leafAt + layout.LEAF_FIRST_RESULT] = (firstNode - leaves.length * layout.LEAF_SIZE) / layout.NODE_SIZE
     leafAt += layout.LEAF_SIZE
     firstNode = at
   }
-  return { nodes, leaves, records }
+  return {
+    nodes,
+    leaves,
+    records,
+    nodeCount: visited.length,
+    hasUnsupported: leaves.some(({ leaf }) => leaf?.unsupported),
+  }
 }
 
 /** The children of an aligned struct have its own slots, and the same rule object. */

@@ -29,6 +29,10 @@ export class RowGroupChunks {
     this.#decryptor = decryptor
   }
 
+  get isEncrypted(): boolean {
+    return this.#decryptor !== undefined
+  }
+
   /** With its metadata decrypted, once the column has been unlocked. */
   chunkOf(leaf: ParquetType): ColumnChunk {
     const chunk = this.#storedChunkOf(leaf)

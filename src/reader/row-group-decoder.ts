@@ -9,14 +9,31 @@ import type { Address } from '../kernels/kernels.ts'
 import { chunkSlack, type FileContext } from './chunk-source.ts'
 import type { ReadPlan } from './read-plan.ts'
 
-/** The rows of one batch. */
+/** One batch, while it is being read. */
 export interface BatchRequest {
+  /** With none, the batch is the entries of the dictionary. */
   readonly ranges: RowRanges
   readonly rows: number
   /** With fewer `keptRows` than `rows`: a bit for each row of the ranges, set for those that are kept. */
   readonly mask: Uint8Array | undefined
   readonly keptRows: number
+  /** Whether the vectors of the batch before were made, dictionaries included. */
+  readonly tookLast: boolean
+  /** The byte budget, and what is left of it. */
+  readonly maxBytes: number
+  bytesLeft: number
+  /** The results so far, and how many blocks have been numbered. */
+  readonly blocks: ArrayBuffer[]
+  blockCount: number
 }
+
+/** Supplies what a column lacks, as `heap.reply` describes it, and returns true; or returns false to pass over the column. */
+export type Supplier = (decoder: RowGroupDecoder, column: number, status: number) => boolean
+
+/** The decoders of compression codecs, by number, as far as they have been loaded. */
+export const loadedCodecs: Map<number, Codec> = new Map()
+
+const NO_BLOCKS: ArrayBuffer[] = []
 
 const DICTIONARY_MODES = {
   expand: layout.EXPAND_DICTIONARY,
@@ -28,13 +45,14 @@ const asBytes = ({ buffer, byteOffset, byteLength }: ArrayBufferView): Uint8Arra
   new Uint8Array(buffer, byteOffset, byteLength)
 
 /**
- * The kernels' reader of one row group. It never waits and reads no file: a column is decoded until its batch is ready
+ * The kernels' reader of one row group. It never waits and reads no file: each column is decoded until its batch is ready
  * or it lacks bytes, and `heap.reply` then says which. A column is a leaf's position in the plan.
  */
 export class RowGroupDecoder {
   readonly heap: Heap
   readonly #group: Address
   readonly #file: FileContext
+  readonly #chunks: Float64Array
   #request: BatchRequest | undefined
 
   constructor(
@@ -49,7 +67,13 @@ export class RowGroupDecoder {
     const { source, quirks, limits } = file
     this.heap = heap
     this.#file = file
-    this.#group = kernels.openRowGroup(heap.load(asBytes(plan.records)), heap.load(asBytes(chunks)), plan.leaves.length)
+    this.#chunks = chunks
+    this.#group = kernels.openRowGroup(
+      heap.load(asBytes(plan.records)),
+      heap.load(asBytes(chunks)),
+      plan.leaves.length,
+      plan.nodeCount,
+    )
     const settings = new Float64Array(heap.buffer, kernels.settingsOf(this.#group) >>> 0, layout.GROUP_SIZE)
     settings[layout.GROUP_ROWS] = numRows
     settings[layout.GROUP_FILE_BYTES] = source.byteLength
@@ -62,30 +86,51 @@ export class RowGroupDecoder {
     settings[layout.GROUP_MAX_ROW_VALUES] = limits.rowValues
   }
 
-  /**
-   * Goes on with a column's part of `request`, or with only its dictionary if there is no request. Returns BATCH_READY,
-   * NEEDS_BYTES or NEEDS_HEADER. Output is paid for from `budget`, and what is left of that is in the reply.
-   */
-  decode(column: number, request: BatchRequest | undefined, budget: number, codec: Codec): number {
+  /** Goes on with the request in the columns [first, end). After a failure, `heap.reply` says where it was. */
+  decode(request: BatchRequest, first: number, end: number, supply: Supplier): void {
     const { heap } = this
     const { kernels } = heap
     const { inflated, counters, verifyChecksum } = this.#file
-    if (request && request !== this.#request) this.#start(request)
-    heap.reply[layout.REPLY_BUDGET] = budget
+    heap.reply.fill(0)
+    heap.reply[layout.REPLY_COLUMN] = first
+    heap.reply[layout.REPLY_BUDGET] = heap.reply[layout.REPLY_BUDGET_BEFORE] = request.bytesLeft
     heap.reply[layout.REPLY_INFLATED_BYTES] = inflated.bytes
-    heap.reply[layout.REPLY_PAGES_READ] = 0
+    heap.reply[layout.REPLY_BLOCKS] = request.blockCount
+    if (request !== this.#request) this.#start(request)
+    heap.blocks = request.blocks
     try {
-      for (;;) {
-        const status = request ? kernels.readRows(this.#group, column) : kernels.readDictionary(this.#group, column)
-        if (status === layout.NEEDS_INFLATING) this.#inflate(codec)
+      for (let column = first; column < end; ) {
+        const status = kernels.readColumns(this.#group, column, end)
+        if (status === layout.COLUMNS_READ) break
+        column = heap.reply[layout.REPLY_COLUMN]
+        if (status === layout.NEEDS_INFLATING) this.#inflate(column)
         else if (status === layout.NEEDS_CHECKSUM)
           verifyChecksum?.({ crc: heap.reply[layout.REPLY_CRC] }, this.replySource())
-        else return status
+        else if (!supply(this, column, status)) column++
       }
+      kernels.flushResults(true)
     } finally {
+      kernels.flushResults(false)
+      heap.blocks = NO_BLOCKS
+      request.bytesLeft = heap.reply[layout.REPLY_BUDGET]
+      request.blockCount = heap.reply[layout.REPLY_BLOCKS]
       inflated.bytes = heap.reply[layout.REPLY_INFLATED_BYTES]
       counters.pagesRead += heap.reply[layout.REPLY_PAGES_READ]
     }
+  }
+
+  /** The result records of the nodes [first, end). They are valid until the next call. */
+  results(first: number, end: number): Float64Array {
+    const address = (this.heap.kernels.resultsOf(this.#group) >>> 0) + first * layout.RESULT_SIZE * 8
+    return new Float64Array(this.heap.buffer, address, (end - first) * layout.RESULT_SIZE)
+  }
+
+  /** Room for the bytes [start, end) of the file, from which all columns take what they lack until `decode` returns. */
+  join(start: number, end: number): Uint8Array {
+    const { buffer, reply, kernels } = this.heap
+    reply[layout.REPLY_JOINED_START] = start
+    reply[layout.REPLY_JOINED_END] = end
+    return new Uint8Array(buffer, kernels.joinedAddress(), end - start)
   }
 
   /** The bytes that the reply is about. They are valid until the next call. */
@@ -145,14 +190,15 @@ export class RowGroupDecoder {
 
   #start(request: BatchRequest): void {
     const { heap } = this
-    const { ranges, rows, mask, keptRows } = request
-    const address = heap.kernels.requestBatch(this.#group, ranges.length, rows, keptRows) >>> 0
+    const { ranges, rows, mask, keptRows, tookLast } = request
+    const address = heap.kernels.requestBatch(this.#group, ranges.length, rows, keptRows, tookLast) >>> 0
     new Float64Array(heap.buffer, address, ranges.length).set(ranges)
     if (mask && keptRows < rows) heap.bytes.set(mask.subarray(0, (rows + 7) >>> 3), address + ranges.length * 8)
     this.#request = request
   }
 
-  #inflate(codec: Codec): void {
+  #inflate(column: number): void {
+    const codec = loadedCodecs.get(this.#chunks[column * layout.CHUNK_SIZE + layout.CHUNK_CODEC]) as Codec
     const { heap } = this
     const { reply } = heap
     const target = reply[layout.REPLY_TARGET]

@@ -1,4 +1,3 @@
-import type { Codec } from '../codecs/codec.ts'
 import { loadCodec } from '../codecs/codecs.ts'
 import { shrunkRowCount } from '../common/byte-budget.ts'
 import { locate } from '../common/errors.ts'
@@ -11,19 +10,16 @@ import { currentHeap, Heap } from '../kernels/heap.ts'
 import type { ParquetType } from '../schema/parquet-type.ts'
 import { countBits } from '../vectors/bitmap.ts'
 import type { Vector } from '../vectors/vector.ts'
-import { BatchBuilder, copyDictionary } from './build-vector.ts'
+import { buildVectors } from './build-vector.ts'
 import type { RowGroupSource } from './chunk-source.ts'
 import { PageSupply } from './page-supply.ts'
 import { type ReadPlan, readPlanOf } from './read-plan.ts'
-import { type BatchRequest, RowGroupDecoder } from './row-group-decoder.ts'
+import { type BatchRequest, loadedCodecs, RowGroupDecoder, type Supplier } from './row-group-decoder.ts'
 
 /** Offsets are 32-bit and signed. */
 const MAX_BATCH_BYTES = 2 ** 31 - 1
 /** A chunk this large may have pages that need most of the 4 GiB that a heap can address, so it gets one of its own. */
 const OVERSIZED_CHUNK = 2 ** 29
-
-/** By number, those that have been loaded. */
-const codecs = new Map<number, Codec>()
 
 export interface VectorReaderOptions {
   readonly dictionaries: 'expand' | 'keep' | 'any'
@@ -31,17 +27,11 @@ export interface VectorReaderOptions {
   readonly useIndexes: boolean
 }
 
-/** One call of `read` or `readDictionary`, while it lasts. */
-interface Progress {
-  /** Undefined when only dictionaries are read. */
-  readonly request: BatchRequest | undefined
-  readonly builder: BatchBuilder
-  /** The byte budget, and what is left of it. */
-  readonly maxBytes: number
-  bytesLeft: number
-  finishedColumns: number
-  /** Undefined before the first pass, when all are. */
-  unfinished: number[] | undefined
+/** Neighbouring columns that one decoder reads. */
+interface ColumnRun {
+  readonly decoder: RowGroupDecoder
+  readonly first: number
+  readonly end: number
 }
 
 /** The vectorized engine: reads top-level nodes of one row group. */
@@ -52,15 +42,16 @@ export class VectorReader {
   readonly #chunks: Float64Array
   readonly #supply: PageSupply
   /** Made on first use, so that a reader that only fetches ahead holds no WebAssembly memory. */
-  #decoder: RowGroupDecoder | undefined
-  #oversized: Map<number, RowGroupDecoder> | undefined
-  readonly #dictionaries: (Vector | undefined)[] = []
+  #runs: ColumnRun[] | undefined
+  readonly #dictionaries = new Map<number, Vector>()
+  #tookLast = false
   #expected: RowRanges = []
   #nextRow = 0
   /** Codecs and indexes that the next read must wait for. */
   #preparations: Promise<unknown>[] = []
   /** Columns whose offset index has arrived, and which the decoder is yet to be given. */
   readonly #newlyIndexed: number[] = []
+  #hasOversized = false
   #isClosed = false
 
   constructor(group: RowGroupSource, nodes: readonly ParquetType[], options: VectorReaderOptions) {
@@ -68,19 +59,18 @@ export class VectorReader {
     this.#plan = readPlanOf(nodes, options.compactStructs)
     this.#options = options
     this.#chunks = group.chunks.records(this.#plan)
-    const { leaves } = this.#plan
-    this.#supply = new PageSupply(group, leaves, this.#chunks)
-    for (let column = 0, lastCodec = Number.NaN; column < leaves.length; column++) {
-      const isUnusual = this.#chunk(column, layout.CHUNK_PHYSICAL_TYPE) < 0 || leaves[column].leaf?.unsupported
-      if (isUnusual) group.sourceOf(leaves[column]).checkReadable()
-      const codec = this.#chunk(column, layout.CHUNK_CODEC)
-      if (codec !== lastCodec && !codecs.has(codec)) {
-        this.#prepare(
-          column,
-          loadCodec(memberName(CODECS, codec)).then(loaded => codecs.set(codec, loaded)),
-        )
-      }
-      lastCodec = codec
+    const chunks = this.#chunks
+    const { leaves, hasUnsupported } = this.#plan
+    this.#supply = new PageSupply(group, leaves, chunks)
+    for (let column = 0, at = 0; at < chunks.length; column++, at += layout.CHUNK_SIZE) {
+      if (hasUnsupported || chunks[at + layout.CHUNK_PHYSICAL_TYPE] < 0) group.sourceOf(leaves[column]).checkReadable()
+      this.#hasOversized ||= chunks[at + layout.CHUNK_INFLATED_BYTES] > OVERSIZED_CHUNK
+      const codec = chunks[at + layout.CHUNK_CODEC]
+      if ((at > 0 && codec === chunks[at - layout.CHUNK_SIZE + layout.CHUNK_CODEC]) || loadedCodecs.has(codec)) continue
+      this.#prepare(
+        column,
+        loadCodec(memberName(CODECS, codec)).then(loaded => loadedCodecs.set(codec, loaded)),
+      )
     }
   }
 
@@ -91,10 +81,10 @@ export class VectorReader {
     const hasGaps = ranges.length > 2 || ranges[0] > this.#nextRow
     const isEverything = this.#expected.length === 0 && countRows(ranges) === this.#group.chunks.numRows
     this.#expected = ranges
-    if (isEverything) this.#supply.expectAll()
-    for (let column = 0; column < leaves.length; column++) {
-      const flags = this.#chunk(column, layout.CHUNK_FLAGS) & (layout.HAS_OFFSET_INDEX | layout.IS_CHAINED)
-      const mayUseIndex = this.#options.useIndexes && flags === layout.HAS_OFFSET_INDEX && !isEverything
+    if (isEverything) this.#supply.expectAll(ranges)
+    for (let column = 0; column < leaves.length && !isEverything; column++) {
+      const flags = this.#chunks[column * layout.CHUNK_SIZE + layout.CHUNK_FLAGS]
+      const mayUseIndex = this.#options.useIndexes && flags & layout.HAS_OFFSET_INDEX && !(flags & layout.IS_CHAINED)
       if (mayUseIndex && (hasGaps || this.#group.existingSourceOf(leaves[column])?.pages)) {
         this.#prepare(column, this.#expectByIndex(column, ranges))
       } else this.#supply.expect(column, ranges, undefined)
@@ -108,140 +98,128 @@ export class VectorReader {
   async read(ranges: RowRanges, maxBytes: number, mask?: Uint8Array): Promise<Vector[] | number> {
     const rows = countRows(ranges)
     if (countRows(intersectRanges(ranges, this.#expected)) < rows) this.expect(ranges)
-    const keptRows = mask ? countBits(mask, rows) : rows
     const rowBytes = Math.min(this.#group.file.limits.rowBytes, MAX_BATCH_BYTES)
-    const progress = this.#begin({ ranges, rows, mask, keptRows }, rows > 1 ? Math.min(maxBytes, rowBytes) : rowBytes)
-    const fitting = await this.#complete(progress)
-    if (fitting !== undefined) return fitting
-    this.#nextRow = ranges[ranges.length - 1]
-    return progress.builder.finish()
-  }
-
-  /** The entries of the first leaf's dictionary. A chunk without one gives none. */
-  async readDictionary(): Promise<Vector> {
-    await this.#complete(this.#begin(undefined, Number.POSITIVE_INFINITY))
-    return this.#dictionaries[0] as Vector
-  }
-
-  close(): void {
-    if (this.#isClosed) return
-    this.#isClosed = true
-    this.#decoder?.close()
-    this.#decoder = this.#oversized = undefined
-  }
-
-  #begin(request: BatchRequest | undefined, maxBytes: number): Progress {
-    const builder = new BatchBuilder(this.#plan)
-    return { request, builder, maxBytes, bytesLeft: maxBytes, finishedColumns: 0, unfinished: undefined }
-  }
-
-  /** The one loop that waits. All columns go as far as they can first, so that what they lack comes in one round trip. */
-  async #complete(progress: Progress): Promise<number | undefined> {
-    for (let waiting = this.#preparations.splice(0); ; ) {
+    const budget = rows > 1 ? Math.min(maxBytes, rowBytes) : rowBytes
+    const request: BatchRequest = {
+      ranges,
+      rows,
+      mask,
+      keptRows: mask ? countBits(mask, rows) : rows,
+      tookLast: this.#tookLast,
+      maxBytes: budget,
+      bytesLeft: budget,
+      blocks: [],
+      blockCount: 0,
+    }
+    this.#tookLast = false
+    // The one loop that waits. All columns go as far as they can first, so that what they lack comes in one round trip.
+    let waiting = this.#preparations.splice(0)
+    do {
       if (waiting.length > 0) await Promise.all(waiting)
       if (this.#isClosed) throw new Error('The reader was closed during a read')
       waiting = []
       try {
-        const fitting = this.#decodeColumns(progress, waiting)
-        if (fitting !== undefined || waiting.length === 0) return fitting
+        const fitting = this.#decode(request, waiting)
+        if (fitting !== undefined) return fitting
       } finally {
-        progress.builder.buffers.flush()
         this.#supply.endPass()
       }
-    }
+    } while (waiting.length > 0)
+    const results = { records: this.#results(), blocks: request.blocks, dictionaries: this.#dictionaries, next: 0 }
+    const vectors = buildVectors(this.#plan.nodes, results)
+    this.#nextRow = ranges.at(-1) ?? 0
+    this.#tookLast = true
+    return vectors
+  }
+
+  /** The entries of the dictionary, for a reader of one leaf. A chunk without a dictionary gives none. */
+  async readDictionary(): Promise<Vector> {
+    return ((await this.read([], 0)) as Vector[])[0]
+  }
+
+  close(): void {
+    for (const { decoder } of this.#runs ?? []) decoder.close()
+    this.#runs = []
+    this.#isClosed = true
   }
 
   /** Adds to `waiting` a promise for each column that lacks bytes. Returns a number of rows if the batch is too large. */
-  #decodeColumns(progress: Progress, waiting: Promise<unknown>[]): number | undefined {
-    const { leaves } = this.#plan
-    const { numRows } = this.#group.chunks
-    for (const column of this.#newlyIndexed.splice(0)) {
-      this.#decoderOf(column).useIndex(column, this.#group.sourceOf(leaves[column]).pages ?? [], numRows)
+  #decode(request: BatchRequest, waiting: Promise<unknown>[]): number | undefined {
+    const supply: Supplier = (decoder, column, status) => {
+      const lacking = this.#supply.supply(decoder, column, status)
+      if (lacking) waiting.push(this.#located(column, lacking, decoder.heap.reply[layout.REPLY_PAGE_OFFSET]))
+      return !lacking
     }
-    const columns = progress.unfinished
-    progress.unfinished = []
-    for (let i = 0; i < (columns ?? leaves).length; i++) {
-      const column = columns ? columns[i] : i
-      const decoder = this.#decoderOf(column)
-      const leftBefore = progress.bytesLeft
+    const indexed = this.#newlyIndexed.splice(0)
+    this.#runs ??= this.#startDecoders()
+    for (const { decoder, first, end } of this.#runs) {
+      for (const column of indexed) {
+        const { pages, numRows } = this.#group.sourceOf(this.#plan.leaves[column])
+        if (pages && column >= first && column < end) decoder.useIndex(column, pages, numRows)
+      }
       try {
-        const lacking = this.#decodeColumn(decoder, column, progress)
-        if (!lacking) continue
-        progress.unfinished.push(column)
-        waiting.push(this.#located(column, lacking, decoder.heap.reply[layout.REPLY_PAGE_OFFSET]))
+        decoder.decode(request, first, end, supply)
       } catch (error) {
-        if (error instanceof OverBudget) return this.#rowsThatFit(progress, column, leftBefore, decoder.heap.reply)
-        throw this.#locate(error, column, decoder.heap.reply[layout.REPLY_PAGE_OFFSET])
+        const { reply } = decoder.heap
+        if (error instanceof OverBudget) return this.#rowsThatFit(request, reply)
+        throw this.#locate(error, reply[layout.REPLY_COLUMN], reply[layout.REPLY_PAGE_OFFSET])
       }
     }
-    return undefined
-  }
-
-  #decodeColumn(decoder: RowGroupDecoder, column: number, progress: Progress): Promise<unknown> | undefined {
-    const { heap } = decoder
-    const { request } = progress
-    const codec = codecs.get(this.#chunk(column, layout.CHUNK_CODEC)) as Codec
-    for (;;) {
-      const status = decoder.decode(column, request, progress.bytesLeft, codec)
-      progress.bytesLeft = heap.reply[layout.REPLY_BUDGET]
-      if (status === layout.BATCH_READY) break
-      const lacking = this.#supply.supply(decoder, column, status)
-      if (lacking) return lacking
-    }
-    if (!request || heap.batch[layout.BATCH_ENTRY_OFFSETS]) {
-      const isBytes = this.#plan.records[column * layout.LEAF_SIZE + layout.LEAF_CONVERSION] === layout.AS_BYTES
-      this.#dictionaries[column] = copyDictionary(heap, this.#plan.leaves[column].type, isBytes)
-    }
-    if (request)
-      progress.builder.add(heap, column, heap.batch[layout.BATCH_HAS_KEYS] ? this.#dictionaries[column] : undefined)
-    progress.finishedColumns++
     return undefined
   }
 
   /** The rest of the column that ran out of bytes, and the columns after it, are taken to be like what has been seen. */
-  #rowsThatFit(
-    { request, maxBytes, finishedColumns }: Progress,
-    column: number,
-    leftBefore: number,
-    reply: Float64Array,
-  ): number {
-    const { rows } = request as BatchRequest
-    const left = reply[layout.REPLY_BUDGET]
+  #rowsThatFit({ rows, maxBytes, bytesLeft }: BatchRequest, reply: Float64Array): number {
+    const column = reply[layout.REPLY_COLUMN]
     if (rows === 1)
-      throw this.#locate(overLimit('rowBytes', maxBytes, Math.ceil(maxBytes - left), "A row's size"), column)
+      throw this.#locate(overLimit('rowBytes', maxBytes, Math.ceil(maxBytes - bytesLeft), "A row's size"), column)
+    const before = reply[layout.REPLY_BUDGET_BEFORE]
     const share = Math.max(1, reply[layout.REPLY_ROWS_STARTED]) / rows
-    const projected =
-      ((maxBytes - leftBefore + (leftBefore - left) / share) * this.#plan.leaves.length) / (finishedColumns + 1)
-    return shrunkRowCount(
-      rows * Math.min(share + 0.25, 1),
-      Math.max(1, projected * Math.min(share + 0.25, 1), maxBytes),
-      maxBytes,
-    )
+    const projected = ((maxBytes - before + (before - bytesLeft) / share) * this.#plan.leaves.length) / (column + 1)
+    // A column may also have stopped at the limit on values, well within its bytes.
+    return shrunkRowCount(rows, Math.max(projected, maxBytes / Math.min(1, share + 0.25), 1), maxBytes)
+  }
+
+  /** One decoder for all columns, unless some are oversized. */
+  #startDecoders(): ColumnRun[] {
+    const { file, chunks } = this.#group
+    const { length } = this.#plan.leaves
+    const isOversized = (column: number): boolean =>
+      this.#chunks[column * layout.CHUNK_SIZE + layout.CHUNK_INFLATED_BYTES] > OVERSIZED_CHUNK
+    const runs: ColumnRun[] = []
+    for (let first = 0, end = this.#hasOversized ? 1 : length; first < length; first = end++) {
+      while (end < length && !isOversized(first) && !isOversized(end)) end++
+      const heap = this.#hasOversized && isOversized(first) ? new Heap() : currentHeap()
+      const decoder = new RowGroupDecoder(
+        heap,
+        file,
+        this.#plan,
+        this.#chunks,
+        chunks.numRows,
+        this.#options.dictionaries,
+      )
+      runs.push({ decoder, first, end })
+    }
+    return runs
+  }
+
+  #results(): Float64Array {
+    const { records, leaves, nodeCount } = this.#plan
+    const runs = this.#runs as ColumnRun[]
+    if (runs.length === 1) return runs[0].decoder.results(0, nodeCount)
+    const nodeOf = (column: number): number =>
+      column < leaves.length ? records[column * layout.LEAF_SIZE + layout.LEAF_FIRST_RESULT] : nodeCount
+    const results = new Float64Array(nodeCount * layout.RESULT_SIZE)
+    for (const { decoder, first, end } of runs) {
+      results.set(decoder.results(nodeOf(first), nodeOf(end)), nodeOf(first) * layout.RESULT_SIZE)
+    }
+    return results
   }
 
   async #expectByIndex(column: number, ranges: RowRanges): Promise<void> {
     const pages = await this.#group.sourceOf(this.#plan.leaves[column]).offsetIndex()
     if (pages) this.#newlyIndexed.push(column)
     if (!this.#isClosed) this.#supply.expect(column, ranges, pages)
-  }
-
-  #decoderOf(column: number): RowGroupDecoder {
-    if (this.#chunk(column, layout.CHUNK_INFLATED_BYTES) <= OVERSIZED_CHUNK) {
-      this.#decoder ??= this.#newDecoder(currentHeap())
-      return this.#decoder
-    }
-    this.#oversized ??= new Map()
-    if (!this.#oversized.has(column)) this.#oversized.set(column, this.#newDecoder(new Heap()))
-    return this.#oversized.get(column) as RowGroupDecoder
-  }
-
-  #newDecoder(heap: Heap): RowGroupDecoder {
-    const { file, chunks } = this.#group
-    return new RowGroupDecoder(heap, file, this.#plan, this.#chunks, chunks.numRows, this.#options.dictionaries)
-  }
-
-  #chunk(column: number, member: number): number {
-    return this.#chunks[column * layout.CHUNK_SIZE + member]
   }
 
   #prepare(column: number, work: Promise<unknown>): void {

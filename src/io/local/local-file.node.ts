@@ -1,4 +1,4 @@
-import { type BigIntStats, closeSync, fstatSync, openSync, readSync, statSync } from 'node:fs'
+import { type BigIntStats, closeSync, constants, fstatSync, openSync, readSync, statSync } from 'node:fs'
 import { resolve } from 'node:path'
 import { locate, ParquetError } from '../../common/errors.ts'
 import { type FileSource, fileChanged } from '../source.ts'
@@ -13,7 +13,7 @@ export class LocalFile implements FileSource {
   readonly remote = false
   byteLength = 0
   version: string | undefined
-  #opened: BigIntStats | undefined
+  #opened: Pick<BigIntStats, 'ino' | 'size' | 'mtimeNs'> | undefined
 
   constructor(path: string) {
     this.name = path
@@ -27,16 +27,7 @@ export class LocalFile implements FileSource {
   async open(): Promise<void> {
     if (this.#opened) return
     try {
-      const stats = statSync(this.identity, { bigint: true })
-      if (!stats.isFile()) {
-        throw new ParquetError(
-          'IO',
-          'Not a regular file. Parquet is read from its end, so save a stream to a file first',
-        )
-      }
-      this.#opened = stats
-      this.byteLength = Number(stats.size)
-      this.version = `${stats.size}-${stats.mtimeNs}`
+      descriptorOf(this, () => this.#openDescriptor())
     } catch (error) {
       throw fileSystemError(error, this.name)
     }
@@ -63,11 +54,27 @@ export class LocalFile implements FileSource {
     }
   }
 
+  /** The first descriptor fixes the file's version, and later ones must have it too. */
   #openDescriptor(): number {
-    const fd = openSync(this.identity, 'r')
-    if (this.#isSame(fstatSync(fd, { bigint: true }))) return fd
-    closeSync(fd)
-    throw fileChanged(this.name)
+    // Opening a named pipe would otherwise wait for a writer.
+    const fd = openSync(this.identity, constants.O_RDONLY | (constants.O_NONBLOCK ?? 0))
+    try {
+      const stats = fstatSync(fd, { bigint: true })
+      if (this.#opened && !this.#isSame(stats)) throw fileChanged(this.name)
+      if (!stats.isFile()) {
+        throw new ParquetError(
+          'IO',
+          'Not a regular file. Parquet is read from its end, so save a stream to a file first',
+        )
+      }
+      this.#opened = { ino: stats.ino, size: stats.size, mtimeNs: stats.mtimeNs }
+      this.byteLength = Number(stats.size)
+      this.version = `${stats.size}-${stats.mtimeNs}`
+      return fd
+    } catch (error) {
+      closeSync(fd)
+      throw error
+    }
   }
 
   /** Fails if the file changed. Called after a read, to see a write during it, and by path, to see a replacement. */

@@ -1,18 +1,18 @@
-// What the kernels share with their caller: two imported functions, and the records of a reply.
-import { BATCH_SHAPES, OVER_BUDGET, REPLY_BUDGET, REPLY_SIZE, SHAPE_SIZE } from './layout'
+// What the kernels share with their caller: the imported functions, and the record of a reply.
+import { OVER_BUDGET, REPLY_BUDGET, REPLY_SIZE } from './layout'
 
 /** Throws the fault's error, so it never returns. The two numbers go into the message. */
 export declare function failWith(fault: i32, first: f64, second: f64): void
 /** Grows the memory to at least `bytes`, or throws. */
 export declare function grow(bytes: f64): void
+/** Copies bytes into a block of the batch's results, which JavaScript owns. */
+export declare function copyOut(block: u32, address: usize, bytes: u32): void
 
 export function fail(fault: i32): void {
   failWith(fault, 0, 0)
 }
 
 export const REPLY: usize = memory.data(REPLY_SIZE * 8, 8)
-/** A schema nests at most 120 deep, and a repeated field is two nodes. */
-export const BATCH: usize = memory.data((BATCH_SHAPES + 256 * SHAPE_SIZE) * 4, 8)
 
 export function reply(index: i32, value: f64): void {
   store<f64>(REPLY + (index << 3), value)

@@ -3,20 +3,23 @@ import { planUnpacking } from './bits'
 import { planPatterns } from './codecs/lz'
 import { planSnappy } from './codecs/snappy'
 import { planSpreading } from './encodings/spread'
-import { BATCH, REPLY } from './host'
+import { REPLY } from './host'
 import { planSelection } from './levels/select'
 import { allocate } from './memory'
+import { JOINED } from './reader/read-columns'
 
 export { decompressLz4 } from './codecs/lz4'
 export { decompressSnappy, measureSteps, takeIrregularElements, takeRegularElements } from './codecs/snappy'
-export { describeChunks } from './format/chunk-metadata'
+export { describeChunks, locateStructs } from './format/chunk-metadata'
 export { allocatedBytes, free } from './memory'
-export { readDictionary, readRows } from './reader/read-batch'
+export { readColumns } from './reader/read-columns'
+export { flushResults } from './reader/results'
 export {
   closeRowGroup,
   extendWindow,
   openRowGroup,
   requestBatch,
+  resultsOf,
   setBody,
   setHeader,
   settingsOf,
@@ -40,6 +43,6 @@ export function replyAddress(): usize {
   return REPLY
 }
 
-export function batchAddress(): usize {
-  return BATCH
+export function joinedAddress(): usize {
+  return JOINED
 }

@@ -53,7 +53,9 @@ export const LEAF_DEFINITION = 6
 /** Where in the plan the leaf's nodes begin: the groups of which it is the first leaf, outermost first, then itself. */
 export const LEAF_FIRST_NODE = 7
 export const LEAF_NODE_COUNT = 8
-export const LEAF_SIZE = 9
+/** The first node's position among all nodes, which is also that of its result. */
+export const LEAF_FIRST_RESULT = 9
+export const LEAF_SIZE = 10
 
 // A node of a read plan. `Node` in levels/assemble.ts explains the levels.
 export const NODE_SLOT_REPETITION = 0
@@ -95,8 +97,8 @@ export const GROUP_MAX_INFLATED_BYTES = 7
 export const GROUP_MAX_ROW_VALUES = 8
 export const GROUP_SIZE = 9
 
-// Why `readRows` has returned. For all but the first, the caller does what is asked and calls again.
-export const BATCH_READY = 0
+// Why `readColumns` has returned. For all but the first, REPLY_COLUMN lacks something, which the caller supplies.
+export const COLUMNS_READ = 0
 /** Append bytes from REPLY_FROM to the window. */
 export const NEEDS_BYTES = 1
 /** Parse the header at REPLY_PAGE_OFFSET, of which the window holds REPLY_SOURCE_BYTES, and call `setHeader`. */
@@ -106,41 +108,52 @@ export const NEEDS_CHECKSUM = 3
 /** Decompress the source to the target. */
 export const NEEDS_INFLATING = 4
 
-// The reply to a call, in doubles. The first three are counters that the caller sets before it calls.
+// The reply to a call, in doubles. The caller sets the first six before it calls.
+/** What is left of the batch's bytes. */
 export const REPLY_BUDGET = 0
 export const REPLY_INFLATED_BYTES = 1
 export const REPLY_PAGES_READ = 2
-export const REPLY_ROWS_STARTED = 3
-export const REPLY_PAGE_OFFSET = 4
+/** Blocks that the batch has so far. */
+export const REPLY_BLOCKS = 3
+/** The bytes of the file that the joined area holds. */
+export const REPLY_JOINED_START = 4
+export const REPLY_JOINED_END = 5
+export const REPLY_COLUMN = 6
+/** The budget when the column's turn began, and the rows of the batch that it has begun. */
+export const REPLY_BUDGET_BEFORE = 7
+export const REPLY_ROWS_STARTED = 8
+export const REPLY_PAGE_OFFSET = 9
 /** Data pages before that page. */
-export const REPLY_PAGE_ORDINAL = 5
-export const REPLY_FROM = 6
+export const REPLY_PAGE_ORDINAL = 10
+export const REPLY_FROM = 11
 /** Where the bytes end without which decoding cannot go on, and where those end that it will probably need. */
-export const REPLY_NEEDED_END = 7
-export const REPLY_LIKELY_END = 8
-export const REPLY_SOURCE = 9
-export const REPLY_SOURCE_BYTES = 10
-export const REPLY_TARGET = 11
-export const REPLY_TARGET_BYTES = 12
-export const REPLY_CRC = 13
-export const REPLY_SIZE = 14
+export const REPLY_NEEDED_END = 12
+export const REPLY_LIKELY_END = 13
+export const REPLY_SOURCE = 14
+export const REPLY_SOURCE_BYTES = 15
+export const REPLY_TARGET = 16
+export const REPLY_TARGET_BYTES = 17
+export const REPLY_CRC = 18
+export const REPLY_SIZE = 19
 
-// A finished batch of one column, in 32-bit integers: these, then a shape for each node. Addresses hold until the next call.
-/** Fixed-width values, the offsets of byte arrays, or dictionary keys. */
-export const BATCH_VALUES = 0
-export const BATCH_DATA = 1
-export const BATCH_HAS_KEYS = 2
-/** With the first batch of keys: the dictionary in Arrow's layout. Otherwise its offsets are at 0. */
-export const BATCH_ENTRIES = 3
-export const BATCH_ENTRY_OFFSETS = 4
-export const BATCH_ENTRY_DATA = 5
-export const BATCH_SHAPES = 6
-export const SHAPE_LENGTH = 0
-export const SHAPE_NULL_COUNT = 1
-export const SHAPE_VALIDITY = 2
-/** 0 for a node without offsets. */
-export const SHAPE_OFFSETS = 3
-export const SHAPE_SIZE = 4
+// What a finished batch has of one node of the plan, in doubles. A buffer is given by its place: the number of the
+// block that `copyOut` made for it, times STAGING_BYTES, plus its offset in that block. An absent one is at -1.
+export const RESULT_LENGTH = 0
+export const RESULT_NULL_COUNT = 1
+export const RESULT_VALIDITY = 2
+/** The offsets of a group or of byte arrays. */
+export const RESULT_OFFSETS = 3
+/** Fixed-width values, the data of byte arrays, or dictionary keys. */
+export const RESULT_VALUES = 4
+export const RESULT_VALUE_BYTES = 5
+export const RESULT_HAS_KEYS = 6
+/** With the first batch of keys: the dictionary's offsets. Its data is the next block. */
+export const RESULT_DICTIONARY = 7
+export const RESULT_SIZE = 8
+/** Size of the area in which small results are put together. It is the most that a vector keeps alive of its neighbours. */
+export const STAGING_BYTES = 131072
+/** Size of the area that holds small chunks that were read together. */
+export const JOINED_BYTES = 262144
 
 // Faults. src/kernels/faults.ts has their messages.
 export const RUNS_END_EARLY = 0

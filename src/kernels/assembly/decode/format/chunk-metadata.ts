@@ -11,13 +11,35 @@ import {
   CHUNK_VALUES,
   HAS_OFFSET_INDEX,
 } from '../layout'
-import { firstField, gaveUp, giveUp, nextField, readCount, skipField, startThrift } from './thrift'
+import {
+  firstField,
+  gaveUp,
+  giveUp,
+  nextField,
+  position,
+  readCount,
+  skipField,
+  skipStruct,
+  startThrift,
+} from './thrift'
 
 /** The ids of type, codec, number of values, both sizes and the first data page's position. */
 const REQUIRED_FIELDS: u32 = 0b1011110010
 
 function put(record: usize, index: i32, value: i64): void {
   store<f64>(record + (index << 3), <f64>value)
+}
+
+/** Writes the address of each of `count` structs that lie back to back, and of their end. False means an unusual one. */
+export function locateStructs(start: usize, end: usize, count: u32, addresses: usize): bool {
+  startThrift(start, end)
+  for (; count > 0 && !gaveUp; count--) {
+    store<usize>(addresses, position)
+    addresses += 4
+    skipStruct()
+  }
+  store<usize>(addresses, position)
+  return !gaveUp
 }
 
 /** Fills a record for each of `count` structs that lie back to back. From an unusual one on, the type is -1. */

@@ -88,6 +88,10 @@ export function skipField(): void {
   if (wireType > FALSE) skipValue(wireType, 0)
 }
 
+export function skipStruct(): void {
+  skipValue(STRUCT, 0)
+}
+
 function skipBytes(length: u64): void {
   if (length > <u64>(end - position)) giveUp()
   else position += <usize>length

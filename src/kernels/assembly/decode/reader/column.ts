@@ -11,6 +11,8 @@ export class RowGroup {
   plan: usize
   chunks: usize
   columns: usize
+  /** A result record for each node. */
+  results: usize
   columnCount: u32
   /** Counts the batches asked for, so that a column can tell a new one from one that it is resuming. */
   batch: u32
@@ -21,6 +23,8 @@ export class RowGroup {
   /** A bit for each of those rows, or 0 to keep them all; and how many are kept. */
   mask: usize
   keptRows: u32
+  /** 1 if the caller took the results of the batch before. */
+  tookLast: u32
 
   /** Holds the bounds and the mask. */
   get request(): Buffer {
@@ -124,6 +128,7 @@ export class Column {
   conversion: i32
   nanosPerUnit: i32
   nodeCount: u32
+  results: usize
 
   // The open page's values.
   encoding: i32
@@ -143,6 +148,7 @@ export class Column {
 
   // The batch in hand.
   batch: u32
+  finishedBatch: u32
   /** The next of the batch's bounds to be reached. */
   bound: u32
   rowsStarted: u32
@@ -157,7 +163,7 @@ export class Column {
   hasDictionary: bool
   /** Whether the chunk's first page has been looked at for a dictionary. */
   soughtDictionary: bool
-  /** Whether the caller has been given the dictionary. */
+  /** Whether the caller has been given the dictionary, with a batch that was not dropped afterwards. */
   exportedDictionary: bool
   /** Whether a page without keys has ended the keeping of the dictionary. */
   fellBack: bool

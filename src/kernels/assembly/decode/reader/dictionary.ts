@@ -1,15 +1,11 @@
 // A chunk's dictionary. Its entries stay in the page unless they have to be converted.
-import { copyLoosely } from '../bits'
 import { locatePlain } from '../encodings/byte-arrays'
 import { PageHeader } from '../format/page-header'
-import { BATCH, failWith } from '../host'
+import { failWith } from '../host'
 import {
   AS_BYTES,
   AS_NULLS,
   AS_STORED,
-  BATCH_ENTRIES,
-  BATCH_ENTRY_DATA,
-  BATCH_ENTRY_OFFSETS,
   BOOLEAN,
   BYTE_ARRAY,
   DICTIONARY_ENCODING,
@@ -20,7 +16,7 @@ import {
 } from '../layout'
 import { Column } from './column'
 import { readConverted } from './fixed-values'
-import { openValues, unconverted, unpicked } from './values'
+import { openValues } from './values'
 
 /** Takes in the dictionary page at `start`, which lies in `column.dictionaryPage` unless it was not compressed. */
 export function loadDictionary(column: Column, header: PageHeader, start: usize, end: usize): void {
@@ -55,22 +51,4 @@ export function releaseDictionary(column: Column): void {
   column.entries = 0
   column.hasDictionary = false
   column.soughtDictionary = false
-}
-
-/** Adds a dictionary of byte arrays to the finished batch, in Arrow's layout. */
-export function exportDictionary(column: Column): void {
-  const offsets = unpicked.reserve((<u64>column.entries + 1) << 2)
-  const data = unconverted.reserve(column.dictionaryPage.capacity)
-  let used: u32 = 0
-  store<u32>(offsets, 0)
-  for (let i: u32 = 0; i < column.entries; i++) {
-    const entry = column.lookup + (i << 3)
-    inline.always(copyLoosely(data + used, load<u32>(entry), load<u32>(entry, 4)))
-    used += load<u32>(entry, 4)
-    store<u32>(offsets + (i << 2), used, 4)
-  }
-  store<u32>(BATCH, column.entries, BATCH_ENTRIES * 4)
-  store<u32>(BATCH, offsets, BATCH_ENTRY_OFFSETS * 4)
-  store<u32>(BATCH, data, BATCH_ENTRY_DATA * 4)
-  column.exportedDictionary = true
 }

@@ -1,18 +1,9 @@
 // Reads the rows of a batch from one column chunk: levels become validity and offsets, and values fill their slots.
-import { packBooleans } from '../bits'
 import { skipHybrid } from '../encodings/hybrid'
-import { BATCH, failWith, reply, spend } from '../host'
+import { failWith, reply, spend } from '../host'
 import {
-  AS_BITMAP,
   AS_BYTES,
   AS_NULLS,
-  BATCH_DATA,
-  BATCH_ENTRIES,
-  BATCH_ENTRY_OFFSETS,
-  BATCH_HAS_KEYS,
-  BATCH_READY,
-  BATCH_SHAPES,
-  BATCH_VALUES,
   GROUP_MAX_ROW_VALUES,
   GROUP_ROWS,
   IS_CHAINED,
@@ -20,11 +11,6 @@ import {
   REPLY_PAGE_OFFSET,
   REPLY_ROWS_STARTED,
   ROW_TOO_LONG,
-  SHAPE_LENGTH,
-  SHAPE_NULL_COUNT,
-  SHAPE_OFFSETS,
-  SHAPE_SIZE,
-  SHAPE_VALIDITY,
   TOO_FEW_ROWS,
   TOO_FEW_VALUES,
   TOO_MANY_ROWS,
@@ -33,12 +19,12 @@ import { assembleOffsets, assembleValidity, countAtLeast, measureRows, Node } fr
 import { SELECTED_DEFINITIONS, SELECTED_REPETITIONS, selectEntries } from '../levels/select'
 import { skipBytes } from './byte-decoders'
 import { appendBytes } from './byte-values'
-import { Column, PagePosition, RowGroup } from './column'
-import { exportDictionary } from './dictionary'
+import { Column, PagePosition } from './column'
 import { appendFixed, skipFixed } from './fixed-values'
 import { jumpToward, moveTo, pageEndsRow } from './page-index'
-import { CHUNK_ENDED, nextPage, SUCCESS, seekDictionary } from './pages'
-import { columnAt, releaseBatch, releasePages } from './row-group'
+import { CHUNK_ENDED, nextPage, SUCCESS } from './pages'
+import { emitBatch } from './results'
+import { releaseBatch, releasePages } from './row-group'
 import { isDictionaryEncoding, keyRuns, NewSlots } from './values'
 
 const newSlots = changetype<NewSlots>(memory.data(offsetof<NewSlots>(), 4))
@@ -145,6 +131,7 @@ function startBatch(column: Column): void {
     column.dictionaryWindow.headerTag = 0
     column.atRowStart = mark.offset === column.start
   }
+  if (column.hasKeys && group.tookLast && column.finishedBatch === group.batch - 1) column.exportedDictionary = true
   column.interrupted = true
   column.batch = group.batch
   column.bound = 0
@@ -166,28 +153,12 @@ function checkChunkEnd(column: Column): void {
   if (column.next.entries >= 0 && left > 0) failWith(TOO_FEW_VALUES, <f64>left, rows)
 }
 
-/** Describes the batch for the caller, and frees its buffers. Their content stays until the next allocation. */
 function finishBatch(column: Column): void {
   const isLast = column.row === column.group.setting(GROUP_ROWS)
   if (isLast) checkChunkEnd(column)
-  const length = column.leaf.length
-  const values = column.values.reserve(0)
-  if (column.conversion === AS_BITMAP) packBooleans(values, length, values)
-  if (length === 0) store<u32>(values, 0)
-  store<u32>(BATCH, 0, BATCH_ENTRY_OFFSETS * 4)
-  if (column.hasKeys && !column.exportedDictionary) exportDictionary(column)
-  store<u32>(BATCH, values, BATCH_VALUES * 4)
-  store<u32>(BATCH, column.data.address, BATCH_DATA * 4)
-  store<u32>(BATCH, <u32>column.hasKeys, BATCH_HAS_KEYS * 4)
-  for (let i: u32 = 0; i < column.nodeCount; i++) {
-    const node = column.node(i)
-    const shape = BATCH + (BATCH_SHAPES + i * SHAPE_SIZE) * 4
-    store<u32>(shape, node.length, SHAPE_LENGTH * 4)
-    store<u32>(shape, node.length - node.present, SHAPE_NULL_COUNT * 4)
-    store<u32>(shape, node.validity.address, SHAPE_VALIDITY * 4)
-    store<u32>(shape, node.offsets.address, SHAPE_OFFSETS * 4)
-  }
+  emitBatch(column)
   releaseBatch(column)
+  column.finishedBatch = column.batch
   column.interrupted = false
   if (isLast) releasePages(column)
 }
@@ -196,8 +167,8 @@ function finishBatch(column: Column): void {
  * Reads the requested batch from a column, until it is ready or something is lacking. A batch starts no earlier than
  * the one before it started.
  */
-export function readRows(group: RowGroup, index: u32): i32 {
-  const column = columnAt(group, index)
+export function readRows(column: Column): i32 {
+  const group = column.group
   if (column.batch !== group.batch) startBatch(column)
   reply(REPLY_PAGE_OFFSET, <f64>column.pageOffset)
   reply(REPLY_ROWS_STARTED, column.rowsStarted)
@@ -220,17 +191,5 @@ export function readRows(group: RowGroup, index: u32): i32 {
     column.atRowStart = true
   }
   finishBatch(column)
-  return BATCH_READY
-}
-
-/** Loads only a column's dictionary. The batch has the number of entries, and either their values or their offsets and data. */
-export function readDictionary(group: RowGroup, index: u32): i32 {
-  const column = columnAt(group, index)
-  const status = seekDictionary(column)
-  if (status !== SUCCESS) return status
-  if (column.conversion === AS_BYTES) exportDictionary(column)
-  else if (column.conversion === AS_BITMAP && column.entries) packBooleans(column.lookup, column.entries, column.lookup)
-  store<u32>(BATCH, column.entries, BATCH_ENTRIES * 4)
-  store<u32>(BATCH, column.lookup, BATCH_VALUES * 4)
-  return BATCH_READY
+  return SUCCESS
 }

@@ -12,6 +12,7 @@ import {
   LEAF_CONVERSION,
   LEAF_DEFINITION,
   LEAF_FIRST_NODE,
+  LEAF_FIRST_RESULT,
   LEAF_NANOS_PER_UNIT,
   LEAF_NODE_COUNT,
   LEAF_PHYSICAL_TYPE,
@@ -26,19 +27,21 @@ import {
   NODE_SLOT_DEFINITION,
   NODE_SLOT_REPETITION,
   NODE_VALID_DEFINITION,
+  RESULT_SIZE,
 } from '../layout'
 import { NODE_BYTES } from '../levels/assemble'
-import { allocateZeroed, free } from '../memory'
+import { allocate, allocateZeroed, free } from '../memory'
 import { COLUMN_BYTES, Column, ROW_GROUP_BYTES, RowGroup } from './column'
 import { releaseDictionary } from './dictionary'
 
 /** Takes over the blocks `plan` and `chunks`. The caller then fills in the record at `settingsOf`. */
-export function openRowGroup(plan: usize, chunks: usize, columnCount: u32): RowGroup {
+export function openRowGroup(plan: usize, chunks: usize, columnCount: u32, nodeCount: u32): RowGroup {
   const group = changetype<RowGroup>(allocateZeroed(ROW_GROUP_BYTES + (columnCount << 2)))
   group.plan = plan
   group.chunks = chunks
   group.columns = changetype<usize>(group) + ROW_GROUP_BYTES
   group.columnCount = columnCount
+  group.results = allocate(<u64>nodeCount * RESULT_SIZE * 8)
   return group
 }
 
@@ -46,8 +49,16 @@ export function settingsOf(group: RowGroup): usize {
   return group.settings
 }
 
-/** Starts a batch. Returns where the caller is to write its bounds and then, if fewer rows are kept, its mask. */
-export function requestBatch(group: RowGroup, boundCount: u32, rows: u32, keptRows: u32): usize {
+export function resultsOf(group: RowGroup): usize {
+  return group.results
+}
+
+/**
+ * Starts a batch. Returns where the caller is to write its bounds and then, if fewer rows are kept, its mask.
+ * `tookLast` says that the caller took the results of the batch before, and so has the dictionaries among them.
+ */
+export function requestBatch(group: RowGroup, boundCount: u32, rows: u32, keptRows: u32, tookLast: bool): usize {
+  group.tookLast = <u32>tookLast
   group.bounds = group.request.reserve((boundCount << 3) + (keptRows < rows ? (rows + 7) >> 3 : 0))
   group.mask = keptRows < rows ? group.bounds + (boundCount << 3) : 0
   group.boundCount = boundCount
@@ -82,6 +93,7 @@ export function columnAt(group: RowGroup, index: u32): Column {
   column.levels.repetition.highest = planned(leaf, LEAF_REPETITION)
   column.levels.definition.highest = planned(leaf, LEAF_DEFINITION)
   column.nodeCount = nodeCount
+  column.results = group.results + planned(leaf, LEAF_FIRST_RESULT) * RESULT_SIZE * 8
   for (let i: u32 = 0; i < nodeCount; i++) {
     const rules = group.plan + (planned(leaf, LEAF_FIRST_NODE) + i * NODE_SIZE) * 4
     const node = column.node(i)
@@ -201,6 +213,7 @@ export function closeRowGroup(group: RowGroup): void {
     free(address)
   }
   group.request.release()
+  free(group.results)
   free(group.plan)
   free(group.chunks)
   free(changetype<usize>(group))
