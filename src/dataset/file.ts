@@ -92,7 +92,7 @@ export class ParquetFile {
     await source.open(signal)
     const footerBytes = await readFooterBytes(source, new RangeReader(source, counters, signal), limits)
     const { bytes, encrypted } = footerBytes
-    const loaded = this.#similar && this.#similar.#loaded
+    const loaded = this.#similar === undefined ? undefined : this.#similar.#loaded
     const similar = loaded?.decryptor ? undefined : loaded
     const clear = encrypted ? undefined : parseFooter(bytes, limits, similar?.footer)
     // A changed byte can hide the field that marks a footer as signed, and the signature would then go unchecked.
