@@ -1,4 +1,4 @@
-// npm start [-- FILE]: shows a Parquet file's schema and first rows, and times both engines on it.
+// npm start [-- FILE]: shows a Parquet file's schema and first rows, and times a first read and warm ones.
 import { execFileSync } from 'node:child_process'
 import { existsSync } from 'node:fs'
 import { resolve } from 'node:path'
@@ -36,12 +36,18 @@ function printFields(fields, indent) {
   }
 }
 
-async function bestTime(scan) {
+/** This process has read from the file already, so another one makes the first read. */
+function firstRead(source, limit) {
+  const script = fileURLToPath(new URL('first-read.mjs', import.meta.url))
+  return JSON.parse(execFileSync(process.execPath, [script, source, String(limit)], { encoding: 'utf8' }))
+}
+
+async function bestTime(source, options) {
   let best = Infinity
   const deadline = performance.now() + MILLISECONDS_PER_ENGINE
   for (let run = 0; run < MOST_RUNS && performance.now() < deadline; run++) {
     const started = performance.now()
-    await scan.toTable()
+    await (await open(source)).scan(options).toTable()
     best = Math.min(best, performance.now() - started)
   }
   return best
@@ -67,13 +73,16 @@ async function demonstrate(source) {
 
   const limit = Math.min(rows, MOST_ROWS_TIMED, Math.ceil((rows * MOST_BYTES_TIMED) / Math.max(1, bytes)))
   print()
-  print(`Decoding ${grouped(limit)} rows into vectors, best of up to ${MOST_RUNS} runs`)
-  const vectorized = await bestTime(dataset.scan({ limit }))
-  print(`  vectorized, WebAssembly SIMD ${vectorized.toFixed(1).padStart(8)} ms`)
-  const byRow = await bestTime(dataset.scan({ limit, engine: 'row' }))
-  print(
-    `  row-based                    ${byRow.toFixed(1).padStart(8)} ms  (${(byRow / vectorized).toFixed(1)} times as long)`,
-  )
+  print(`Opening it and decoding ${grouped(limit)} rows into vectors`)
+  const printTime = (label, time, remark = '') =>
+    print(`  ${label.padEnd(38)}${time.toFixed(1).padStart(8)} ms${remark}`)
+  const { importMs, readMs } = firstRead(source, limit)
+  printTime('importing the library', importMs)
+  printTime('first read of a new process', readMs)
+  const warm = await bestTime(source, { limit })
+  printTime(`warm, best of up to ${MOST_RUNS}`, warm)
+  const byRow = await bestTime(source, { limit, engine: 'row' })
+  printTime('the same with the row-based engine', byRow, `  (${(byRow / warm).toFixed(1)} times as long)`)
 }
 
 try {

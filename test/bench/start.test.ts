@@ -14,10 +14,12 @@ const start = (...args) =>
     env: { ...process.env, INIT_CWD: folder },
   })
 
-test('npm start shows the sample: its schema, rows and both times', () => {
+test('npm start shows the sample: its schema, rows and times', () => {
   const { status, stdout } = start()
   expect(status).toBe(0)
-  expect(stdout).toMatch(/items: list\n +element: struct\n +wood: string.*id: 3n.*vectorized.* ms\n.*row-based.* ms/s)
+  expect(stdout).toMatch(
+    /items: list\n +element: struct\n +wood: string.*id: 3n.*first read.* ms\n.*warm.* ms\n.*row-based.* ms/s,
+  )
 })
 
 test('names and values from a file cannot drive the terminal', () => {
