@@ -49,7 +49,7 @@ for (const name of options.suites) {
     const result = options.saved ? JSON.parse(readFileSync(saved, 'utf8')) : await measure(name, options)
     if (!options.saved) writeFileSync(saved, `${JSON.stringify(result, null, 1)}\n`)
     console.log(`\n## ${result.title} (${result.seconds} s)\n\n${renderResult(result)}\n`)
-    if (options.publish) publish(result, new URL('../docs/', import.meta.url))
+    if (options.publish) publish(result, new URL('../', import.meta.url))
   } catch (error) {
     console.error(`\nThe ${name} suite failed: ${error.stack}`)
     process.exitCode = 1

@@ -1,11 +1,11 @@
 // Makes src/kernels/generated/NAME.wasm, and NAME.ts, which embeds it: from each src/kernels/assembly/NAME/index.ts,
 // and from each third-party decoder.
 import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
+import { compileKernel } from './compile-kernel.mjs'
 import { THIRD_PARTY } from './third-party-wasm.mjs'
 
 const SOURCES = 'src/kernels/assembly'
 const OUTPUT = 'src/kernels/generated'
-const FLAGS = ['-O3', '--noAssert', '--runtime', 'stub', '--enable', 'simd', '--use', 'abort=']
 
 /** Has `write` make the binary, unless it is newer than all of `inputs`. */
 async function generate(name, inputs, write) {
@@ -24,11 +24,7 @@ for (const name of existsSync(SOURCES) ? readdirSync(SOURCES) : []) {
   const folder = `${SOURCES}/${name}`
   if (!existsSync(`${folder}/index.ts`)) continue
   const inputs = readdirSync(folder, { recursive: true }).map(file => `${folder}/${file}`)
-  await generate(name, inputs, async binary => {
-    const { default: asc } = await import('assemblyscript/asc')
-    const { error } = await asc.main([`${folder}/index.ts`, '-o', binary, ...FLAGS], { stderr: process.stderr })
-    if (error) throw error
-  })
+  await generate(name, [...inputs, 'scripts/compile-kernel.mjs'], binary => compileKernel(folder, binary))
 }
 for (const [name, { source, prepare }] of Object.entries(THIRD_PARTY)) {
   await generate(name, [source, 'scripts/third-party-wasm.mjs'], async binary => {

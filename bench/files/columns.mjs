@@ -36,7 +36,7 @@ export function structOf(length, children, nullBitmap) {
   return arrow.makeData({ type: new arrow.Struct(fields), length, nullBitmap, children: Object.values(children) })
 }
 
-/** `nullShare` is the chance that a number, struct, list or map is null. Strings never are. */
+/** `nullShare` is the chance that a number, struct, list or map is null, where its maker is given no `share`. */
 export function columnMakers(nullShare) {
   const random = seededRandom(7)
   const below = bound => Math.floor(random() * bound)
@@ -52,11 +52,21 @@ export function columnMakers(nullShare) {
     return arrow.makeData({ type, length, data, nullBitmap: validity(length, share) })
   }
 
-  const strings = textAt => length => {
+  const strings = (textAt, share) => length => {
     const texts = Array.from({ length }, (_, index) => textAt(index))
     const valueOffsets = new Int32Array(length + 1)
-    for (let index = 0; index < length; index++) valueOffsets[index + 1] = valueOffsets[index] + texts[index].length
-    return arrow.makeData({ type: new arrow.Utf8(), length, valueOffsets, data: Buffer.from(texts.join('')) })
+    for (let index = 0; index < length; index++)
+      valueOffsets[index + 1] = valueOffsets[index] + Buffer.byteLength(texts[index])
+    const [data, nullBitmap] = [Buffer.from(texts.join('')), share ? validity(length, share) : undefined]
+    return arrow.makeData({ type: new arrow.Utf8(), length, valueOffsets, data, nullBitmap })
+  }
+
+  /** Bytes that do not compress. */
+  const blobs = countBytes => length => {
+    const slots = listSlots(length, countBytes, 0)
+    const size = slots.valueOffsets[length]
+    const { buffer } = filled(Uint32Array, Math.ceil(size / 4), () => below(2 ** 32))
+    return arrow.makeData({ ...slots, type: new arrow.Binary(), data: new Uint8Array(buffer, 0, size) })
   }
 
   function listSlots(length, countItems, share) {
@@ -76,8 +86,8 @@ export function columnMakers(nullShare) {
   }
 
   /** Each position in a map draws from eight keys of its own, so no key repeats. */
-  const maps = (countItems, value) => length => {
-    const slots = listSlots(length, countItems)
+  const maps = (countItems, value, share) => length => {
+    const slots = listSlots(length, countItems, share)
     const keys = []
     for (let index = 0; index < length; index++) {
       const count = slots.valueOffsets[index + 1] - slots.valueOffsets[index]
@@ -93,8 +103,10 @@ export function columnMakers(nullShare) {
     random,
     below,
     word,
+    zipf,
     numbers,
     strings,
+    blobs,
     lists,
     maps,
     about: mean => () => below(2 * mean + 1),
@@ -104,9 +116,9 @@ export function columnMakers(nullShare) {
     words: vocabulary => strings(() => word(vocabulary)),
     booleans: share => length =>
       arrow.makeData({ type: new arrow.Bool(), length, data: bitmap(length, () => random() < share) }),
-    structs: fields => length => {
+    structs: (fields, share) => length => {
       const children = Object.entries(fields).map(([name, make]) => [name, make(length)])
-      return structOf(length, Object.fromEntries(children), validity(length))
+      return structOf(length, Object.fromEntries(children), validity(length, share))
     },
   }
 }

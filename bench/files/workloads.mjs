@@ -1,5 +1,6 @@
 // The tables that the suites read: for each, its rows at scale 1 and its columns, from the makers of columns.mjs.
 import * as arrow from 'apache-arrow'
+import { FIELD_TABLES } from './field-tables.mjs'
 
 const NEVER_NULL = 0
 const sequence = make => make.numbers(new arrow.Int64(), index => index, NEVER_NULL)
@@ -15,7 +16,7 @@ function risingTimestamps(make) {
   return make.numbers(new arrow.TimestampMicrosecond('UTC'), next, NEVER_NULL)
 }
 
-/** The eight workloads of the read suite. */
+/** The eight files of one shape each. */
 export const WORKLOADS = {
   struct: {
     rows: 3_000_000,
@@ -59,10 +60,9 @@ export const WORKLOADS = {
   },
 }
 
-export const WIDE_COLUMNS = 5000
-
 export const TABLES = {
   ...WORKLOADS,
+  ...FIELD_TABLES,
   fields: {
     rows: 3_000_000,
     columns: make => ({
@@ -82,6 +82,7 @@ export const TABLES = {
   },
   wide: {
     rows: 2000,
-    columns: make => Object.fromEntries(Array.from({ length: WIDE_COLUMNS }, (_, at) => [`c${at}`, make.int32(1e6)])),
+    columns: (make, { width }) =>
+      Object.fromEntries(Array.from({ length: width }, (_, at) => [`c${at}`, make.int32(1e6)])),
   },
 }

@@ -1,4 +1,4 @@
-// Entrants in Chromium: each has a page, and so a renderer process, of its own.
+// Entrants in Chromium: each has a page, and so a renderer process, of its own. Nothing is served as cacheable.
 import { once } from 'node:events'
 import { createReadStream, existsSync } from 'node:fs'
 import { createServer } from 'node:http'
@@ -39,16 +39,17 @@ export async function launchChromium(module, files) {
   if (!executablePath) return undefined
   const scripts = await bundle(module)
   const browser = await chromium.launch({ executablePath, args: ['--js-flags=--expose-gc'] })
+  const context = await browser.newContext()
+  const filesAt = new Map(files.map(path => [`/file/${encodeURIComponent(path)}`, path]))
   const server = createServer(({ url }, response) => {
-    const file = files.find(path => url === `/file/${encodeURIComponent(path)}`)
-    if (file) createReadStream(file).pipe(response)
+    if (filesAt.has(url)) createReadStream(filesAt.get(url)).pipe(response)
     else if (scripts.has(url)) response.writeHead(200, { 'content-type': 'text/javascript' }).end(scripts.get(url))
     else response.writeHead(url === '/' ? 200 : 404, { 'content-type': 'text/html' }).end(PAGE)
   })
   await once(server.listen(0, '127.0.0.1'), 'listening')
 
   async function start() {
-    const page = await browser.newPage()
+    const page = await context.newPage()
     await page.goto(`http://127.0.0.1:${server.address().port}/`)
     async function ask(request) {
       const answer = async sent => JSON.stringify(await globalThis.session[sent.do](sent))

@@ -1,6 +1,7 @@
 import { spawnSync } from 'node:child_process'
 import { closeSync, openSync } from 'node:fs'
 import { devNull } from 'node:os'
+import { Digest } from './digest.mjs'
 
 const REPORT_MEMORY = new URL('report-memory.mjs', import.meta.url).href
 
@@ -22,6 +23,7 @@ export function commandEntrant(name, args, { output = devNull, digest, memory, g
   async function ask(request) {
     if (request.do !== 'run') return {}
     const reply = runCommand()
+    if (request.digest) Digest.stride = request.digest
     return request.digest && digest && !reply.error ? { ...reply, digest: String(await digest(output)) } : reply
   }
   return { name, group, start: () => ({ ask, stop() {} }) }

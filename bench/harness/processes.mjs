@@ -20,6 +20,7 @@ export function startProcess(command, args, env) {
       const { value, done } = await replies.next()
       return done ? { error: await ended } : JSON.parse(value)
     },
+    kill: () => child.kill('SIGKILL'),
     async stop() {
       child.stdin.end()
       await ended
@@ -28,6 +29,6 @@ export function startProcess(command, args, env) {
 }
 
 /** The heap limit is raised because row objects outgrow the default one. */
-export function startNode({ node = process.execPath, env }) {
-  return startProcess(node, ['--expose-gc', '--max-old-space-size=8192', CHILD], env)
+export function startNode({ env }) {
+  return startProcess(process.execPath, ['--expose-gc', '--max-old-space-size=8192', CHILD], env)
 }

@@ -1,16 +1,21 @@
-// A reader's side of a race, the same in Node and in a page. readers/pyarrow_reader.py answers the same requests.
+// A reader's side of a race, the same in Node and in a page. readers/python.py answers the same requests.
+import { Digest } from './digest.mjs'
 
 /** `host` has the clocks and meters of the runtime. */
 export function createSession(host) {
   let task
   return {
     async prepare({ module, task: name, args }) {
-      task = await (await host.load(module))[name](args)
-      if (args.inARow) task = repeated(task, args.inARow)
+      const { output, times } = await timed(async () => (await host.load(module))[name](args), host)
+      task = args.inARow ? repeated(output, args.inARow) : output
+      return times
+    },
+    async before() {
+      await task.before?.()
       return {}
     },
-    async run({ digest, inspect }) {
-      const reply = await runOnce(task, host, { digest, inspect })
+    async run(wanted) {
+      const reply = await runOnce(task, host, wanted)
       // Collected now, so that the work falls neither into this reader's next turn nor into another's.
       await host.collect()
       return reply
@@ -29,13 +34,22 @@ function repeated(task, times) {
   return { ...task, run }
 }
 
-async function runOnce(task, host, wanted) {
+async function timed(work, host) {
   const cpuBefore = host.cpuTime()
   const started = performance.now()
-  const output = await task.run()
-  const reply = { elapsed: performance.now() - started, cpu: host.cpuTime() - cpuBefore, ...host.memory() }
+  const output = await work()
+  return { output, times: { elapsed: performance.now() - started, cpu: host.cpuTime() - cpuBefore } }
+}
+
+/** `wanted.digest`, if set, is the stride of the digest. */
+async function runOnce(task, host, wanted) {
+  const { output, times } = await timed(() => task.run(), host)
+  const reply = { ...times, ...host.memory() }
   if (wanted.inspect) reply.details = await task.inspect?.(output)
-  if (wanted.digest) reply.digest = (await task.digest?.(output))?.toString()
+  if (wanted.digest) {
+    Digest.stride = wanted.digest
+    reply.digest = (await task.digest?.(output))?.toString()
+  }
   await task.release?.(output)
   return reply
 }

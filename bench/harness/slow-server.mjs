@@ -1,5 +1,5 @@
-// One file over HTTP on loopback, behind a simulated link: each request waits out the latency, then replies share
-// the bandwidth in order of arrival.
+// Files over HTTP on loopback, behind a simulated link: each request waits out the latency, then replies share the
+// bandwidth piece by piece.
 import { once } from 'node:events'
 import { readFileSync } from 'node:fs'
 import { createServer } from 'node:http'
@@ -14,19 +14,19 @@ function rangeOf(header, size) {
   return [Number(first), last === '' ? size : Math.min(size, Number(last) + 1)]
 }
 
-export async function startSlowServer(file, { latencyMs, bytesPerMs }) {
-  const contents = readFileSync(file)
+export async function startSlowServer(files, { latencyMs, bytesPerMs }) {
+  const pathOf = file => `/${files.indexOf(file)}.parquet`
+  const contentsAt = new Map(files.map(file => [pathOf(file), readFileSync(file)]))
   let requests = []
   let linkFreeAt = 0
 
   const server = createServer(async (request, response) => {
+    const contents = contentsAt.get(request.url)
+    if (!contents) return response.writeHead(404).end()
     const range = rangeOf(request.headers.range, contents.length)
     const [start, end] = range ?? [0, contents.length]
     const body = contents.subarray(start, request.method === 'HEAD' ? start : end)
-    const arrived = performance.now()
-    const begins = Math.max(arrived + latencyMs, linkFreeAt)
-    linkFreeAt = begins + body.length / bytesPerMs
-    const entry = { arrived, finished: linkFreeAt, bytes: body.length }
+    const entry = { arrived: performance.now(), finished: Number.POSITIVE_INFINITY, bytes: 0 }
     requests.push(entry)
 
     response.writeHead(range ? 206 : 200, {
@@ -35,43 +35,46 @@ export async function startSlowServer(file, { latencyMs, bytesPerMs }) {
       etag: '"1"',
       ...(range && { 'content-range': `bytes ${start}-${end - 1}/${contents.length}` }),
     })
-    let sent = 0
-    do {
-      const piece = body.subarray(sent, sent + PIECE_BYTES)
-      sent += piece.length
-      const wait = begins + sent / bytesPerMs - performance.now()
-      if (wait > 0) await sleep(wait)
-      entry.finished = performance.now()
+    await sleep(latencyMs)
+    // The link's clock runs ahead of the timers, so their lateness does not add up.
+    let due = entry.arrived + latencyMs
+    while (entry.bytes < body.length && !response.destroyed) {
+      const piece = body.subarray(entry.bytes, entry.bytes + PIECE_BYTES)
+      due = linkFreeAt = Math.max(due, linkFreeAt) + piece.length / bytesPerMs
+      if (due > performance.now()) await sleep(due - performance.now())
+      entry.bytes += piece.length
       response.write(piece)
-    } while (sent < body.length)
+    }
+    entry.finished = performance.now()
     response.end()
   })
-  await once(server.listen(0, '127.0.0.1'), 'listening')
+  await once(server.listen({ port: 0, host: '127.0.0.1', backlog: 4096 }), 'listening')
 
   return {
-    url: `http://127.0.0.1:${server.address().port}/file.parquet`,
+    urlOf: file => `http://127.0.0.1:${server.address().port}${pathOf(file)}`,
     /** Sums up the requests since the last call. */
     takeTraffic() {
       const traffic = trafficOf(requests)
       requests = []
       return traffic
     },
-    close: () => server.close(),
+    close: () => server.close().closeAllConnections(),
   }
 }
 
 /**
- * `roundTrips` is the longest chain of requests in which each came after the one before had been answered, and
- * `busyMs` the time for which any request was open. `requests` are in order of arrival.
+ * `waves` is the longest chain of requests in which each came after the one before had been answered. `requests` are in
+ * order of arrival.
  */
 export function trafficOf(requests) {
-  const depths = []
-  let [busyMs, busyUntil] = [0, 0]
-  for (const { arrived, finished } of requests) {
-    depths.push(1 + Math.max(0, ...depths.filter((_, earlier) => requests[earlier].finished <= arrived)))
-    busyMs += Math.max(0, finished - Math.max(arrived, busyUntil))
-    busyUntil = Math.max(busyUntil, finished)
+  let open = []
+  let [answeredWaves, waves, bytes] = [0, 0, 0]
+  for (const request of requests) {
+    for (const { finished, wave } of open)
+      if (finished <= request.arrived) answeredWaves = Math.max(answeredWaves, wave)
+    open = [...open.filter(({ finished }) => finished > request.arrived), { ...request, wave: answeredWaves + 1 }]
+    waves = answeredWaves + 1
+    bytes += request.bytes
   }
-  const bytes = requests.reduce((sum, request) => sum + request.bytes, 0)
-  return { requests: requests.length, roundTrips: Math.max(0, ...depths), busyMs, bytes }
+  return { requests: requests.length, waves, bytes }
 }

@@ -1,33 +1,29 @@
 // Charges each sample of a V8 CPU profile to a stage of the reader.
-import { readdirSync, readFileSync } from 'node:fs'
 
-export const STAGES = ['Decompression', 'Levels', 'Assembly', 'Values', 'Copying', 'I/O', 'JavaScript', 'GC']
+export const STAGES = ['Decompression', 'Levels', 'Values', 'Pages', 'Copying', 'I/O', 'JavaScript', 'GC']
 
-const KERNEL_SOURCES = new URL('../../src/kernels/assembly/', import.meta.url)
-const LEVEL_KERNELS = /Levels|BitPacked/
-const isWrapper = frame => frame.functionName.startsWith('js-to-wasm')
+/** A kernel's name starts with the path of its source file. Those that match nothing walk pages and manage memory. */
+const KERNEL_STAGES = [
+  [/\/codecs\//, 'Decompression'],
+  [/\/levels\//, 'Levels'],
+  [/\/encodings\/|\/bits\/|values\/|decoders\/|dictionary\//, 'Values'],
+]
 
-/** The source file of each kernel, by its name. */
-function kernelSources() {
-  const files = readdirSync(KERNEL_SOURCES, { recursive: true }).filter(file => file.endsWith('.ts'))
-  return new Map(
-    files.flatMap(file => {
-      const declarations = readFileSync(new URL(file, KERNEL_SOURCES), 'utf8').matchAll(/^export function (\w+)/gm)
-      return Array.from(declarations, ([, name]) => [name, file])
-    }),
-  )
+const CODEC = { name: 'a codec', stage: 'Decompression' }
+
+function kernelPlace(name) {
+  // The other modules of a plain read are codecs.
+  if (!name.includes('/')) return CODEC
+  return { name: name.split('/').at(-1), stage: KERNEL_STAGES.find(([pattern]) => pattern.test(name))?.[1] ?? 'Pages' }
 }
 
-function kernelStage(name, file) {
-  // Modules that are not ours are all codecs.
-  if (!file || name.startsWith('decompress')) return 'Decompression'
-  if (LEVEL_KERNELS.test(name)) return 'Levels'
-  return file.includes('assemble') ? 'Assembly' : 'Values'
-}
-
-/** `kernel` is the WebAssembly function that JavaScript called, if the frame lies within one. */
-function placeOf({ functionName: name, url }, kernel, sources) {
-  if (kernel) return { name: kernel, stage: kernelStage(kernel, sources.get(kernel)) }
+function placeOf({ callFrame: { functionName: name, url }, children = [] }, nodesById) {
+  if (name.startsWith('js-to-wasm')) {
+    // During memory.copy and memory.fill, the profiler sees only the wrapper through which JavaScript called.
+    const isCodec = children.some(id => placeOf(nodesById.get(id), nodesById).name === CODEC.name)
+    return isCodec ? CODEC : { name: 'memory.copy', stage: 'Copying' }
+  }
+  if (url.startsWith('wasm://') && !name.startsWith('wasm-to-js')) return kernelPlace(name)
   if (name === '(garbage collector)') return { name, stage: 'GC' }
   if (name === 'typedArrayCopy' || name === 'copyOut') return { name, stage: 'Copying' }
   if (url === 'node:zlib' || name === 'writeSync') return { name, stage: 'Decompression' }
@@ -37,23 +33,8 @@ function placeOf({ functionName: name, url }, kernel, sources) {
 
 /** Milliseconds by stage, and by function with the costliest first. */
 export function splitProfile({ nodes, samples, timeDeltas }) {
-  const sources = kernelSources()
-  const byId = new Map(nodes.map(node => [node.id, node]))
-  const places = new Map()
-  // While a kernel is in memory.copy or memory.fill, the profiler sees only the wrapper that called it.
-  const kernelAt = ({ callFrame, children = [] }) => {
-    if (!callFrame.url.startsWith('wasm://')) return undefined
-    if (!isWrapper(callFrame)) return callFrame.functionName.replace(/^\$/, '')
-    return children.length > 0 ? kernelAt(byId.get(children[0])) : undefined
-  }
-  const visit = (node, outerKernel) => {
-    const { id, callFrame, children = [] } = node
-    const kernel = outerKernel ?? kernelAt(node)
-    places.set(id, placeOf(callFrame, kernel, sources))
-    for (const child of children) visit(byId.get(child), isWrapper(callFrame) ? outerKernel : kernel)
-  }
-  visit(nodes[0], undefined)
-
+  const nodesById = new Map(nodes.map(node => [node.id, node]))
+  const places = new Map(nodes.map(node => [node.id, placeOf(node, nodesById)]))
   const stages = Object.fromEntries(STAGES.map(stage => [stage, 0]))
   const functions = new Map()
   // The first interval is the profiler's own start.

@@ -6,9 +6,9 @@ const SAMPLE_MICROSECONDS = 250
 const WARM_UP_READS = 2
 
 /** `method` is toTable or toRows. */
-export async function profile({ file, method, reads }) {
+export async function profile({ file, method, reads, namedKernels }) {
   exposeCopies()
-  nameKernels()
+  nameKernels(namedKernels)
   const { open } = await import('intarsia')
   const read = async count => {
     for (let done = 0; done < count; done++) await (await open(file)).scan()[method]()

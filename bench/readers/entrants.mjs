@@ -1,86 +1,68 @@
-// The readers as entrants of a race. Each function takes the arguments of its task.
+// The readers as entrants of a race. Each function takes the arguments of its task: `file`, and for a folder its `files`.
 import { spawnSync } from 'node:child_process'
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs'
-import { createRequire } from 'node:module'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
-import { hashOfFolder } from '../harness/digest-store.mjs'
+import { Digest } from '../harness/digest.mjs'
 import { startProcess } from '../harness/processes.mjs'
 
 const here = path => new URL(path, import.meta.url)
-const versionOf = name => JSON.parse(readFileSync(here(`../../node_modules/${name}/package.json`))).version
 
-function reader(name, file, task, version) {
-  return (args, overrides) => ({ name, module: here(file), task, args, version, ...overrides })
+/** Such as "hyparquet 1.35.0". */
+export const packageVersion = name =>
+  `${name} ${JSON.parse(readFileSync(here(`../../node_modules/${name}/package.json`))).version}`
+
+function reader(name, file, task, defaults) {
+  return (args, overrides) => ({ name, module: here(file), task, args, ...defaults, ...overrides })
 }
 
-const build = hashOfFolder(here('../../dist/node/'))
-export const intarsia = reader('intarsia', 'intarsia.mjs', 'toTable', build)
-export const intarsiaRows = reader('intarsia-rows', 'intarsia.mjs', 'toRows', build)
+const PEER = { optional: true }
+export const intarsia = reader('intarsia', 'intarsia.mjs', 'toTable')
+export const intarsiaRows = reader('intarsia', 'intarsia.mjs', 'toRows')
 export const intarsiaTask = (task, args, overrides) => reader('intarsia', 'intarsia-tasks.mjs', task)(args, overrides)
 export const rowEngine = args => intarsia({ ...args, scan: { ...args.scan, engine: 'row' } }, { name: 'row-engine' })
-export const floor = reader('floor', 'floor.mjs', 'floor')
-export const hyparquet = reader('hyparquet', 'hyparquet.mjs', 'rows', versionOf('hyparquet'))
-export const hyparquetScan = reader('hyparquet-scan', 'hyparquet.mjs', 'scan', versionOf('hyparquet'))
-export const parquetWasm = reader('parquet-wasm', 'parquet-wasm.mjs', 'toArrow', versionOf('parquet-wasm'))
-export const duckdb = reader('duckdb', 'duckdb.mjs', 'chunks', versionOf('@duckdb/node-api'))
+export const floor = reader('floor', 'floor.mjs', 'floor', { ...PEER, warmOnly: true })
+export const hyparquet = reader('hyparquet', 'hyparquet.mjs', 'rows', PEER)
+export const parquetWasm = reader('parquet-wasm', 'parquet-wasm.mjs', 'toArrow', PEER)
+export const duckdb = reader('duckdb', 'duckdb.mjs', 'chunks', PEER)
 
 export const NATIVE = ['pyarrow', 'polars', 'duckdb']
 
-/** The native readers that are installed, and a sentence that gives every peer's version or absence. */
+/** The native readers that are installed, and a sentence that gives each one's version or absence. */
 export function findNativeReaders(options) {
-  const [pyarrow, polars] = [findPyarrow(options), findPolars(options)]
-  const versions = [
-    pyarrow ? `pyarrow ${pyarrow().version}` : 'pyarrow not installed (see `--python`)',
-    polars ? `nodejs-polars ${polars().version}` : 'nodejs-polars not installed (see `--polars`)',
-    ...['@duckdb/node-api', 'parquet-wasm', 'hyparquet'].map(name => `${name} ${versionOf(name)}`),
-  ]
+  const found = ['pyarrow', 'polars'].map(name => findPythonReader(name, options))
   return {
-    entrants: args => [pyarrow?.(args), polars?.(args), duckdb(args)],
-    note: `Peers: ${versions.join(', ')}.`,
+    entrants: args => [...found.map(({ entrant }) => entrant?.({ files: args.files ?? [args.file] })), duckdb(args)],
+    note: `Native readers: ${[...found.map(({ note }) => note), packageVersion('@duckdb/node-api')].join(', ')}.`,
   }
 }
 
-/** What the command prints, if it works. */
-function probe(command, args) {
-  const { status, stdout } = spawnSync(command, args, { encoding: 'utf8' })
-  return status === 0 ? stdout.trim() : undefined
+/** There is no entrant if the reader is not installed. In Python, `duckdb` is the one that reads over HTTP. */
+export function findPythonReader(name, { python }) {
+  const script = fileURLToPath(here('python.py'))
+  const { status, stdout } = spawnSync(python, [script, name], { encoding: 'utf8' })
+  if (status !== 0) return { note: `${name} not installed (see \`--python\`)` }
+  const start = () => startPython(python, script)
+  return { entrant: reader(name, 'python.py', name, { ...PEER, start }), note: `${name} ${stdout.trim()}` }
 }
 
-function findPolars({ polars: folder }) {
-  let library
-  try {
-    library = createRequire(folder ? join(folder, 'index.js') : import.meta.url).resolve('nodejs-polars')
-  } catch {
-    return undefined
-  }
-  // The package can be present without the binary for this platform.
-  const version = probe(process.execPath, ['-p', 'require(process.argv[1]).version', library])
-  if (!version) return undefined
-  const entrant = reader('polars', 'polars.mjs', 'toFrame', version)
-  return args => entrant({ ...args, library }, { env: { POLARS_MAX_THREADS: '1' } })
-}
-
-function findPyarrow({ python }) {
-  const version = probe(python, ['-c', 'import pyarrow.parquet; print(pyarrow.__version__)'])
-  if (!version) return undefined
-  const entrant = reader('pyarrow', 'pyarrow_reader.py', 'read', version)
-  return args => entrant(args, { start: ({ module }) => startPyarrow(python, fileURLToPath(module)) })
-}
-
-function startPyarrow(python, script) {
-  const { ask, stop } = startProcess(python, [script], { OMP_NUM_THREADS: '1' })
+function startPython(python, script) {
+  const child = startProcess(python, [script], { OMP_NUM_THREADS: '1', POLARS_MAX_THREADS: '1' })
   async function askWithDigest(request) {
-    const [{ tableFromIPC }, { digestArrowTable }] = await Promise.all([import('apache-arrow'), import('./arrow.mjs')])
+    const [{ tableFromIPC }, { digestArrowTables }] = await Promise.all([import('apache-arrow'), import('./arrow.mjs')])
     const folder = mkdtempSync(join(tmpdir(), 'intarsia-bench-'))
     try {
       const exportTo = join(folder, 'table.arrows')
-      const reply = await ask({ ...request, exportTo })
-      return reply.error ? reply : { ...reply, digest: String(digestArrowTable(tableFromIPC(readFileSync(exportTo)))) }
+      const reply = await child.ask({ ...request, exportTo })
+      if (reply.error) return reply
+      Digest.stride = request.digest
+      return { ...reply, digest: String(digestArrowTables([tableFromIPC(readFileSync(exportTo))])) }
+    } catch (error) {
+      return { error: error.message }
     } finally {
       rmSync(folder, { recursive: true })
     }
   }
-  return { ask: request => (request.digest ? askWithDigest(request) : ask(request)), stop }
+  return { ...child, ask: request => (request.digest ? askWithDigest(request) : child.ask(request)) }
 }

@@ -1,6 +1,7 @@
 // Runs in a page too, so it imports nothing of Node's. `file` is a source of any kind.
 import { open } from 'intarsia'
-import { Digest } from '../harness/digest.mjs'
+import { digestRows } from '../harness/comparable.mjs'
+import { bytesOf, Digest } from '../harness/digest.mjs'
 
 /** Opens the file in every run, unless `opened` asks for a query on a file that is open already. */
 async function scanner({ file, scan, opened }) {
@@ -23,7 +24,7 @@ export async function toTable(args) {
 
 export async function toRows(args) {
   const scan = await scanner(args)
-  return { run: async () => (await scan()).toRows(), digest: rows => new Digest().addRows(rows) }
+  return { run: async () => (await scan()).toRows(), digest: rows => digestRows(rows, args.schema) }
 }
 
 export function digestTable({ schema, batches }) {
@@ -41,9 +42,17 @@ function columnOf(vector) {
     return { kind, validity, fields: type.fields.map(({ name }) => [name, columnOf(vector.field(name))]) }
   }
   if (kind === 'list') return { kind, validity, offsets, child: columnOf(vector.child) }
-  if (kind === 'map') return { kind, validity, offsets, keys: columnOf(vector.keys), child: columnOf(values) }
+  if (kind === 'map') {
+    const fields = Object.entries({ key: columnOf(vector.keys), value: columnOf(values) })
+    return { kind: 'list', validity, offsets, child: { kind: 'struct', fields } }
+  }
   if (offsets) return { kind: 'bytes', validity, offsets, data: vector.data }
-  return { kind: /^(u?int|float)/.test(kind) ? 'number' : kind, validity, values, unit: type.unit }
+  if (kind === 'null') return { kind: 'boxed', get: () => null }
+  if (['decimal', 'uuid', 'fixedBinary'].includes(kind)) {
+    const width = values.byteLength / vector.length
+    return { kind: kind === 'decimal' ? kind : 'fixedBytes', validity, data: bytesOf(values), width }
+  }
+  return { kind: /^(u?int\d|float)/.test(kind) ? 'number' : kind, validity, values, unit: type.unit }
 }
 
 /** The typed arrays that make up a table. */

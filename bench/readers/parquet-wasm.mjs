@@ -1,11 +1,9 @@
 import { readFileSync } from 'node:fs'
 import { tableFromIPC } from 'apache-arrow'
 import { readParquet } from 'parquet-wasm'
-import { digestArrowTable } from './arrow.mjs'
+import { digestArrowTables } from './arrow.mjs'
 
-export function toArrow({ file }) {
-  return {
-    run: () => tableFromIPC(readParquet(readFileSync(file), { batchSize: 65_536 }).intoIPCStream()),
-    digest: digestArrowTable,
-  }
+export function toArrow({ file, files = [file] }) {
+  const read = path => tableFromIPC(readParquet(readFileSync(path), { batchSize: 65_536 }).intoIPCStream())
+  return { run: () => files.map(read), digest: digestArrowTables }
 }

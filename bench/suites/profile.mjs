@@ -1,19 +1,25 @@
-// Where our own time goes. With `--readers intarsia-rows` it profiles toRows() instead of toTable().
-import { workloadFiles } from '../files/files.mjs'
+// Where our own time goes. With `--readers rows` it profiles toRows() instead of toTable().
+import { join, relative } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { compileKernel } from '../../scripts/compile-kernel.mjs'
+import { dataSets } from '../files/data-sets.mjs'
 import { race } from '../harness/race.mjs'
 import { STAGES } from '../profile/stages.mjs'
 
 export const title = 'Where the time goes'
 
 const module = new URL('../profile/task.mjs', import.meta.url)
+const KERNEL_SOURCES = fileURLToPath(new URL('../../src/kernels/assembly/decode', import.meta.url))
 const COSTLIEST_SHOWN = 10
 
 export async function run(options) {
-  const method = options.readers?.includes('intarsia-rows') ? 'toRows' : 'toTable'
+  const method = options.readers?.includes('rows') ? 'toRows' : 'toTable'
   const reads = options.runs
+  const namedKernels = join(options.out, 'decode.wasm')
+  await compileKernel(relative('.', KERNEL_SOURCES), namedKernels, ['--debug'])
   const rows = []
-  for (const { name, file } of await workloadFiles(options)) {
-    const entrant = { name: 'intarsia', module, task: 'profile', args: { file, method, reads } }
+  for (const { name, file } of await dataSets(options)) {
+    const entrant = { name: 'intarsia', module, task: 'profile', args: { file, method, reads, namedKernels } }
     const result = await race(name, [entrant], { ...options, readers: undefined, runs: 1, quiet: true })
     const { stages, functions } = result('intarsia').details
     const costliest = functions
@@ -27,8 +33,9 @@ export async function run(options) {
   return [
     {
       title: `Milliseconds of one \`${method}()\``,
-      note: `The mean of ${reads} reads in a row under V8's sampling profiler, which slows them. The first four stages are WebAssembly kernels. Copying is between typed arrays, and includes the first touch of fresh memory. GC is the main thread's part.`,
-      columns: ['File', 'Total', ...STAGES],
+      detail: true,
+      note: `The mean of ${reads} reads in a row under V8's sampling profiler, which slows them. The first four stages are WebAssembly kernels. Copying is between typed arrays or within the kernels' memory, and includes the first touch of fresh memory. GC is the main thread's part.`,
+      columns: ['Data set', 'Total', ...STAGES],
       rows,
     },
   ]

@@ -1,12 +1,18 @@
+import { execFileSync } from 'node:child_process'
+import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
 import * as arrow from 'apache-arrow'
 import { describe, expect, test } from 'vitest'
 import { Digest } from '../../bench/harness/digest.mjs'
 import { parseOptions, publicCommand } from '../../bench/harness/options.mjs'
-import { withResult } from '../../bench/harness/publish.mjs'
+import { withHeadline, withResult } from '../../bench/harness/publish.mjs'
 import { race } from '../../bench/harness/race.mjs'
+import { renderResult } from '../../bench/harness/render.mjs'
 import { trafficOf } from '../../bench/harness/slow-server.mjs'
-import { atLeast, atMost, targets, times } from '../../bench/harness/tables.mjs'
+import { atLeast, atMost, targets, times, withSummary } from '../../bench/harness/tables.mjs'
 import { digestArrowTable } from '../../bench/readers/arrow.mjs'
+import { connect, quoted } from '../../bench/readers/duckdb.mjs'
+import { folderWith } from '../io/support/helpers.ts'
 
 const digestOf = rows => String(new Digest().addRows(rows))
 
@@ -47,16 +53,63 @@ describe('a race', () => {
   test('gives no times when they disagree', async () => {
     await expect(race('case', [entrant('a', 'x'), entrant('b', 'y')], options)).rejects.toThrow('a x, b y')
   })
+
+  test('leaves out a peer that differs, unless no other agrees with the first reader', async () => {
+    const peer = (name, digest) => ({ ...entrant(name, digest), optional: true })
+    const result = await race('case', [entrant('a', 'x'), peer('b', 'y'), peer('c', 'x')], options)
+    expect(['a', 'b', 'c'].map(name => result(name).runs)).toEqual([2, 0, 2])
+    expect(result.leftOut).toEqual(['b gave other values than the rest for case.'])
+    await expect(race('case', [entrant('a', 'x'), peer('b', 'y'), peer('c', 'y')], options)).rejects.toThrow('a x, b y')
+  })
 })
 
-test('publishing replaces only the marked region, and shows misses', () => {
-  const table = targets([atLeast('fast', times(3), 2), atMost('small', times(3), 2), atLeast('no', times(NaN), 2)])
-  const result = { suite: 'read', command: 'command', machine: 'machine', tables: [table] }
-  const page = withResult('before\n<!-- bench:read -->\nold\n<!-- /bench:read -->\nafter\n', result)
-  expect(page).toMatch(/^before\n<!-- bench:read -->\n`command` on machine.*<!-- \/bench:read -->\nafter\n$/s)
-  expect(page).toMatch(/fast .* 3× .* ≥ 2× .* met .*\n.*small .* 3× .* ≤ 2× .* \*\*missed\*\*/)
-  expect(page).not.toMatch(/old|\| no /)
-  expect(withResult(page, result)).toBe(page)
+describe('publishing', () => {
+  const table = {
+    title: 'Times',
+    sideways: true,
+    columns: ['Set', 'Ratio'],
+    rows: withSummary([
+      ['a', times(2)],
+      ['b', times(8)],
+    ]),
+  }
+  const goals = targets([atLeast('fast', times(3), 2), atMost('small', times(3), 2), atLeast('no', times(NaN), 2)])
+  const result = { suite: 'rows', command: 'command', machine: 'machine', tables: [table, goals] }
+  const marked = (name, text) => `<!-- bench:${name} -->\n${text}\n<!-- /bench:${name} -->`
+
+  test('replaces only the marked region, and leaves the targets to the console', () => {
+    const page = withResult(`before\n${marked('rows', 'old')}\nafter\n`, result)
+    const grid = [
+      '|       |   a |   b | Geometric mean | Worst |',
+      '| ----- | --: | --: | -------------: | ----: |',
+      '| Ratio |  2× |  8× |             4× |    2× |',
+    ]
+    expect(page).toBe(`before\n${marked('rows', `**Times** (\`command\` on machine).\n\n${grid.join('\n')}`)}\nafter\n`)
+    expect(withResult(page, result)).toBe(page)
+    expect(renderResult(result)).toMatch(/fast .* 3× .* ≥ 2× .* met .*\n.*small .* 3× .* ≤ 2× .* \*\*missed\*\* \|$/)
+  })
+
+  test('names a machine only where it is not that of the page', () => {
+    const page = withResult(marked('machine', ''), { ...result, suite: 'field' })
+    expect(withResult(page, result).match(/on machine/g)).toHaveLength(1)
+    expect(withResult(page, { ...result, machine: 'another' })).toContain('(`command` on another)')
+  })
+
+  test("keeps the rows of the README's headline that other suites wrote", () => {
+    const resultWith = headline => ({ tables: [{ headline }] })
+    const first = withHeadline(marked('headline', 'old'), resultWith({ eight: [[times(5), times(4)]] }))
+    const second = withHeadline(
+      first,
+      resultWith({
+        rows: [
+          [times(3), times(2)],
+          [times(7), times(6)],
+        ],
+      }),
+    )
+    expect(second).toMatch(/hyparquet \| 3× \(2×\) \| 7× \(6×\) \|\n\| Eight files.* \| 5× \(4×\) \| {2}\|\n<!--/)
+    expect(second).not.toContain('old')
+  })
 })
 
 test('the published command holds no local path', () => {
@@ -64,7 +117,7 @@ test('the published command holds no local path', () => {
   expect(publicCommand('read', options)).toBe('npm run bench -- read --data DIR --runs 3')
 })
 
-test('requests in flight together count as one round trip', () => {
+test('requests in flight together count as one wave', () => {
   const spans = [
     [0, 50],
     [60, 110],
@@ -72,5 +125,17 @@ test('requests in flight together count as one round trip', () => {
     [115, 165],
   ]
   const traffic = trafficOf(spans.map(([arrived, finished]) => ({ arrived, finished, bytes: 10 })))
-  expect(traffic).toEqual({ requests: 4, roundTrips: 3, busyMs: 155, bytes: 40 })
+  expect(traffic).toEqual({ requests: 4, waves: 3, bytes: 40 })
+})
+
+test("the default suite measures readers on a user's folder, with decimals and partitions", async () => {
+  const folder = folderWith({})
+  const rows = `SELECT id % 2 AS day, (id / -8)::DECIMAL(15, 3) AS price, MAP {'a': id} AS tags, [{key: 'a', value: id}] AS pairs FROM range(50) AS ids(id)`
+  await (await connect()).run(`COPY (${rows}) TO ${quoted(join(folder, 'sales'))} (FORMAT parquet, PARTITION_BY (day))`)
+  const flags = ['--data', folder, '--out', join(folder, '_out'), '--runs', '0.3', '--seconds', '0.001']
+  execFileSync(process.execPath, ['bench/run.mjs', ...flags, '--readers', 'intarsia,duckdb,floor'], { stdio: 'pipe' })
+  const { tables } = JSON.parse(readFileSync(join(folder, '_out/field.json'), 'utf8'))
+  const [name, ...cells] = tables.find(table => !table.detail).rows[0]
+  expect(name).toBe('sales')
+  expect(cells.map(cell => (cell?.value ?? cell) > 0)).toEqual(Array(8).fill(true))
 })

@@ -1,16 +1,16 @@
-// Whole processes, from start to exit: a script's first read, and the command line.
-import { createReadStream, readFileSync, statSync } from 'node:fs'
+// Whole processes, from start to exit: the command line.
+import { createReadStream, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { createInterface } from 'node:readline'
 import { fileURLToPath } from 'node:url'
-import { generatedFile, workloadFile } from '../files/files.mjs'
+import { workloadFile } from '../files/files.mjs'
 import { withScratchFolder, writeRepeated } from '../files/repeat.mjs'
 import { commandEntrant } from '../harness/commands.mjs'
 import { Digest } from '../harness/digest.mjs'
 import { race } from '../harness/race.mjs'
 import { atLeast, atMost, megabytes, ms, targets, times } from '../harness/tables.mjs'
 
-export const title = 'Start-up and the command line'
+export const title = 'The command line'
 
 const pathOf = relative => fileURLToPath(new URL(relative, import.meta.url))
 const CLI = pathOf('../../dist/node/cli.js')
@@ -22,7 +22,7 @@ const RUNS_FACTOR = 3
 export async function run(options) {
   const parts = await withScratchFolder(options, async folder => {
     const measured = []
-    for (const [name, measure] of Object.entries({ import: firstRead, head, convert })) {
+    for (const [name, measure] of Object.entries({ head, convert })) {
       if (options.selects(name)) measured.push(await measure(folder, options))
     }
     return measured
@@ -30,38 +30,12 @@ export async function run(options) {
   return [
     targets(parts.flatMap(part => part.goals)),
     {
-      title: 'Whole processes',
+      title: 'The command line, from start to exit',
       note: 'Snappy files of `list_struct`. NDJSON goes to a file; hyparquet converts one row group at a time.',
       columns: ['Job', 'Time', 'Peak resident'],
       rows: parts.flatMap(part => part.rows),
     },
   ]
-}
-
-async function firstRead(folder, options) {
-  const file = await generatedFile('tiny.snappy', { table: 'list_struct', scale: 0.0001, rowGroups: 1 }, options)
-  const entrants = ['intarsia', 'hyparquet'].map(name =>
-    commandEntrant(name, [pathOf('../programs/first-read.mjs'), name, file], {
-      output: join(folder, name),
-      digest: output => readFileSync(output, 'utf8'),
-    }),
-  )
-  const result = await race('import', [EMPTY, ...entrants], { ...options, runs: options.runs * RUNS_FACTOR })
-  const [empty, own, peer] = ['node', 'intarsia', 'hyparquet'].map(name => result(name).ms)
-  return {
-    goals: [
-      atLeast(
-        'Import and first read, less an empty process, against hyparquet',
-        times((peer - empty) / (own - empty)),
-        1,
-      ),
-    ],
-    rows: [
-      ['`node -e 0`', ms(empty), ''],
-      ['Import Intarsia and read 100 rows', ms(own), ''],
-      ['Import hyparquet with its compressors and read 100 rows', ms(peer), ''],
-    ],
-  }
 }
 
 async function head(folder, options) {
@@ -73,7 +47,10 @@ async function head(folder, options) {
   const share = times(result('intarsia').ms / (3 * result('node').ms + 100))
   return {
     goals: [atMost('`intarsia head` over three empty processes plus 100 ms', share, 1)],
-    rows: [[`\`intarsia head\` on ${(statSync(file).size / 1e9).toFixed(1)} GB`, ms(result('intarsia').ms), '']],
+    rows: [
+      ['`node -e 0`', ms(result('node').ms), ''],
+      [`\`intarsia head\` on ${(statSync(file).size / 1e9).toFixed(1)} GB`, ms(result('intarsia').ms), ''],
+    ],
   }
 }
 
@@ -85,7 +62,7 @@ async function convert(folder, options) {
     entrant('intarsia', [CLI, 'convert', file, '--format', 'ndjson']),
     entrant('hyparquet', [pathOf('../programs/hyparquet-ndjson.mjs'), file]),
   ]
-  const result = await race('convert', entrants, { ...options, seconds: options.seconds * 2 })
+  const result = await race('convert', entrants, { ...options, leastRuns: 1 })
   const [own, peer] = [result('intarsia'), result('hyparquet')]
   return {
     goals: [
@@ -103,7 +80,7 @@ async function convert(folder, options) {
 async function digestNdjson(path) {
   const digest = new Digest()
   for await (const line of createInterface({ input: createReadStream(path) })) {
-    digest.addRows([JSON.parse(line.replace(/"(\d+)"/g, '$1'))])
+    digest.addRowsAt(1, () => JSON.parse(line.replace(/"(\d+)"/g, '$1')))
   }
   return digest
 }
