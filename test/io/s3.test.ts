@@ -30,6 +30,18 @@ test('a listing is followed through its pages, however keys are escaped', async 
   expect(tokens).toEqual([null, '1/+=&', '2'])
 })
 
+test('an object with an unusual name is asked for its first bytes', async () => {
+  const named = ['a.parquet.gzip', 'b.parquet.snappy', 'c.pqt']
+  const parquet = Buffer.from(`PAR1${'x'.repeat(20)}`)
+  const objects = { 'b/d.bin': parquet, 'b/e.parquet.gz': noise(24), 'b/export': parquet }
+  const { body } = listing([...named, 'd.bin', 'e.parquet.gz', 'export', 'gone.dat', 'notes.csv.gz'])
+  const reply = { status: 200, body: body.replaceAll('<Size>9', '<Size>24') }
+  const server = await serverWith(objects, (_, { index }) => (index === 0 ? reply : undefined))
+  const files = await resolveSources('s3://b', at(server))
+  expect(files.map(file => file.source.name.slice(7))).toEqual([...named, 'd.bin', 'export'])
+  expect(server.requests).toHaveLength(5)
+})
+
 test.each([
   [/incomplete/, listing(['a.parquet'], nextPage('again'))],
   [/incomplete/, listing(['a.parquet'], '<IsTruncated>true</IsTruncated>')],

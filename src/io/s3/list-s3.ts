@@ -5,10 +5,8 @@ import { globMatcher, noFilesFound, WHOLE_FOLDER } from '../path-matcher.ts'
 import { type Listing, type SourceOptions, singleFile } from '../source.ts'
 import { checkForTable, TableFound } from '../table-markers.ts'
 import { Bucket } from './bucket.ts'
+import { judgeObject, parquetAmong } from './data-files.ts'
 import { listPages } from './list-objects.ts'
-
-/** Names of data files without a Parquet extension: Hive's have none, and some of Spark's end in a counter. */
-const DATA_FILE_NAME = /^[^.]*\d[^.]*(\.c\d+)?$/
 
 /** Lists the object with that key if there is one, else the objects under that prefix or matching that glob. */
 export async function listS3(
@@ -58,16 +56,20 @@ export async function listS3(
   const list = async (prefix: string, pattern?: string): Promise<Listing> => {
     const folder = prefix.slice(0, prefix.lastIndexOf('/') + 1)
     const matcher = pattern === undefined ? WHOLE_FOLDER : await globMatcher(pattern.slice(folder.length))
-    const files = []
+    const named = []
+    const unsure = []
     for (const { key, size } of await listObjects(prefix, findsTables && pattern === undefined)) {
       const names = key.slice(folder.length).split('/')
       const folders = names.slice(0, -1)
       if (key.endsWith('/') || !folders.every((_, depth) => matcher.enters(names.slice(0, depth + 1)))) continue
-      const verdict = matcher.takes(names)
-      const isData =
-        verdict === 'yes' || (verdict === 'maybe' && size > 0 && DATA_FILE_NAME.test(names[folders.length]))
-      if (isData) files.push({ source: fileAt(key, size), folders, order: names.join('\0') })
+      const taken = matcher.takes(names)
+      const verdict = taken === 'maybe' ? judgeObject(names[folders.length], size) : taken
+      if (verdict === 'no') continue
+      const file = { source: fileAt(key, size), folders, order: names.join('\0') }
+      if (verdict === 'yes') named.push(file)
+      else unsure.push(file)
     }
+    const files = named.concat(await parquetAmong(unsure, options.signal))
     // Sorted folder by folder, in the order in which a local directory is walked.
     files.sort((a, b) => (a.order < b.order ? -1 : 1))
     return { root: rootOf(folder.split('/').slice(0, -1)), isGlob: pattern !== undefined, files }
