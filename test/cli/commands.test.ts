@@ -109,6 +109,8 @@ describe.concurrent('sources', () => {
     const key = '0102030405060708090a0b0c0d0e0f10'
     write('keys.json', JSON.stringify({ footerKey: `base64:${Buffer.from(key, 'hex').toString('base64')}` }))
     expect(await output(['verify', file, '--keys', 'keys.json'])).toContain('ok (60 rows')
+    write('marked.json', `\ufeff{"footerKey": "${key}"}\r\n`)
+    expect(await output(['count', file, '--keys', 'marked.json'])).toBe('60\n')
     expect(await output(['count', file], { env: { INTARSIA_FOOTER_KEY: key } })).toBe('60\n')
     const { code, stderr } = await run(['count', file], { env: { INTARSIA_KEYS: `{"footerKey": x${key}}` } })
     expect([code, stderr.includes('not valid JSON'), stderr.includes('0102')]).toEqual([2, true, false])

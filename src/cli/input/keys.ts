@@ -15,7 +15,8 @@ export function loadKeys(path: string | undefined): DecryptionOptions | undefine
 
 function readKeyFile(path: string): string {
   try {
-    return readFileSync(path, 'utf8')
+    // TextDecoder drops a byte-order mark.
+    return new TextDecoder().decode(readFileSync(path))
   } catch (error) {
     throw new UsageError(`Cannot read the file given with --keys: ${systemReason(error)}`)
   }
@@ -27,7 +28,9 @@ function parseKeys(text: string): DecryptionOptions {
     parsed = JSON.parse(text)
   } catch {
     // The parser's own message shows part of the text.
-    throw new UsageError('The keys are not valid JSON; expected an object such as {"footerKey": "HEX"}')
+    throw new UsageError(
+      'The keys are not valid JSON in UTF-8, which has no comments or trailing commas; expected an object such as {"footerKey": "HEX"}',
+    )
   }
   const members = objectOf(parsed, 'The keys')
   if (Object.keys(members).some(name => !MEMBERS.includes(name))) {
