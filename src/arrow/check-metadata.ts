@@ -62,24 +62,13 @@ export function int32At(bytes: Uint8Array, at: number): number {
   return bytes[at] | (bytes[at + 1] << 8) | (bytes[at + 2] << 16) | (bytes[at + 3] << 24)
 }
 
-function checkedSlice(bytes: Uint8Array, start: number, length: number): Uint8Array {
+export function checkedSlice(bytes: Uint8Array, start: number, length: number): Uint8Array {
   if (start < 0 || length < 0 || start + length > bytes.length) throw damaged()
   return bytes.subarray(start, start + length)
 }
 
-export function checkMessageAt(bytes: Uint8Array, at: number): void {
+/** The metadata of the message that starts at `at`, not yet checked. */
+export function metadataAt(bytes: Uint8Array, at: number): Uint8Array {
   const lengthAt = int32At(bytes, at) === CONTINUATION ? at + 4 : at
-  checkMessage(checkedSlice(bytes, lengthAt + 4, int32At(bytes, lengthAt)))
-}
-
-export const FILE_MAGIC = 'ARROW1'
-
-/** Checks a whole file's footer and every message that it points to. */
-export function checkFile(bytes: Uint8Array): void {
-  const footerEnd = bytes.length - FILE_MAGIC.length - 4
-  const footerLength = int32At(bytes, footerEnd)
-  const reader = new FlatBufferReader(checkedSlice(bytes, footerEnd - footerLength, footerLength))
-  const footer = reader.follow(0)
-  checkSchema(reader, reader.table(footer, 1))
-  for (const blocks of [2, 3]) reader.vector(footer, blocks, 24, block => checkMessageAt(bytes, reader.int64At(block)))
+  return checkedSlice(bytes, lengthAt + 4, int32At(bytes, lengthAt))
 }

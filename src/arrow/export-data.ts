@@ -1,17 +1,25 @@
 import * as arrow from 'apache-arrow'
+import { locate } from '../common/errors.ts'
 import { expand, withStructLayout } from '../compute/layout.ts'
 import { type Batch, columnsOf } from '../vectors/batch.ts'
 import { bytesVector } from '../vectors/create.ts'
 import { childrenOf } from '../vectors/parts.ts'
 import { trimLevel } from '../vectors/trim.ts'
 import { type AnyFixedVector, isBytesVector, type Vector } from '../vectors/vector.ts'
+import { fixedSizeItems, valuesAs } from './export-values.ts'
 
 /** makeData's overloads want a type that is known at compile time. */
 const makeData = arrow.makeData as (members: { type: arrow.DataType; [member: string]: unknown }) => arrow.Data
 
 /** `schema` is what `exportSchema` gave for the batch's fields. */
 export function exportBatch(batch: Batch, schema: arrow.Schema): arrow.RecordBatch {
-  const children = columnsOf(batch).map((column, i) => exportVector(column, schema.fields[i], 0))
+  const children = columnsOf(batch).map((column, i) => {
+    try {
+      return exportVector(column, schema.fields[i], 0)
+    } catch (error) {
+      throw locate(error, { path: [batch.schema[i].name] })
+    }
+  })
   const data = makeData({ type: new arrow.Struct(schema.fields), length: batch.numRows, nullCount: 0, children })
   // The constructor rebuilds the schema by name, which confuses two columns of the same name.
   return Object.assign(new arrow.RecordBatch(schema, data as arrow.Data<arrow.Struct>), { schema })
@@ -36,8 +44,14 @@ function exportVector(source: Vector, field: arrow.Field, inheritedNulls: number
   switch (vector.kind) {
     case 'null':
       return makeData(base)
-    case 'list':
-      return makeData({ ...base, valueOffsets: vector.offsets, child: exportVector(vector.child, type.children[0], 0) })
+    case 'list': {
+      const [item] = type.children
+      if (!arrow.DataType.isFixedSizeList(type)) {
+        return makeData({ ...base, valueOffsets: vector.offsets, child: exportVector(vector.child, item, 0) })
+      }
+      const items = fixedSizeItems(vector, type.listSize)
+      return makeData({ ...base, child: exportVector(items, item, vector.nullCount * type.listSize) })
+    }
     case 'map': {
       const entry = type.children[0].type
       const children = childrenOf(vector).map((part, i) => exportVector(part, entry.children[i], 0))
@@ -51,7 +65,7 @@ function exportVector(source: Vector, field: arrow.Field, inheritedNulls: number
       return makeData({ ...base, children })
     }
     default:
-      return makeData({ ...base, data: (vector as AnyFixedVector).values })
+      return makeData({ ...base, data: valuesAs(vector as AnyFixedVector, type) })
   }
 }
 

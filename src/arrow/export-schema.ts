@@ -1,16 +1,19 @@
 import * as arrow from 'apache-arrow'
 import { byteWidthOf, type DataType, type Field, type TimeUnit } from '../common/data-type.ts'
-import { type FieldPath, ITEM, KEY, VALUE } from '../common/field-path.ts'
+import { type FieldPath, ITEM, KEY, leavesOf, VALUE } from '../common/field-path.ts'
 import { type ArrowHint, arrowHintOf, FROM_ARROW_KEY } from '../schema/arrow-hint.ts'
 import { convertedUnitOf } from '../schema/durations.ts'
 import { findByName } from '../schema/find-by-name.ts'
 import { EXTENSION_METADATA, EXTENSION_NAME, markersOf } from './extensions.ts'
+import type { ArrowOptions } from './options.ts'
 import { originalSchema } from './original-schema.ts'
+import { metadataFor } from './schema-metadata.ts'
 
 interface ExportContext {
   readonly hint: ArrowHint | undefined
   /** The path of the field that is being exported. */
   readonly path: FieldPath
+  readonly options: ArrowOptions
   /** Present when strings are to be dictionaries. */
   readonly nextDictionaryId?: () => number
 }
@@ -42,21 +45,26 @@ const SIMPLE_TYPES = {
 }
 
 /** Builds the Arrow schema from the fields alone, never from how a batch happens to be laid out. */
-export function exportSchema(fields: readonly Field[], stringsAsDictionaries: boolean): arrow.Schema {
+export function exportSchema(fields: readonly Field[], options: ArrowOptions): arrow.Schema {
   let dictionaryCount = 0
-  const nextDictionaryId = stringsAsDictionaries ? () => dictionaryCount++ : undefined
-  let metadata: Map<string, string> | undefined
+  const nextDictionaryId = options.dictionaries === 'keep' ? () => dictionaryCount++ : undefined
+  let first: arrow.Schema | undefined
   const exported = fields.map(field => {
     const hint = arrowHintOf(field)
     const original = originalSchema(hint)
-    metadata ??= original?.metadata
-    return exportField(field, original && findByName(original.fields, field.name), {
-      hint,
-      path: [field.name],
-      nextDictionaryId,
-    })
+    first ??= original
+    const context = { hint, path: [field.name], options, nextDictionaryId }
+    return exportField(field, original && findByName(original.fields, field.name), context)
   })
-  return new arrow.Schema(exported, new Map(metadata))
+  const converted = fields.filter(field => leavesOf([field]).some(leaf => isConverted(leaf.field.type, options)))
+  const [names, convertedNames] = [fields, converted].map(some => new Set(some.map(({ name }) => name)))
+  return new arrow.Schema(exported, metadataFor(first, names, convertedNames))
+}
+
+/** Whether the options give a leaf another type. */
+function isConverted(type: DataType, { int64, decimals, timestamps }: ArrowOptions): boolean {
+  if (type.kind === 'timestamp') return timestamps === 'ms' && type.unit !== 'ms'
+  return (type.kind === 'decimal' ? decimals : type.kind.endsWith('int64') ? int64 : undefined) === 'number'
 }
 
 function exportField(field: Field, original: arrow.Field | undefined, context: ExportContext): arrow.Field {
@@ -79,6 +87,9 @@ function storageName(type: arrow.DataType | undefined): string {
 }
 
 function exportType(type: DataType, original: arrow.DataType | undefined, context: ExportContext): arrow.DataType {
+  if (isConverted(type, context.options)) {
+    return type.kind === 'timestamp' ? exportType({ ...type, unit: 'ms' }, original, context) : new arrow.Float64()
+  }
   const originals = original?.children ?? []
   const below = (step: string): ExportContext => ({ ...context, path: [...context.path, step] })
   switch (type.kind) {
@@ -104,8 +115,11 @@ function exportType(type: DataType, original: arrow.DataType | undefined, contex
       const zone = arrow.DataType.isTimestamp(original) ? original.timezone : undefined
       return new arrow.Timestamp(UNITS[type.unit], type.utc ? zone || 'UTC' : null)
     }
-    case 'list':
-      return new arrow.List(exportField(type.item, originals[0], below(ITEM)))
+    case 'list': {
+      const item = exportField(type.item, originals[0], below(ITEM))
+      const isFixed = context.options.fixedSizeLists && arrow.DataType.isFixedSizeList(original)
+      return isFixed ? new arrow.FixedSizeList(original.listSize, item) : new arrow.List(item)
+    }
     case 'map': {
       const [key, value] = originals[0]?.type.children ?? []
       const entry = new arrow.Struct([

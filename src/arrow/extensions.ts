@@ -2,6 +2,7 @@
 import type * as arrow from 'apache-arrow'
 import { Type } from 'apache-arrow'
 import type { DataType } from '../common/data-type.ts'
+import { parseObject } from '../common/parse-object.ts'
 import { type ArrowHint, crsKeyOf } from '../schema/arrow-hint.ts'
 
 export const EXTENSION_NAME = 'ARROW:extension:name'
@@ -41,14 +42,6 @@ function geoArrowCrs(crs = DEFAULT_CRS, hint?: ArrowHint): { crs: unknown; crs_t
   if (projjson) return { crs: projjson, crs_type: 'projjson' }
   if (crs.startsWith('srid:')) return { crs: crs.slice('srid:'.length), crs_type: 'srid' }
   return /^(?!projjson:)\w+:[\w.]+$/.test(crs) ? { crs, crs_type: 'authority_code' } : { crs }
-}
-
-function parseObject(text: string | null | undefined): Record<string, unknown> | undefined {
-  try {
-    return text?.trimStart().startsWith('{') ? JSON.parse(text) : undefined
-  } catch {
-    return undefined
-  }
 }
 
 /** Returns the type that a field's metadata marks, or `storage` if there is no mark or the two do not fit. */

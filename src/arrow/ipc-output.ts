@@ -3,7 +3,8 @@ import { concatBytes } from '../common/concat-bytes.ts'
 import type { Field } from '../common/data-type.ts'
 import { badQuery } from '../common/errors.ts'
 import type { Batch } from '../vectors/batch.ts'
-import { type ArrowOptions, type BatchSource, batchesOf, Exporter } from './to-arrow.ts'
+import type { ArrowOptions } from './options.ts'
+import { type BatchSource, batchesOf, Exporter } from './to-arrow.ts'
 
 /** Options of `toIPC`. */
 export interface IpcOptions extends ArrowOptions {

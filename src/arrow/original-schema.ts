@@ -1,8 +1,19 @@
 // The Arrow schema that data had before it became Parquet, or before `fromArrow`.
-import { Message, MessageReader, type Schema } from 'apache-arrow'
+import { Message, MessageReader, type Schema, Type } from 'apache-arrow'
 import type { Field } from '../common/data-type.ts'
-import { ARROW_SCHEMA_KEY, type ArrowHint, FROM_ARROW_KEY, withArrowHint } from '../schema/arrow-hint.ts'
-import { CONTINUATION, checkMessageAt } from './check-metadata.ts'
+import { FlatBufferReader } from '../format/flatbuffers.ts'
+import { ARROW_SCHEMA_KEY, type ArrowHint, FROM_ARROW_KEY, GEO_KEY, withArrowHint } from '../schema/arrow-hint.ts'
+import { CONTINUATION, checkMessage, metadataAt } from './check-metadata.ts'
+
+/** By their tags in Schema.fbs: LargeList, RunEndEncoded, BinaryView, Utf8View, ListView and LargeListView. */
+const OLDER_TYPES: Record<number, Type | undefined> = {
+  21: Type.List,
+  22: Type.Struct,
+  23: Type.Binary,
+  24: Type.Utf8,
+  25: Type.List,
+  26: Type.List,
+}
 
 const originals = new WeakMap<ArrowHint, Schema | undefined>()
 
@@ -17,11 +28,27 @@ function parseSchema(text: string | null | undefined): Schema | undefined {
   if (!text) return undefined
   try {
     const message = Uint8Array.from(atob(text), character => character.charCodeAt(0))
-    checkMessageAt(message, 0)
+    const metadata = metadataAt(message, 0)
+    checkMessage(metadata)
+    useOlderTypes(metadata)
     return new MessageReader(message).readSchema() ?? undefined
   } catch {
     return undefined
   }
+}
+
+/**
+ * Replaces the types that not every version of apache-arrow knows, and that `toArrow` never restores. One of them would
+ * lose the whole schema, and Polars uses them for all of its lists and strings.
+ */
+function useOlderTypes(metadata: Uint8Array): void {
+  const reader = new FlatBufferReader(metadata)
+  const visit = (field: number): void => {
+    const older = OLDER_TYPES[reader.byte(field, 2)]
+    if (older) metadata[reader.member(field, 2) as number] = older
+    reader.tables(field, 5, visit)
+  }
+  reader.tables(reader.table(reader.follow(0), 2), 1, visit)
 }
 
 /** Encodes a schema as a Parquet footer holds it, for a saved table. Null if that fails: the data is still good. */
@@ -44,6 +71,7 @@ export function rememberOriginal(fields: readonly Field[], schema: Schema): void
   const hint = new Map([
     [ARROW_SCHEMA_KEY, formatSchema(schema)],
     [FROM_ARROW_KEY, ''],
+    [GEO_KEY, schema.metadata.get(GEO_KEY) ?? null],
   ])
   originals.set(hint, schema)
   withArrowHint(fields, hint)

@@ -7,12 +7,7 @@ import { shareBuffers } from '../vectors/shared-buffers.ts'
 import type { Table } from '../vectors/table.ts'
 import { exportBatch } from './export-data.ts'
 import { exportSchema } from './export-schema.ts'
-
-/** Options of the conversions to Arrow. */
-export interface ArrowOptions {
-  /** How strings are exported. Default 'expand': as Utf8. With 'keep', every string field is a dictionary. */
-  dictionaries?: 'expand' | 'keep'
-}
+import { type ArrowOptions, checkArrowOptions } from './options.ts'
 
 /** A scan, a table, a batch, or any sequence of batches that have the same schema. */
 export type BatchSource = Batch | Table | Iterable<Batch> | AsyncIterable<Batch>
@@ -23,12 +18,9 @@ export class Exporter {
   readonly #fields: readonly Field[]
 
   constructor(fields: readonly Field[], options: ArrowOptions | undefined) {
-    const dictionaries = options?.dictionaries ?? 'expand'
-    if (dictionaries !== 'expand' && dictionaries !== 'keep') {
-      throw badQuery(`The option dictionaries must be 'expand' or 'keep', not ${String(dictionaries)}`)
-    }
+    checkArrowOptions(options ?? {})
     if (!Array.isArray(fields)) throw notBatches()
-    this.schema = exportSchema(fields, dictionaries === 'keep')
+    this.schema = exportSchema(fields, options ?? {})
     this.#fields = fields
   }
 

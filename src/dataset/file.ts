@@ -88,7 +88,7 @@ export class ParquetFile {
   async #read({ counters, signal }: RunContext): Promise<LoadedFile> {
     const { source } = this
     const limits = this.#limits
-    const { binaryAsString, int96Unit, verifyChecksums, rebaseLegacyDates = true, decryption } = this.#options
+    const { binaryAsString, int96Unit, verifyChecksums, rebaseLegacyDates, decryption } = this.#options
     await source.open(signal)
     const footerBytes = await readFooterBytes(source, new RangeReader(source, counters, signal), limits)
     const { bytes, encrypted } = footerBytes
@@ -103,7 +103,6 @@ export class ParquetFile {
       clear && !clear.encryption
         ? { footer: clear, decryptor: undefined }
         : await (await loadDecryption()).FileDecryptor.open(bytes, clear, limits, decryption)
-    const keyValues = rebaseLegacyDates ? footer.keyValues : undefined
     const { schema, createdBy } = footer
     const isAlike = !decryptor && schema === similar?.footer.schema && createdBy === similar.footer.createdBy
     const twin =
@@ -111,7 +110,7 @@ export class ParquetFile {
       (footer.keyValues === similar.footer.keyValues || footer.keyValues.size + similar.footer.keyValues.size === 0)
         ? similar
         : undefined
-    const root = twin?.root ?? buildSchema(schema, { limits, binaryAsString, int96Unit, keyValues })
+    const root = twin?.root ?? buildSchema(schema, { limits, binaryAsString, int96Unit, rebaseLegacyDates, footer })
     if (!twin) withArrowHint(fieldsOf(root), footer.keyValues)
     if (limits.fileValues < Number.POSITIVE_INFINITY) {
       checkLimit(limits, 'fileValues', countValues(footer, root), 'The number of values that the file claims')

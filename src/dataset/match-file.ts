@@ -79,6 +79,11 @@ class FileMatcher {
   #matchNode(node: ParquetType, type: DataType, path: FieldPath, names: readonly string[], above: string): ParquetType {
     const note = this.#notes.size > 0 ? this.#notes.get(pathKey(path)) : undefined
     const origin = note?.origin ?? above
+    const { isRequested, notes } = this.#schema
+    // A caller may ask for a variant's stored columns, and so does a split from before Spark 4.0's were recognised.
+    if (type.kind === 'struct' && node.type.kind === 'variant' && (isRequested || !notes)) {
+      return this.matchStruct(withChildren(node, node.children), type.fields, path, names, origin)
+    }
     if (type.kind === 'struct' && node.type.kind === 'struct') {
       return this.matchStruct(node, type.fields, path, names, origin)
     }
@@ -91,7 +96,6 @@ class FileMatcher {
         ),
       )
     }
-    const { isRequested, notes } = this.#schema
     const unit = note?.unit && this.#unitOf(node)
     const conversion = conversionOf({
       node,

@@ -30,7 +30,7 @@ export class FlatBufferReader {
   }
 
   /** Where a table's member is stored; undefined if it is absent. */
-  #member(table: number, slot: number): number | undefined {
+  member(table: number, slot: number): number | undefined {
     const vtable = table - this.#int32(table)
     const entry = 4 + slot * 2
     if (entry >= this.#view.getInt16(this.#visit(vtable, 2), true)) return undefined
@@ -38,22 +38,18 @@ export class FlatBufferReader {
     return offset === 0 ? undefined : table + offset
   }
 
-  has(table: number, slot: number): boolean {
-    return this.#member(table, slot) !== undefined
-  }
-
   byte(table: number, slot: number): number {
-    const at = this.#member(table, slot)
+    const at = this.member(table, slot)
     return at === undefined ? 0 : this.#view.getUint8(this.#visit(at, 1))
   }
 
   int16(table: number, slot: number, absent: number): number {
-    const at = this.#member(table, slot)
+    const at = this.member(table, slot)
     return at === undefined ? absent : this.#view.getInt16(this.#visit(at, 2), true)
   }
 
   int64(table: number, slot: number): number {
-    const at = this.#member(table, slot)
+    const at = this.member(table, slot)
     return at === undefined ? 0 : this.int64At(at)
   }
 
@@ -62,14 +58,14 @@ export class FlatBufferReader {
   }
 
   table(table: number, slot: number): number {
-    const at = this.#member(table, slot)
+    const at = this.member(table, slot)
     if (at === undefined) throw damaged()
     return this.follow(at)
   }
 
   /** Checks a vector of `width`-byte items, or a string, and calls `each` with the position of every item. */
   vector(table: number, slot: number, width: number, each?: (at: number) => void): void {
-    const at = this.#member(table, slot)
+    const at = this.member(table, slot)
     if (at === undefined) return
     const start = this.follow(at)
     const count = this.#int32(start)

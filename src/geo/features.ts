@@ -1,9 +1,13 @@
 import type { Field } from '../common/data-type.ts'
 import { badQuery, locate } from '../common/errors.ts'
+import { parseObject } from '../common/parse-object.ts'
+import { type ArrowHint, arrowHintOf, GEO_KEY } from '../schema/arrow-hint.ts'
+import { findByName } from '../schema/find-by-name.ts'
 import type { Batch } from '../vectors/batch.ts'
 import type { Table } from '../vectors/table.ts'
 import type { ValueOptions } from '../vectors/vector.ts'
 import { type Geometry, toGeoJSON } from './geojson.ts'
+import { encodingsOf, type GeometryEncoding, nativeGeometry } from './native.ts'
 
 /** One row as a GeoJSON feature. */
 export interface Feature {
@@ -17,8 +21,13 @@ export interface Feature {
 
 /** The options of `toFeatures`. */
 export interface FeatureOptions {
-  /** The column of WKB. Default: the first of type geometry or geography, or else a binary one named `geometry`. */
+  /**
+   * The column of shapes. Default: GeoParquet's primary column, or else the first of type geometry or geography, the
+   * one named `geometry`, or the first that GeoParquet lists.
+   */
   geometry?: string
+  /** How the column holds its shapes. Default: as its type and the file's GeoParquet metadata say. */
+  encoding?: GeometryEncoding
   /** How the other columns become properties. Default: `{ json: true }`. */
   values?: ValueOptions
 }
@@ -28,13 +37,16 @@ export function toFeatures(rows: Batch | Table, options: FeatureOptions = {}): F
   if (!Array.isArray(rows?.schema) || typeof rows.column !== 'function') {
     throw badQuery('toFeatures() takes a batch or a table, such as the result of `await scan.toTable()`')
   }
-  const name = geometryColumn(rows.schema, options.geometry)
-  const shapes = rows.column(name).toArray() as (Uint8Array | null)[]
+  const field = geometryColumn(rows.schema, options.geometry)
+  const { name } = field
+  const encoding = encodingOf(field, options.encoding)
+  const shapes = rows.column(name).toArray({ json: false })
   const records = rows.toRows(options.values ?? { json: true })
   try {
     return records.map(({ [name]: _, ...properties }, row) => ({
       type: 'Feature',
-      geometry: toGeoJSON(shapes[row]),
+      geometry:
+        encoding === 'WKB' ? toGeoJSON(shapes[row] as Uint8Array | null) : nativeGeometry(shapes[row], encoding),
       properties,
     }))
   } catch (error) {
@@ -42,11 +54,42 @@ export function toFeatures(rows: Batch | Table, options: FeatureOptions = {}): F
   }
 }
 
-function geometryColumn(schema: readonly Field[], given: string | undefined): string {
-  const holdsShapes = ({ type }: Field): boolean => type.kind === 'geometry' || type.kind === 'geography'
-  const name = given ?? schema.find(holdsShapes)?.name ?? 'geometry'
-  const candidates = schema.filter(field => holdsShapes(field) || field.type.kind === 'binary').map(field => field.name)
-  if (candidates.includes(name)) return name
-  const advice = candidates.length > 0 ? `; set the option geometry to one of ${JSON.stringify(candidates)}` : ''
-  throw badQuery(`There is no column of WKB named ${JSON.stringify(name)}${advice}`)
+/** What the footer's `geo` entry says of the file that a field came from. No member has been checked. */
+interface GeoMetadata {
+  readonly primary_column?: unknown
+  readonly columns?: Record<string, { readonly encoding?: unknown } | undefined>
+}
+
+/** Parsed once for each footer, since the entry holds whole coordinate reference systems. */
+const geoMetadata = new WeakMap<ArrowHint, GeoMetadata>()
+
+function geoMetadataOf(field: Field): GeoMetadata | undefined {
+  const hint = arrowHintOf(field)
+  if (hint && !geoMetadata.has(hint)) geoMetadata.set(hint, parseObject(hint.get(GEO_KEY)) ?? {})
+  return hint && geoMetadata.get(hint)
+}
+
+const statedEncodingOf = (field: Field): unknown => geoMetadataOf(field)?.columns?.[field.name]?.encoding
+
+function geometryColumn(schema: readonly Field[], given: string | undefined): Field {
+  const candidates = schema.filter(({ type }) => encodingsOf(type).length > 0)
+  const byDefault = (): Field | undefined =>
+    candidates.find(field => geoMetadataOf(field)?.primary_column === field.name) ??
+    candidates.find(({ type }) => type.kind === 'geometry' || type.kind === 'geography') ??
+    findByName(candidates, 'geometry') ??
+    candidates.find(statedEncodingOf)
+  const field = given === undefined ? byDefault() : findByName(candidates, given)
+  if (field) return field
+  const names = candidates.map(({ name }) => name)
+  const advice = names.length > 0 ? `; set the option geometry to one of ${JSON.stringify(names)}` : ''
+  throw badQuery(`There is no column of WKB or coordinates named ${JSON.stringify(given ?? 'geometry')}${advice}`)
+}
+
+function encodingOf(field: Field, given: GeometryEncoding | undefined): GeometryEncoding {
+  const possible = encodingsOf(field.type)
+  if (given === undefined && possible.length === 1) return possible[0]
+  const encoding = possible.find(known => known === (given ?? statedEncodingOf(field)))
+  if (encoding) return encoding
+  const choices = possible.map(known => `'${known}'`).join(' or ')
+  throw badQuery(`For the column ${JSON.stringify(field.name)}, set the option encoding to ${choices}`)
 }

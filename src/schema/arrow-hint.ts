@@ -1,4 +1,4 @@
-// Keeps a footer's key-value metadata beside the schema, so that `intarsia/arrow` can restore the writer's Arrow types.
+// Keeps a footer's key-value metadata beside the schema, for `intarsia/arrow` and `intarsia/geo`.
 import type { Field } from '../common/data-type.ts'
 import { leavesOf } from '../common/field-path.ts'
 
@@ -7,6 +7,8 @@ export const ARROW_SCHEMA_KEY = 'ARROW:schema'
 export const FROM_ARROW_KEY = 'intarsia:fromArrow'
 /** Present when a dataset converts its durations: a JSON object of their units, by path. */
 export const DURATIONS_KEY = 'intarsia:durations'
+/** GeoParquet's description of the geometry columns. */
+export const GEO_KEY = 'geo'
 
 /** A footer's key-value metadata. */
 export type ArrowHint = ReadonlyMap<string, string | null>
@@ -35,5 +37,5 @@ export function crsKeyOf(crs: string | undefined): string | undefined {
 /** The keys of a hint that say something about these fields. */
 export function hintKeysOf(fields: readonly Field[]): string[] {
   const crsKeys = leavesOf(fields).flatMap(({ field: { type } }) => ('crs' in type ? (crsKeyOf(type.crs) ?? []) : []))
-  return [ARROW_SCHEMA_KEY, FROM_ARROW_KEY, DURATIONS_KEY, ...crsKeys]
+  return [ARROW_SCHEMA_KEY, FROM_ARROW_KEY, DURATIONS_KEY, GEO_KEY, ...crsKeys]
 }

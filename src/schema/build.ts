@@ -4,19 +4,27 @@ import type { Limits } from '../common/limits.ts'
 import type { SchemaElement } from '../format/metadata.ts'
 import { findByName } from './find-by-name.ts'
 import { type LeafOptions, leafTypeOf } from './leaf-type.ts'
-import { legacyCalendarOf } from './legacy-calendar.ts'
+import { legacyCalendarOf, type WriterMetadata } from './legacy-calendar.ts'
 import type { ParquetType } from './parquet-type.ts'
+import { type SparkType, sparkChildOf, sparkSchemaOf } from './spark-schema.ts'
 import { type StoredNode, storedTreeOf } from './stored-tree.ts'
 
 export interface SchemaOptions extends LeafOptions {
   readonly limits: Limits
-  /** The footer's key-value metadata. Without it no column is marked as being in Spark's legacy calendar. */
-  readonly keyValues?: ReadonlyMap<string, string | null>
+  /** What the footer says of its writer. Without it, nothing that only Spark's own metadata tells is recognised. */
+  readonly footer?: WriterMetadata
+  readonly rebaseLegacyDates?: boolean
 }
 
 /** What a group hands down to all that is below it. */
 interface BuildContext extends SchemaOptions {
   readonly unsupported?: string
+  /** The node's type in Spark's schema, if that has variants. */
+  readonly sparkType?: SparkType
+}
+
+function contextBelow(context: BuildContext, step: string, position?: number): BuildContext {
+  return context.sparkType ? { ...context, sparkType: sparkChildOf(context.sparkType, step, position) } : context
 }
 
 /**
@@ -25,13 +33,14 @@ interface BuildContext extends SchemaOptions {
  */
 export function buildSchema(elements: readonly SchemaElement[], options: SchemaOptions): ParquetType {
   const root = storedTreeOf(elements, options.limits)
-  return { ...buildStruct(root, [], options), name: root.element.name }
+  const sparkType = sparkSchemaOf(options.footer?.keyValues)
+  return { ...buildStruct(root, [], { ...options, sparkType }), name: root.element.name }
 }
 
 /** A node as its parent sees it: a repeated one that no annotation covers is a list that is never null. */
 function buildField(node: StoredNode, path: readonly string[], context: BuildContext): ParquetType {
   if (!node.repeated) return buildValue(node, path, context)
-  const item = buildValue(node, [...path, node.element.name], context)
+  const item = buildValue(node, path, contextBelow(context, ITEM))
   return {
     ...typeNode(node, path, { kind: 'list', item: fieldOf(item) }, [item]),
     definitionLevel: node.definitionLevel - 1,
@@ -51,9 +60,9 @@ function buildValue(node: StoredNode, path: readonly string[], context: BuildCon
       return buildMap(node, first, path, context)
     }
   }
-  if (annotation === 'VARIANT' && node.children.some(isVariantMetadata)) {
+  if ((annotation === 'VARIANT' || context.sparkType === 'variant') && node.children.some(isVariantMetadata)) {
     return {
-      ...buildStruct(node, path, { ...context, binaryAsString: false, keyValues: undefined }),
+      ...buildStruct(node, path, { ...context, binaryAsString: false, footer: undefined }),
       type: { kind: 'variant' },
     }
   }
@@ -76,7 +85,10 @@ function buildLeaf(node: StoredNode, index: number, path: readonly string[], con
     logicalType,
     convertedType,
     annotationIgnored,
-    legacyCalendar: context.keyValues && legacyCalendarOf(context.keyValues, type, physicalType),
+    legacyCalendar:
+      context.footer && context.rebaseLegacyDates !== false
+        ? legacyCalendarOf(context.footer, type, physicalType)
+        : undefined,
     unsupported,
   }
   return typeNode(node, path, type, [], leaf)
@@ -85,7 +97,7 @@ function buildLeaf(node: StoredNode, index: number, path: readonly string[], con
 function buildStruct(node: StoredNode, path: readonly string[], context: BuildContext): ParquetType {
   const stored = node.children.filter(child => child.hasLeaves)
   const names = distinctNames(stored.map(child => child.element.name))
-  const children = stored.map((child, i) => buildField(child, [...path, names[i]], context))
+  const children = stored.map((child, i) => buildField(child, [...path, names[i]], contextBelow(context, names[i], i)))
   return typeNode(node, path, { kind: 'struct', fields: children.map(fieldOf) }, children)
 }
 
@@ -103,7 +115,7 @@ function buildList(
     name !== 'array' &&
     name !== `${node.element.name}_tuple`
   const stored = isWrapper ? repeated.children[0] : repeated
-  const item = buildValue(stored, [...path, stored.element.name], context)
+  const item = buildValue(stored, [...path, stored.element.name], contextBelow(context, ITEM))
   return {
     ...typeNode(node, path, { kind: 'list', item: fieldOf(item) }, [item]),
     itemDefinitionLevel: repeated.definitionLevel,
@@ -116,7 +128,7 @@ function buildMap(node: StoredNode, entry: StoredNode, path: readonly string[], 
   }
   const children = entry.children
     .filter(child => child.hasLeaves)
-    .map(child => buildValue(child, [...path, child.element.name], context))
+    .map((child, i) => buildValue(child, [...path, child.element.name], contextBelow(context, i === 0 ? KEY : VALUE)))
   return { ...typeNode(node, path, mapTypeOf(children), children), itemDefinitionLevel: entry.definitionLevel }
 }
 

@@ -1,6 +1,10 @@
 // Spark before 3.0, and later on request, counts days as java.util.Calendar does: Julian until 1582-10-15. Parquet
 // is Gregorian throughout. Rebasing gives a value the number that its year, month and day have in Parquet's calendar.
 import type { DataType } from '../common/data-type.ts'
+import type { Footer } from '../format/metadata.ts'
+import { SPARK_SCHEMA_KEY } from './spark-schema.ts'
+
+export type WriterMetadata = Pick<Footer, 'keyValues' | 'createdBy'>
 
 /** Marks a column whose old values need rebasing. */
 export interface LegacyCalendar {
@@ -8,9 +12,9 @@ export interface LegacyCalendar {
   readonly zone?: string
 }
 
-/** What a footer's key-value pairs say about a column of this type. */
+/** What a footer says about a column of this type. */
 export function legacyCalendarOf(
-  keyValues: ReadonlyMap<string, string | null>,
+  { keyValues, createdBy }: WriterMetadata,
   type: DataType,
   physicalType: string,
 ): LegacyCalendar | undefined {
@@ -19,7 +23,8 @@ export function legacyCalendarOf(
   const isInstant = type.kind === 'timestamp' && (isInt96 || (type.utc && type.unit !== 'ns'))
   if (type.kind !== 'date' && !isInstant) return undefined
   const version = keyValues.get('org.apache.spark.version')
-  if (!version) return undefined
+  // Spark has recorded its version since 2.4.6. Writers other than parquet-mr only imitate or copy its schema key.
+  if (!version) return keyValues.has(SPARK_SCHEMA_KEY) && createdBy?.startsWith('parquet-mr') ? {} : undefined
   const [major, minor] = version.split('.').map(part => Number.parseInt(part, 10))
   const isLegacy = isInt96
     ? major < 3 || (major === 3 && minor === 0) || keyValues.has('org.apache.spark.legacyINT96')

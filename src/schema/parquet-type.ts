@@ -8,7 +8,7 @@ export interface ParquetType {
   readonly name: string
   /** What the node's values are read as. */
   readonly type: DataType
-  /** Names from the root, the file's own names for items, keys and values included. */
+  /** Names from the root, the file's own for items, keys and values included. A repeated field outside any LIST is a list and its item, which have one path. */
   readonly path: readonly string[]
   /** Whether the node adds no definition level of its own. Some writers store map keys as not required. */
   readonly required: boolean

@@ -50,8 +50,8 @@ test.each([
     [['version', version], ...keys.map(key => [key, ''])].map(([key, value]) => [`org.apache.spark.${key}`, value]),
   )
   const calendars = [
-    legacyCalendarOf(keyValues, { kind: 'date' }, 'INT32'),
-    legacyCalendarOf(keyValues, { kind: 'timestamp', unit: 'us', utc: false }, 'INT96'),
+    legacyCalendarOf({ keyValues }, { kind: 'date' }, 'INT32'),
+    legacyCalendarOf({ keyValues }, { kind: 'timestamp', unit: 'us', utc: false }, 'INT96'),
   ]
   expect(calendars.map(Boolean)).toEqual(expected)
 })

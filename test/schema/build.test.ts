@@ -149,6 +149,11 @@ test('a field without a repetition is required', () => {
   expect(node).toMatchObject({ required: true, definitionLevel: 0, repetitionLevel: 0 })
 })
 
+test('a repeated field outside any LIST has its name once in a path', () => {
+  const leaves = leafTypesOf(build([leaf('tag*'), group('link*', leaf('url*'))]))
+  expect(leaves.map(({ path }) => path)).toEqual([['tag'], ['link', 'url']])
+})
+
 test('depth and width are limited', () => {
   const nested = depth => (depth === 1 ? x : group('g?', nested(depth - 1)))
   expect(leafTypesOf(build([nested(120)]))[0].definitionLevel).toBe(120)
