@@ -26,6 +26,8 @@ export function storedBounds(statistics: Statistics = {}): { min?: Uint8Array; m
 
 /** Decodes a bound; undefined if it is no value of the leaf's type. Fixed-length bytes may be truncated, so any length passes. */
 export function boundOf(node: ParquetType, bytes: Uint8Array): Scalar | undefined {
+  // Some writers store 0 in no bytes. Pruning does without such a bound, since it may also be a placeholder.
+  if (bytes.length === 0 && node.type.kind === 'decimal' && node.leaf?.physicalType === 'BYTE_ARRAY') return 0n
   return node.type.kind === 'fixedBinary' || node.type.kind === 'uuid' ? bytes : decodeBound(node, bytes)
 }
 

@@ -6,6 +6,8 @@ import { ParquetFile } from '../../src/dataset/file.ts'
 import { resolveSources } from '../../src/io/resolve.ts'
 import { tables } from '../support/arbitraries.ts'
 import { concatBytes, littleEndian, utf8 } from '../support/bytes.ts'
+import { decimal } from '../support/leaf-types.ts'
+import { readRows } from '../support/read.ts'
 import { column, writeParquet } from '../support/writer.ts'
 import { hostileFile, orders, RAW_CONTROL, workspace } from './support.ts'
 
@@ -45,6 +47,16 @@ test.each([
   ['a null count that takes them in', stating(3, { nullCount: 20 })],
 ])('%s raise no alarm', async (_, edits) => {
   expect(await verify(orders(30, INDEXED, edits).bytes)).toMatchObject({ problems: [], notes: [] })
+})
+
+test.each(['PLAIN', 'RLE_DICTIONARY'])('a decimal of no bytes is 0 in %s values and in bounds', async encoding => {
+  const usual = decimal('BYTE_ARRAY', 9, 2)
+  const type = { ...usual, store: value => (value === 0n ? new Uint8Array(0) : usual.store(value)) }
+  const rows = [-5n, 0n, 0n, 0n, 0n, 7n].map(x => ({ x }))
+  const file = writeParquet([column('x', type)], rows, { ...INDEXED, pageRows: 2, rowGroupRows: 4, encoding })
+  expect(await verify(file)).toMatchObject({ problems: [], notes: [] })
+  expect(await readRows(file, { where: 'x = 0' })).toEqual(rows.slice(1, 5))
+  expect(await readRows(file, { where: 'x <> 0' })).toEqual([rows[0], rows[5]])
 })
 
 test('deprecated bounds on text are judged in signed order', async () => {
