@@ -96,6 +96,11 @@ class BatchRun implements Partition {
     this.statistics = async () => path => rolledUp[leafAt(path)]
   }
 
+  zones(path: FieldPath): Summary[] {
+    const leaf = this.#leafAt(path)
+    return this.#batches.flatMap(({ statistics }) => statistics?.zones[leaf] ?? [])
+  }
+
   size(fields: readonly Field[]): { stored: number; decoded: number } {
     let bytes = 0
     for (const { index } of nodesOf(this.#table.tree.select(fields))) {

@@ -4,6 +4,7 @@ import { byteWidthOf } from '../common/data-type.ts'
 import { getBit } from '../vectors/bitmap.ts'
 import { viewAs } from '../vectors/typed-arrays.ts'
 import { type AnyFixedVector, isBytesVector, type Vector } from '../vectors/vector.ts'
+import { CACHED_ROWS, DigitSorter } from './digit-sorter.ts'
 
 export interface SortColumn {
   /** A leaf, or a dictionary of leaves. */
@@ -12,10 +13,11 @@ export interface SortColumn {
   readonly nullsFirst: boolean
 }
 
-/** Up to this many rows, insertion beats counting. */
-const FEW_ROWS = 40
-const RADIX_BITS = 11
 const SIGN = 1 << 31
+/** Whether a range's next digit has been read ahead, and if so whether its reader has more after it. */
+const UNREAD = 0
+const READ_LAST = 1
+const READ_WITH_MORE = 2
 
 export function rowIndices(length: number): Int32Array {
   const indices = new Int32Array(length)
@@ -25,36 +27,78 @@ export function rowIndices(length: number): Int32Array {
 
 /**
  * The first `limit` of `length` rows in the order of the columns. Values order as in filters: bytes unsigned, -0 equal
- * to 0, and NaN above every number. Rows that tie keep their order.
+ * to 0, and NaN above every number. Rows that tie keep their order. `withTies` adds those that tie with the last.
+ * The places before `from` get the right rows, but unsorted.
  */
-export function sortIndices(columns: readonly SortColumn[], length: number, limit = length): Int32Array {
+export function sortIndices(
+  columns: readonly SortColumn[],
+  length: number,
+  limit = length,
+  { withTies = false, from = 0 } = {},
+): Int32Array {
   const rows = rowIndices(length)
   const wanted = Math.min(limit, length)
-  if (length < 2 || wanted === 0 || columns.length === 0) return rows.subarray(0, wanted)
+  if (length < 2 || wanted <= from || columns.length === 0) return rows.subarray(0, wanted)
   const readers = columns.flatMap(digitReaders)
-  const sorter = new DigitSorter(rows)
+  const sorter = new DigitSorter(rows, from, wanted)
   const { digits } = sorter
-  // Each entry is a range of rows that tie so far, a reader, and how many of its digits they have been through.
-  const pending = [0, length, 0, 0]
+  let following: Int32Array | undefined
+  let tiesEnd = wanted
+  // Each entry is a range of rows that tie so far, a reader, how many of its digits they have been through, and whether
+  // the next digit is in `following` already.
+  const pending = [0, length, 0, 0, UNREAD]
   while (pending.length > 0) {
-    const depth = pending.pop() as number
-    const reader = pending.pop() as number
+    const state = pending.pop() as number
+    let depth = pending.pop() as number
+    let reader = pending.pop() as number
     let end = pending.pop() as number
     const start = pending.pop() as number
-    if (reader === readers.length) continue
-    const hasMore = readers[reader](rows, start, end, depth, digits)
-    end = sorter.sort(start, end, wanted)
-    if (!hasMore && reader + 1 === readers.length) continue
-    for (let first = start, next = start + 1; first < Math.min(end, wanted); first = next++) {
-      while (next < end && digits[next] === digits[first]) next++
-      if (next - first > 1) pending.push(first, next, hasMore ? reader : reader + 1, hasMore ? depth + 1 : 0)
+    if (reader === readers.length) {
+      if (withTies) tiesEnd = Math.max(tiesEnd, end)
+      continue
+    }
+    let hasMore = state === READ_WITH_MORE
+    if (state === UNREAD) hasMore = readers[reader](rows, start, end, depth, digits)
+    else copyDigits(following as Int32Array, digits, start, end)
+    depth = hasMore ? depth + 1 : 0
+    if (!hasMore) reader++
+    if (runEnd(digits, start, end) === end) {
+      pending.push(start, end, reader, depth, UNREAD)
+      continue
+    }
+    // Once a large range is sorted its rows are scattered, so their next digit is read now, while they ascend.
+    const carries = end - start > CACHED_ROWS && reader < readers.length && start >= from && end <= wanted
+    let nextState = UNREAD
+    if (carries) {
+      following ??= new Int32Array(length)
+      nextState = readers[reader](rows, start, end, depth, following) ? READ_WITH_MORE : READ_LAST
+    }
+    end = sorter.sort(start, end, carries ? following : undefined)
+    if (reader === readers.length && !withTies) continue
+    let first = Math.max(start, from)
+    while (first > start && digits[first - 1] === digits[first]) first--
+    for (let next = first; first < Math.min(end, wanted); first = next) {
+      next = runEnd(digits, first, end)
+      if (next - first > 1) pending.push(first, next, reader, depth, nextState)
     }
   }
-  return rows.subarray(0, wanted)
+  return rows.subarray(0, tiesEnd)
+}
+
+/** Where the digits that equal the one at `start` end. */
+function runEnd(digits: Int32Array, start: number, end: number): number {
+  const digit = digits[start]
+  let at = start + 1
+  while (at < end && digits[at] === digit) at++
+  return at
+}
+
+function copyDigits(from: Int32Array, to: Int32Array, start: number, end: number): void {
+  for (let i = start; i < end; i++) to[i] = from[i]
 }
 
 /** Writes digit number `depth` of `rows[start..end]` to the same places of `digits`, and says whether more follow. */
-type DigitReader = (rows: Int32Array, start: number, end: number, depth: number, digits: Uint32Array) => boolean
+type DigitReader = (rows: Int32Array, start: number, end: number, depth: number, digits: Int32Array) => boolean
 
 function digitReaders({ vector, descending, nullsFirst }: SortColumn): DigitReader[] {
   const readers: DigitReader[] = []
@@ -123,7 +167,7 @@ function doubleReader(halves: Int32Array, flip: number): DigitReader {
       let high = halves[rows[i] * 2 + 1]
       const magnitude = high & ~SIGN
       if (magnitude >= 0x7ff00000 && (magnitude > 0x7ff00000 || low !== 0)) low = high = ~SIGN
-      else if ((magnitude | low) === 0) high = 0
+      else if (high === SIGN && low === 0) high = 0
       digits[i] = (depth === 0 ? high ^ ((high >> 31) | SIGN) : low ^ (high >> 31)) ^ flip
     }
     return depth === 0
@@ -146,112 +190,5 @@ function bytesReader(data: Uint8Array, offsets: Int32Array, flip: number): Digit
     }
     if (!hasBytes) for (let i = start; i < end; i++) digits[i] = (offsets[rows[i] + 1] - offsets[rows[i]]) ^ flip
     return hasBytes
-  }
-}
-
-/** Sorts ranges of rows by their digits, keeping the order of those that tie. */
-class DigitSorter {
-  readonly digits: Uint32Array
-  readonly #rows: Int32Array
-  readonly #counts = new Int32Array(1 << RADIX_BITS)
-  #spare = { rows: new Int32Array(0), digits: new Uint32Array(0) }
-
-  constructor(rows: Int32Array) {
-    this.#rows = rows
-    this.digits = new Uint32Array(rows.length)
-  }
-
-  /** Returns the range's new end: rows that cannot come before position `wanted` may have been dropped. */
-  sort(start: number, end: number, wanted: number): number {
-    const { digits } = this
-    while (end - start > FEW_ROWS) {
-      let low = digits[start]
-      let high = low
-      let isSorted = true
-      for (let i = start + 1; i < end; i++) {
-        const digit = digits[i]
-        if (digit >= high) high = digit
-        else {
-          isSorted = false
-          if (digit < low) low = digit
-        }
-      }
-      if (isSorted) return end
-      const bits = 32 - Math.clz32(high - low)
-      const kept = 2 * (wanted - start) < end - start ? this.#select(start, end, wanted, low, bits) : end
-      if (2 * (kept - start) > end - start) {
-        this.#sortByCounting(start, kept, low, bits)
-        return kept
-      }
-      end = kept
-    }
-    this.#sortByInsertion(start, end)
-    return end
-  }
-
-  /** Keeps the rows whose leading bits allow them a place before `wanted`, and returns where those end. */
-  #select(start: number, end: number, wanted: number, low: number, bits: number): number {
-    const { digits } = this
-    const rows = this.#rows
-    const shift = Math.max(0, bits - RADIX_BITS)
-    const counts = this.#counts.fill(0)
-    for (let i = start; i < end; i++) counts[(digits[i] - low) >>> shift]++
-    let last = 0
-    for (let reached = start + counts[0]; reached < wanted; ) reached += counts[++last]
-    let kept = start
-    for (let i = start; i < end; i++) {
-      if ((digits[i] - low) >>> shift > last) continue
-      digits[kept] = digits[i]
-      rows[kept++] = rows[i]
-    }
-    return kept
-  }
-
-  #sortByCounting(start: number, end: number, low: number, bits: number): void {
-    const length = end - start
-    if (this.#spare.rows.length < length)
-      this.#spare = { rows: new Int32Array(length), digits: new Uint32Array(length) }
-    const passes = Math.ceil(bits / Math.min(RADIX_BITS, 32 - Math.clz32(length)))
-    const step = Math.ceil(bits / passes)
-    const mask = (1 << step) - 1
-    const counts = this.#counts
-    let from = { rows: this.#rows.subarray(start, end), digits: this.digits.subarray(start, end) }
-    let to: typeof from = this.#spare
-    for (let pass = 0; pass < passes; pass++) {
-      const shift = pass * step
-      const { rows, digits } = from
-      const { rows: toRows, digits: toDigits } = to
-      counts.fill(0, 0, mask + 1)
-      for (let i = 0; i < length; i++) counts[((digits[i] - low) >>> shift) & mask]++
-      for (let bucket = 0, total = 0; bucket <= mask; bucket++) {
-        total += counts[bucket]
-        counts[bucket] = total - counts[bucket]
-      }
-      for (let i = 0; i < length; i++) {
-        const place = counts[((digits[i] - low) >>> shift) & mask]++
-        toRows[place] = rows[i]
-        toDigits[place] = digits[i]
-      }
-      ;[from, to] = [to, from]
-    }
-    if (passes % 2 === 0) return
-    this.#rows.set(from.rows.subarray(0, length), start)
-    this.digits.set(from.digits.subarray(0, length), start)
-  }
-
-  #sortByInsertion(start: number, end: number): void {
-    const { digits } = this
-    const rows = this.#rows
-    for (let i = start + 1; i < end; i++) {
-      const digit = digits[i]
-      const row = rows[i]
-      let place = i
-      for (; place > start && digits[place - 1] > digit; place--) {
-        digits[place] = digits[place - 1]
-        rows[place] = rows[place - 1]
-      }
-      digits[place] = digit
-      rows[place] = row
-    }
   }
 }

@@ -1,5 +1,6 @@
 // `fullBatches`: cuts a stream of batches anew, so that each has `batchRows` rows unless `batchBytes` ends it sooner.
 import { concat } from '../compute/concat.ts'
+import { gather } from '../compute/gather.ts'
 import { withLayout } from '../compute/layout.ts'
 import type { ScanPlan } from '../scan/plan.ts'
 import { type Batch, columnsOf, createBatch } from '../vectors/batch.ts'
@@ -16,7 +17,14 @@ export async function* fullBatches(batches: AsyncIterable<Batch>, plan: ScanPlan
   let rows = 0
   let bytes = 0
   const finish = (): Batch => {
-    const columns = plan.schema.map((_, i) => withLayout(concat(pieces.map(piece => piece[i])), plan.read))
+    const columns = plan.schema.map((_, i) => {
+      const vectors = pieces.map(piece => piece[i])
+      // A lone slice is copied too: it would keep its whole source alive, and share buffers with the next batch.
+      return withLayout(
+        vectors.length > 1 ? concat(vectors) : gather([{ vector: vectors[0], ranges: [0, rows] }]),
+        plan.read,
+      )
+    })
     const batch = createBatch(plan.schema, columns, rows)
     pieces = []
     rows = bytes = 0
@@ -25,6 +33,10 @@ export async function* fullBatches(batches: AsyncIterable<Batch>, plan: ScanPlan
   for await (const batch of batches) {
     const slice = (start: number, count: number): Vector[] =>
       columnsOf(batch).map(vector => sliceVector(vector, start, start + count))
+    if (rows === 0 && batch.numRows === plan.batchRows) {
+      yield batch
+      continue
+    }
     for (let at = 0; at < batch.numRows; ) {
       const wanted = Math.min(plan.batchRows - rows, batch.numRows - at)
       let count = wanted
@@ -34,7 +46,7 @@ export async function* fullBatches(batches: AsyncIterable<Batch>, plan: ScanPlan
         count = greatest(rows === 0 ? 1 : 0, wanted - 1, tried => bytes + sizeOf(slice(at, tried)) <= room)
         piece = slice(at, count)
       }
-      pieces.push(piece)
+      if (count > 0) pieces.push(piece)
       at += count
       rows += count
       bytes += size

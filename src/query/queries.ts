@@ -14,6 +14,9 @@ import { drawSample, sampleOf } from './sample.ts'
 export { takeRows } from './take.ts'
 export { fullBatches }
 
+/** Small full batches are cut from batches of about this many rows, which cost less to read than many small ones. */
+const FILLING_ROWS = 32_768
+
 /** The batches of a plan that has a query. `narrowings` may grow at any time, and are taken out as they are applied. */
 export async function* queryBatches(plan: ScanPlan, run: RunScope, narrowings: Filter[]): AsyncGenerator<Batch> {
   const scope = new QueryScope(plan, run)
@@ -46,8 +49,10 @@ async function* narrowedBatches(given: ScanPlan, scope: QueryScope, narrowings: 
       plan = hasBegun ? await resumed(plan, keys, returned, filter, scope) : { ...plan, filter }
       returned = 0
     }
-    const batches = keys.length > 0 ? orderedBatches(plan, keys, scope) : scope.scan(plan)
-    for await (const batch of given.query?.fullBatches ? fullBatches(batches, plan) : batches) {
+    const fills = given.query?.fullBatches
+    const source = fills ? { ...plan, batchRows: plan.batchRows * Math.ceil(FILLING_ROWS / plan.batchRows) } : plan
+    const batches = keys.length > 0 ? orderedBatches(source, keys, scope) : scope.scan(source)
+    for await (const batch of fills ? fullBatches(batches, plan) : batches) {
       await scope.run.yieldIfBusy()
       if (narrowings.length > 0) break
       returned += batch.numRows

@@ -2,7 +2,7 @@
 import type { Filter } from '../filter/filter.ts'
 import type { ScanPlan } from '../scan/plan.ts'
 import type { RowKey } from './order/keys.ts'
-import { orderedPositions } from './order/order.ts'
+import { findWinners } from './order/order.ts'
 import { type Part, positionAt, strideOf } from './rows/parts.ts'
 import { passingRows } from './rows/passing.ts'
 import { pickRows } from './rows/picked.ts'
@@ -19,7 +19,7 @@ export async function resumed(
   const done = plan.offset + returned
   const { provider, positions } =
     keys.length > 0
-      ? { provider: plan.provider, positions: await orderedPositions({ ...plan, offset: 0, limit: done }, keys, scope) }
+      ? { provider: plan.provider, ...(await findWinners({ ...plan, offset: 0, limit: done }, keys, scope)) }
       : await fromLastPartition(plan, done, scope)
   // The rows that are done with come first under the new filter too, so an offset passes over those that are left.
   let offset = 0

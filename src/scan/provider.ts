@@ -4,7 +4,7 @@ import type { FieldPath } from '../common/field-path.ts'
 import type { Limits } from '../common/limits.ts'
 import type { Counters } from '../common/metrics.ts'
 import type { RowRanges } from '../common/row-ranges.ts'
-import type { StatisticsLookup } from '../common/statistics.ts'
+import type { LeafStatistics, StatisticsLookup } from '../common/statistics.ts'
 import type { Filter } from '../filter/filter.ts'
 import type { ProbeLookup } from '../filter/judge.ts'
 import type { ValueOptions, Vector } from '../vectors/vector.ts'
@@ -61,6 +61,8 @@ export interface Partition {
   readonly numBatches?: number
   /** Reads nothing, but may have to load the code that interprets a file's statistics. */
   readonly statistics: () => Promise<StatisticsLookup>
+  /** A leaf's statistics for short stretches of the rows, where those are in memory. */
+  zones?(path: FieldPath): readonly LeafStatistics[]
   /** The order that the rows are known to have. */
   readonly ordering: readonly SortKey[]
   /** Bytes that reading these fields fetches, and about how many they take once decoded. */

@@ -90,3 +90,28 @@ export async function clustersOf(plan: ScanPlan, keys: readonly RowKey[], parts:
   }
   return clusters
 }
+
+/**
+ * Guesses from the statistics of zones a value that the key's best rows reach: one that `zoneCount` zones have a row
+ * beyond, or that whole zones of `rows` rows lie beyond. Undefined unless it rules out a quarter of the zones.
+ */
+export function guessBound(key: RowKey, parts: readonly Part[], zoneCount: number, rows: number): Scalar | undefined {
+  if (key.extra) return undefined
+  const zones = parts.flatMap(({ partition }) => partition.zones?.(key.path) ?? [])
+  const sortedBy = (side: 'min' | 'max'): LeafStatistics[] =>
+    zones
+      .filter(zone => zone[side] !== undefined)
+      .sort((a, b) => compareValues(a[side] as Scalar, b[side] as Scalar, key))
+  const [best, worst] = key.descending ? (['max', 'min'] as const) : (['min', 'max'] as const)
+  const byBest = sortedBy(best)
+  let covered = 0
+  const covering = sortedBy(worst).find(({ valueCount = 0, nullCount = 0 }) => {
+    covered += valueCount - nullCount
+    return covered >= rows
+  })
+  const [bound] = [byBest[zoneCount - 1]?.[best], covering?.[worst]]
+    .filter(value => value !== undefined)
+    .sort((a, b) => compareValues(a, b, key))
+  const quartile = byBest[Math.floor(byBest.length * 0.75)]?.[best]
+  return bound !== undefined && quartile !== undefined && compareValues(bound, quartile, key) < 0 ? bound : undefined
+}

@@ -1,5 +1,6 @@
 // `orderBy`: a top-k or a full sort, over as few partitions at a time as their statistics allow.
 import { pathKey } from '../../common/field-path.ts'
+import type { Filter } from '../../filter/filter.ts'
 import { ordering } from '../../scan/ordering.ts'
 import { phasesOf, type ScanPlan } from '../../scan/plan.ts'
 import type { SortKey } from '../../scan/provider.ts'
@@ -7,15 +8,18 @@ import { judgeUnder } from '../../scan/prune.ts'
 import type { RunScope } from '../../scan/run-scope.ts'
 import { projectFields } from '../../schema/project.ts'
 import type { Batch } from '../../vectors/batch.ts'
+import type { AnyFixedVector, Vector } from '../../vectors/vector.ts'
 import { fetchRows } from '../rows/fetch.ts'
+import { HeldRows } from '../rows/held-rows.ts'
 import { PartReader } from '../rows/part-reader.ts'
 import { listParts, type Part } from '../rows/parts.ts'
 import { passOver } from '../rows/passing.ts'
 import type { QueryScope } from '../rows/query-scope.ts'
-import { clustersOf, partsBestFirst, wavesBestFirst } from './bounds.ts'
+import { clustersOf, guessBound, partsBestFirst, wavesBestFirst } from './bounds.ts'
 import { Candidates } from './candidates.ts'
-import type { RowKey } from './keys.ts'
+import { indicesOf, type RowKey } from './keys.ts'
 import { readsKeysFirst, SortPass } from './sort-pass.ts'
+import { filterUpTo } from './threshold.ts'
 
 /** Up to this offset and limit, a top-k opens files only as it needs them. Above it, all footers are read first. */
 const FEW_ROWS = 65_536
@@ -52,51 +56,72 @@ export async function* orderedBatches(
   keys: readonly RowKey[],
   scope: QueryScope,
 ): AsyncGenerator<Batch> {
-  if (readsKeysFirst(plan, keys)) {
-    const { held, indices } = await fetchRows(plan, await orderedPositions(plan, keys, scope), scope, bytes =>
-      scope.checkMemory(bytes, 'The rows to return in order', 'Lower the limit, select fewer columns'),
-    )
-    yield* held.batches(indices, plan)
+  if (!readsKeysFirst(plan, keys)) {
+    for await (const { held, indices } of sortedRuns(plan, new SortPass(plan, keys, false), scope)) {
+      yield* held.batches(indices, plan)
+    }
     return
   }
-  for await (const { candidates, indices } of sortedRuns(plan, new SortPass(plan, keys, false), scope)) {
-    yield* candidates.held.batches(indices, plan)
+  const { positions, values } = await findWinners(plan, keys, scope)
+  // A key that is a whole column of the result need not be read again.
+  const known = new Map<number, Vector>()
+  for (const [i, vector] of values.entries()) {
+    const place = keys[i].extra ? undefined : indicesOf(plan.fields, keys[i].path)
+    if (place?.length === 1) known.set(place[0], vector)
   }
+  const onGrowth = (bytes: number): void =>
+    scope.checkMemory(bytes, 'The rows to return in order', 'Lower the limit, select fewer columns')
+  const { held, indices } = await fetchRows(plan, positions, scope, { known, onGrowth })
+  yield* held.batches(indices, plan)
 }
 
-/** The positions of the plan's rows in order. Only the keys and the filter's columns are read. */
-export async function orderedPositions(
+/** The positions of the plan's rows in order, and each key's values. Only keys and the filter's columns are read. */
+export async function findWinners(
   plan: ScanPlan,
   keys: readonly RowKey[],
   scope: QueryScope,
-): Promise<Float64Array> {
-  const runs: Float64Array[] = []
-  for await (const { candidates, indices } of sortedRuns(plan, new SortPass(plan, keys, true), scope)) {
-    runs.push(candidates.positionsAt(indices))
+): Promise<{ positions: Float64Array; values: Vector[] }> {
+  const pass = new SortPass(plan, keys, true)
+  const winners = new HeldRows()
+  for await (const { held, indices } of sortedRuns(plan, pass, scope)) {
+    if (indices.length > 0) winners.add(held.take(indices), indices.length)
   }
-  const positions = new Float64Array(runs.reduce((sum, run) => sum + run.length, 0))
-  let at = 0
-  for (const run of runs) {
-    positions.set(run, at)
-    at += run.length
-  }
-  return positions
+  if (winners.numRows === 0) return { positions: new Float64Array(0), values: [] }
+  const { values } = winners.column(pass.positionColumn as number) as AnyFixedVector
+  return { positions: values as Float64Array, values: pass.keyColumns.map(column => winners.column(column)) }
 }
 
-/** The rows within the offset and the limit, as runs that follow one another. Each is `indices` of its candidates. */
+/** Finds the first `wanted` rows, reading the most promising partitions first. */
+async function topRows(wanted: number, pass: SortPass, reader: PartReader, scope: QueryScope): Promise<Candidates> {
+  const { plan, keys } = pass
+  const collect = async (guess?: Filter): Promise<Candidates> => {
+    const candidates = new Candidates(pass, wanted, scope, guess)
+    const waves = wavesBestFirst(plan, keys[0], candidates.filterAt, scope.run)
+    for await (const { part, batch } of reader.read(waves, candidates)) candidates.add(batch as Batch, part)
+    return candidates
+  }
+  // A cached table's zones tell about where the threshold will end up. If too few rows pass the guess, it is widened.
+  const parts = plan.provider.countsBatches && plan.read.pruning ? await listParts(plan, [0], scope.run) : []
+  for (let margin = plan.filter ? 2 : 1; ; margin *= 16) {
+    const bound = guessBound(keys[0], parts, wanted * margin, wanted * margin ** 3)
+    if (bound === undefined) return collect()
+    const candidates = await collect(filterUpTo(plan, keys[0], bound))
+    if (candidates.held.numRows >= wanted) return candidates
+  }
+}
+
+/** The rows within the offset and the limit, as runs that follow one another. Each is `indices` of some held rows. */
 async function* sortedRuns(
   { offset, limit }: ScanPlan,
   pass: SortPass,
   scope: QueryScope,
-): AsyncGenerator<{ candidates: Candidates; indices: Int32Array }> {
+): AsyncGenerator<{ held: HeldRows; indices: Int32Array }> {
   const { plan, keys } = pass
   const reader = new PartReader(plan, scope)
   await reader.startWorkers()
   if (offset + limit <= FEW_ROWS) {
-    const candidates = new Candidates(pass, offset + limit, scope)
-    const waves = wavesBestFirst(plan, keys[0], candidates.filterAt, scope.run)
-    for await (const { part, batch } of reader.read(waves, candidates)) candidates.add(batch as Batch, part)
-    yield { candidates, indices: candidates.sorted(offset) }
+    const candidates = await topRows(offset + limit, pass, reader, scope)
+    yield { held: candidates.held, indices: candidates.sorted(offset) }
     return
   }
 
@@ -141,7 +166,7 @@ async function* sortedRuns(
     const indices = candidates.sorted(skip)
     skip = Math.max(0, skip - candidates.held.numRows)
     left -= indices.length
-    yield { candidates, indices }
+    yield { held: candidates.held, indices }
   }
 }
 

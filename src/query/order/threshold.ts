@@ -1,5 +1,6 @@
 // Turns the worst row that a top-k still holds into a filter, which prunes and tests the rows yet to be read.
 import { DEFAULT_LIMITS } from '../../common/limits.ts'
+import type { Scalar } from '../../common/statistics.ts'
 import { bindFilter } from '../../filter/bind.ts'
 import { conjoin, type Filter } from '../../filter/filter.ts'
 import type { Literal } from '../../filter/literal.ts'
@@ -19,15 +20,15 @@ export class Threshold {
   readonly #tiesLoseAfter: number
   readonly #filters: { strict?: Filter; loose?: Filter } = {}
 
-  /** `vectors` hold the keys of the best rows, in order. `position` is that of the last of them. */
-  constructor(plan: ScanPlan, keys: readonly RowKey[], vectors: readonly Vector[], position: number) {
+  /** `vectors` hold the keys of the best rows. The last is the worst, at `position`; row `earlier` sorts well before it. */
+  constructor(plan: ScanPlan, keys: readonly RowKey[], vectors: readonly Vector[], earlier: number, position: number) {
     this.#plan = plan
     for (const [i, key] of keys.slice(0, MAX_TESTED_KEYS).entries()) {
       if (key.extra) break
       const value = literalAt(vectors[i], vectors[i].length - 1)
       this.#tested.push({ key, value })
       // A tested key is decoded for every row, so the next is tested only if this one leaves many ties.
-      if (String(value) !== String(literalAt(vectors[i], vectors[i].length >>> 1))) break
+      if (String(value) !== String(literalAt(vectors[i], earlier))) break
     }
     this.#tiesLoseAfter = this.#tested.length === keys.length ? position : Number.POSITIVE_INFINITY
   }
@@ -37,10 +38,7 @@ export class Threshold {
     const plan = this.#plan
     if (this.#tested.length === 0) return plan.filter
     const kind = position > this.#tiesLoseAfter ? 'strict' : 'loose'
-    this.#filters[kind] ??= conjoin(
-      plan.filter,
-      bindFilter(this.#predicate(0, kind === 'loose'), plan.provider.schema, DEFAULT_LIMITS),
-    )
+    this.#filters[kind] ??= narrowed(plan, this.#predicate(0, kind === 'loose'))
     return this.#filters[kind]
   }
 
@@ -49,6 +47,17 @@ export class Threshold {
     if (index === this.#tested.length - 1) return sortsBefore(key, value, tiesPass)
     return and(sortsBefore(key, value, true), or(sortsBefore(key, value, false), this.#predicate(index + 1, tiesPass)))
   }
+}
+
+/** The plan's filter, and that the key sorts no later than a bound from statistics. */
+export function filterUpTo(plan: ScanPlan, key: RowKey, bound: Scalar): Filter {
+  const { type } = key
+  const value = type.kind === 'decimal' ? `${bound}e${-type.scale}` : type.kind === 'boolean' ? bound === 1 : bound
+  return narrowed(plan, sortsBefore(key, value, true))
+}
+
+function narrowed({ filter, provider }: ScanPlan, predicate: Predicate): Filter {
+  return conjoin(filter, bindFilter(predicate, provider.schema, DEFAULT_LIMITS))
 }
 
 function sortsBefore({ path, descending, nullsFirst }: RowKey, value: Literal | null, orTies: boolean): Predicate {

@@ -1,4 +1,5 @@
 import { sortIndices } from '../../compute/sort.ts'
+import { take } from '../../compute/take.ts'
 import type { ScanPlan } from '../../scan/plan.ts'
 import { columnsOf } from '../../vectors/batch.ts'
 import { fixedVector } from '../../vectors/create.ts'
@@ -12,15 +13,19 @@ export function positionVector(positions: Float64Array): Vector {
   return fixedVector({ kind: 'float64' }, positions.length, positions)
 }
 
-/**
- * Reads the rows at `positions`, each once and in file order, and says where each position's row is among them.
- * `onGrowth` hears of the bytes held so far.
- */
+interface FetchOptions {
+  /** Columns that are at hand, by their index: a value for each of the positions, which then must not repeat. */
+  readonly known?: ReadonlyMap<number, Vector>
+  /** Is given the bytes held so far. */
+  readonly onGrowth?: (bytes: number) => void
+}
+
+/** Reads the rows at `positions`, each once and in file order, and says where each position's row is among them. */
 export async function fetchRows(
   plan: ScanPlan,
   positions: Float64Array,
   scope: QueryScope,
-  onGrowth?: (bytes: number) => void,
+  { known = new Map(), onGrowth }: FetchOptions = {},
 ): Promise<{ held: HeldRows; indices: Int32Array }> {
   const column = { vector: positionVector(positions), descending: false, nullsFirst: false }
   const order = sortIndices([column], positions.length)
@@ -32,7 +37,8 @@ export async function fetchRows(
     if (count === 0 || position !== distinct[count - 1]) distinct[count++] = position
     indices[order[i]] = count - 1
   }
-  const { fields, schema, rowNumber, fileName, read } = plan
+  const { rowNumber, fileName, read } = plan
+  const [fields, schema] = [plan.fields, plan.schema].map(all => all.filter((_, i) => !known.has(i)))
   const pass = { ...passOver(plan, fields, undefined), schema, rowNumber, fileName, read }
   const held = new HeldRows()
   for await (const batch of scope.scan(await pickRows(pass, distinct.subarray(0, count), scope))) {
@@ -40,5 +46,6 @@ export async function fetchRows(
     onGrowth?.(held.bytes)
     scope.reportProgress()
   }
+  for (const [index, vector] of [...known].sort(([a], [b]) => a - b)) held.insert(index, take(vector, order))
   return { held, indices }
 }

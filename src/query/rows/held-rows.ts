@@ -6,50 +6,70 @@ import { withLayout } from '../../compute/layout.ts'
 import { take } from '../../compute/take.ts'
 import type { ScanPlan } from '../../scan/plan.ts'
 import { type Batch, createBatch } from '../../vectors/batch.ts'
+import { sliceVector } from '../../vectors/slice.ts'
 import type { Vector } from '../../vectors/vector.ts'
-import { countBelow } from './parts.ts'
+import { Permutation } from './permutation.ts'
 
-/** Chunks of more bytes than this are not joined, since one vector's offsets reach only twice as far. */
-const MAX_JOINED_BYTES = 2 ** 30
-/** Joining a column's chunks costs less than taking from each, once this share of their rows is wanted. */
-const JOIN_SHARE = 1 / 4
+/** Small batches are joined into chunks of up to this many rows and bytes, which stay in the processor's cache. */
+const CHUNK_ROWS = 65_536
+const CHUNK_BYTES = 2 ** 24
+/** Leaves room below what a vector's offsets can reach, for a batch that turns out larger than was guessed. */
+const MAX_BATCH_BYTES = 2 ** 30
 
 export class HeldRows {
   numRows = 0
   /** The size of the rows, with dictionaries expanded. */
   bytes = 0
-  readonly #columns: HeldColumn[] = []
+  /** For each column and chunk, the vectors that are yet to be joined. */
+  readonly #columns: Vector[][][] = []
+  /** The row after each chunk. */
+  readonly #ends: number[] = []
+  #lastChunk = { rows: Number.POSITIVE_INFINITY, bytes: 0 }
 
-  add(vectors: readonly Vector[], numRows: number): void {
+  add(vectors: readonly Vector[], rows: number): void {
+    const bytes = sizeOf(vectors)
+    const last = this.#lastChunk
+    const joins = last.rows + rows <= CHUNK_ROWS && last.bytes + bytes <= CHUNK_BYTES
+    this.#lastChunk = joins ? { rows: last.rows + rows, bytes: last.bytes + bytes } : { rows, bytes }
+    this.numRows += rows
+    this.bytes += bytes
+    const chunk = this.#ends.length - Number(joins)
+    this.#ends[chunk] = this.numRows
     for (const [i, vector] of vectors.entries()) {
-      this.#columns[i] ??= new HeldColumn()
-      this.bytes += this.#columns[i].add(vector)
+      this.#columns[i] ??= []
+      this.#columns[i][chunk] ??= []
+      this.#columns[i][chunk].push(vector)
     }
-    this.numRows += numRows
+  }
+
+  /** Puts a vector of all the rows among the columns. */
+  insert(index: number, vector: Vector): void {
+    const chunks = this.#ends.map((end, i) => [sliceVector(vector, this.#ends[i - 1] ?? 0, end)])
+    this.#columns.splice(index, 0, chunks)
+    this.bytes += sizeOf([vector])
   }
 
   /** All rows of one column. */
   column(index: number): Vector {
-    return this.#columns[index].joined()
+    return concat(this.#columns[index].flat())
   }
 
-  /** The rows at `indices`, of every column. */
+  /** The rows at `indices`, of every column. The rows are held no longer. */
   take(indices: Int32Array): Vector[] {
-    return this.#columns.map(column => column.take(indices, indices.length >= this.numRows * JOIN_SHARE))
+    return this.#permuted(indices, this.#columns.length)(0, indices.length)
   }
 
-  /** The rows at `indices` as batches of the plan, whose columns are the first that are held. */
+  /** The rows at `indices` as batches of the plan, whose columns are the first here. The rows are held no longer. */
   *batches(indices: Int32Array, plan: ScanPlan): Generator<Batch> {
-    const columns = this.#columns.slice(0, plan.schema.length)
-    const joins = indices.length >= this.numRows * JOIN_SHARE
-    const room = Math.min(plan.batchBytes, MAX_JOINED_BYTES)
-    let bytesPerRow = columns.reduce((sum, { bytes }) => sum + bytes, 0) / this.numRows
+    if (indices.length === 0) return
+    const rowsAt = this.#permuted(indices, plan.schema.length)
+    const room = Math.min(plan.batchBytes, MAX_BATCH_BYTES)
+    let bytesPerRow = this.bytes / this.numRows
     for (let at = 0; at < indices.length; ) {
       const fitting = Math.max(1, Math.floor((0.9 * room) / (bytesPerRow || 1e-9)))
       let rows = Math.min(plan.batchRows, indices.length - at, fitting)
       for (;;) {
-        const wanted = indices.subarray(at, at + rows)
-        const vectors = columns.map(column => withLayout(column.take(wanted, joins), plan.read))
+        const vectors = rowsAt(at, at + rows).map(vector => withLayout(vector, plan.read))
         const bytes = sizeOf(vectors)
         if (bytes <= room || rows === 1) {
           // The estimate falls gradually, since a batch that turns out too large is copied for nothing.
@@ -62,51 +82,21 @@ export class HeldRows {
       at += rows
     }
   }
+
+  /** Returns a function that gives a stretch of the rows at `indices`, of the first `count` columns. */
+  #permuted(indices: Int32Array, count: number): (start: number, end: number) => Vector[] {
+    const columns = this.#columns.splice(0).slice(0, count)
+    if (this.#ends.length === 1) {
+      const joined = columns.map(([vectors]) => concat(vectors))
+      return (start, end) => joined.map(vector => take(vector, indices.subarray(start, end)))
+    }
+    const permutation = new Permutation(this.#ends, indices)
+    // Each chunk is let go as soon as its copy is made.
+    const arranged = columns.map(chunks => chunks.map((vectors, i) => permutation.arrange(vectors.splice(0), i)))
+    return (start, end) => permutation.interleave(arranged, start, end)
+  }
 }
 
 export function sizeOf(vectors: readonly Vector[]): number {
   return vectors.reduce((sum, vector) => sum + expandedByteLengthOf(vector), 0)
-}
-
-class HeldColumn {
-  bytes = 0
-  #chunks: Vector[] = []
-
-  /** Returns the bytes added. */
-  add(vector: Vector): number {
-    const bytes = expandedByteLengthOf(vector)
-    this.#chunks.push(vector)
-    this.bytes += bytes
-    return bytes
-  }
-
-  joined(): Vector {
-    if (this.#chunks.length > 1) this.#chunks = [concat(this.#chunks)]
-    return this.#chunks[0]
-  }
-
-  take(indices: Int32Array, joins: boolean): Vector {
-    const isJoined = this.#chunks.length === 1 || (joins && this.bytes <= MAX_JOINED_BYTES)
-    return isJoined ? take(this.joined(), indices) : takeFromChunks(this.#chunks, indices)
-  }
-}
-
-/** Takes from each chunk its own rows, joins those, and puts them in the order of `indices`. */
-function takeFromChunks(chunks: readonly Vector[], indices: Int32Array): Vector {
-  const ends: number[] = []
-  for (const { length } of chunks) ends.push((ends.at(-1) ?? 0) + length)
-  const chunkOf = indices.map(row => countBelow(ends, row + 1))
-  const starts = new Int32Array(chunks.length + 1)
-  for (let i = 0; i < chunkOf.length; i++) starts[chunkOf[i] + 1]++
-  for (let chunk = 0; chunk < chunks.length; chunk++) starts[chunk + 1] += starts[chunk]
-  const next = starts.slice()
-  const rows = new Int32Array(indices.length)
-  const places = chunkOf.map((chunk, i) => {
-    rows[next[chunk]] = indices[i] - ends[chunk] + chunks[chunk].length
-    return next[chunk]++
-  })
-  const pieces = chunks.flatMap((vector, chunk) =>
-    starts[chunk] < starts[chunk + 1] ? [take(vector, rows.subarray(starts[chunk], starts[chunk + 1]))] : [],
-  )
-  return take(concat(pieces), places)
 }

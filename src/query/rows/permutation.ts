@@ -1,0 +1,95 @@
+// Takes rows from many chunks in two steps that each stay within the processor's cache: every chunk is put in order by
+// itself, and a stretch of the result then interleaves one slice of each. Taking from all chunks at once would miss the
+// cache for each value, which costs several times as much as the extra copies.
+import { concat } from '../../compute/concat.ts'
+import { take } from '../../compute/take.ts'
+import { sliceVector } from '../../vectors/slice.ts'
+import type { Vector } from '../../vectors/vector.ts'
+import { countBelow } from './parts.ts'
+
+/** A row's chunk is looked for from that of the first row in its block of 2^10. */
+const BLOCK_BITS = 10
+
+/** A chunk's wanted rows, in the result's order. Undefined if there are none. */
+type Arranged = Vector | undefined
+
+export class Permutation {
+  /** For each place in the result, its chunk. */
+  readonly #chunks: Int32Array
+  /** For each chunk, the rows that are wanted from it, in the result's order. */
+  readonly #rows: Int32Array[]
+  /** How many rows each chunk gives to the places before `#place`. */
+  readonly #used: Int32Array
+  #place = 0
+
+  /** `ends` has the row after each chunk, and `indices` count rows over all chunks. */
+  constructor(ends: readonly number[], indices: Int32Array) {
+    const starts = Int32Array.from([0, ...ends])
+    const chunks = chunksOf(starts, indices)
+    const bounds = boundsOf(chunks, ends.length)
+    const rows = rowsByChunk(chunks, bounds.slice(), starts, indices)
+    this.#chunks = chunks
+    this.#rows = ends.map((_, chunk) => rows.subarray(bounds[chunk], bounds[chunk + 1]))
+    this.#used = new Int32Array(ends.length)
+  }
+
+  /** The first step, for one column of one chunk, given as the vectors that make it up. */
+  arrange(vectors: readonly Vector[], chunk: number): Arranged {
+    const rows = this.#rows[chunk]
+    return rows.length > 0 ? take(concat(vectors), rows) : undefined
+  }
+
+  /** The second step: the places from `start` up to `end`, of each column. `start` is never less than the last time. */
+  interleave(columns: readonly (readonly Arranged[])[], start: number, end: number): Vector[] {
+    const used = countInto(this.#used, this.#chunks.subarray(this.#place, start))
+    this.#place = start
+    const chunks = this.#chunks.subarray(start, end)
+    const bounds = boundsOf(chunks, used.length)
+    const places = placesOf(chunks, bounds.slice())
+    return columns.map(arranged => {
+      const slices: Vector[] = []
+      for (const [chunk, vector] of arranged.entries()) {
+        const count = bounds[chunk + 1] - bounds[chunk]
+        if (count > 0) slices.push(sliceVector(vector as Vector, used[chunk], used[chunk] + count))
+      }
+      return take(concat(slices), places)
+    })
+  }
+}
+
+function chunksOf(starts: Int32Array, indices: Int32Array): Int32Array {
+  const blocks = new Int32Array((starts[starts.length - 1] >>> BLOCK_BITS) + 1)
+  const firstChunks = blocks.map((_, block) => countBelow(starts, (block << BLOCK_BITS) + 1) - 1)
+  const chunks = new Int32Array(indices.length)
+  for (let i = 0; i < indices.length; i++) {
+    let chunk = firstChunks[indices[i] >>> BLOCK_BITS]
+    while (indices[i] >= starts[chunk + 1]) chunk++
+    chunks[i] = chunk
+  }
+  return chunks
+}
+
+function countInto(counts: Int32Array, chunks: Int32Array): Int32Array {
+  for (let i = 0; i < chunks.length; i++) counts[chunks[i]]++
+  return counts
+}
+
+/** Where each chunk's entries start once they are grouped by chunk, and where the last one's end. */
+function boundsOf(chunks: Int32Array, count: number): Int32Array {
+  const bounds = new Int32Array(count + 1)
+  countInto(bounds.subarray(1), chunks)
+  for (let i = 1; i <= count; i++) bounds[i] += bounds[i - 1]
+  return bounds
+}
+
+function rowsByChunk(chunks: Int32Array, next: Int32Array, starts: Int32Array, indices: Int32Array): Int32Array {
+  const rows = new Int32Array(indices.length)
+  for (let i = 0; i < indices.length; i++) rows[next[chunks[i]]++] = indices[i] - starts[chunks[i]]
+  return rows
+}
+
+function placesOf(chunks: Int32Array, next: Int32Array): Int32Array {
+  const places = new Int32Array(chunks.length)
+  for (let i = 0; i < chunks.length; i++) places[i] = next[chunks[i]]++
+  return places
+}
