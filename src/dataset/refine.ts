@@ -95,10 +95,13 @@ async function readPageIndex(
     source.readOptional(chunk.columnIndexOffset, chunk.columnIndexLength, parseColumnIndex, 'column index'),
     source.offsetIndex(),
   ])
-  if (!index || !pages) return undefined
+  if (!pages) return undefined
   const ends = pages.map((_, i) => pages[i + 1]?.firstRow ?? numRows)
   const pageRows = pages.map(({ firstRow }, i) => ends[i] - firstRow)
-  const statistics = pageStatistics(view.file.footer, node, chunk, index, pageRows)
+  const statistics = index && pageStatistics(view.file.footer, node, chunk, index, pageRows)
+  source.hasPruned = statistics !== undefined
+  if (!statistics)
+    source.columnIndexFault = `the column index ${index ? 'contradicts itself or its chunk' : 'is damaged'}`
   return (
     statistics && {
       ends,

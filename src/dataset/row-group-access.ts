@@ -6,7 +6,15 @@ import type { Filter } from '../filter/filter.ts'
 import { RangeReader } from '../io/range-reader.ts'
 import { type FileContext, RowGroupSource } from '../reader/chunk-source.ts'
 import type { RowGroupChunks } from '../reader/row-group-chunks.ts'
-import type { PartitionAccess, PartitionReader, ReadOptions, Refinement, RunContext } from '../scan/provider.ts'
+import type {
+  IgnoredIndex,
+  PartitionAccess,
+  PartitionReader,
+  ReadOptions,
+  Refinement,
+  RunContext,
+} from '../scan/provider.ts'
+import { leafTypesOf } from '../schema/build.ts'
 import type { FileView } from './file-view.ts'
 import { type ReadableRowGroup, RowGroupReader } from './row-group-reader.ts'
 
@@ -74,6 +82,16 @@ export class RowGroupAccess implements PartitionAccess {
     } catch (error) {
       throw locate(error, chunks.location)
     }
+  }
+
+  async ignoredIndexes(fields: readonly Field[], fetches: boolean): Promise<IgnoredIndex[]> {
+    const leaves = this.#group.view.nodesFor(fields).flatMap(leafTypesOf)
+    if (fetches) await Promise.all(leaves.map(leaf => this.#source.sourceOf(leaf).offsetIndex()))
+    return leaves.flatMap(leaf => {
+      const source = this.#source.existingSourceOf(leaf)
+      const reason = source?.indexFault ?? source?.columnIndexFault
+      return reason ? { path: leaf.path, reason } : []
+    })
   }
 
   reader(fields: readonly Field[], options: ReadOptions): PartitionReader {

@@ -8,22 +8,32 @@ export interface PageLocation {
   readonly firstRow: number
 }
 
-/** The data pages of a chunk. They start at row 0, do not overlap, and never go back in rows or bytes. */
+/** The data pages of a chunk, as the index gives them. */
 export function parseOffsetIndex(bytes: Uint8Array): PageLocation[] {
   const reader = new ThriftReader(bytes, 0, 'The offset index')
-  let found: PageLocation[] | undefined
+  let pages: PageLocation[] | undefined
   for (let id = reader.field(0); reader.type; id = reader.field(id)) {
-    if (id === 1) found = reader.structs(readPageLocation)
+    if (id === 1) pages = reader.structs(readPageLocation)
     else reader.skip()
   }
-  const pages = reader.required(found, 'the page locations')
-  if (pages.length > 0 && pages[0].firstRow !== 0) reader.fail(`starts at row ${pages[0].firstRow}`)
-  for (let i = 1; i < pages.length; i++) {
-    const { offset, compressedSize, firstRow } = pages[i - 1]
-    if (pages[i].firstRow < firstRow || pages[i].offset < offset + compressedSize)
-      reader.fail(`has page ${i} out of order`)
+  return reader.required(pages, 'the page locations')
+}
+
+/** Why an offset index cannot be true of a chunk of `numRows` rows in the bytes [start, end), if it cannot. */
+export function offsetIndexFault(
+  pages: readonly PageLocation[],
+  numRows: number,
+  start: number,
+  end: number,
+): string | undefined {
+  if (pages[0]?.firstRow !== 0 || pages[0].offset < start) return 'the offset index does not begin with the first page'
+  for (const [i, { offset, compressedSize, firstRow }] of pages.entries()) {
+    if (firstRow >= (pages[i + 1]?.firstRow ?? numRows))
+      return `the offset index gives page ${i} no rows, or rows that the row group lacks`
+    if (offset + compressedSize !== (pages[i + 1]?.offset ?? end))
+      return `the offset index gives the wrong place or size for page ${i}`
   }
-  return pages
+  return undefined
 }
 
 function readPageLocation(reader: ThriftReader): PageLocation {

@@ -20,6 +20,20 @@ export interface WriterQuirks {
   readonly nanSpoilsBounds: boolean
   readonly nullCountsTooLow: boolean
   readonly nullCountsTooHigh: boolean
+  /**
+   * The writer is not one of those known to get page indexes right. Others have begun pages inside a row, counted
+   * values for rows, and cut maxima short without raising them, none of which shows in the index itself.
+   */
+  readonly unprovenPageIndex: boolean
+}
+
+/** Writers whose page indexes are right, with the version from which they are. */
+const PAGE_INDEX_WRITERS: Readonly<Record<string, [number, number, number]>> = {
+  'parquet-mr': [1, 11, 0],
+  'parquet-cpp-arrow': [13, 0, 0],
+  'parquet-rs': [42, 0, 0],
+  datafusion: [28, 0, 0],
+  polars: [0, 0, 0],
 }
 
 export function writerQuirks(createdBy: string | undefined): WriterQuirks {
@@ -48,5 +62,8 @@ export function writerQuirks(createdBy: string | undefined): WriterQuirks {
     nanSpoilsBounds: isPolars,
     nullCountsTooLow: before('parquet-mr', 1, 10, 0) || isOldCpp || before('parquet-cpp-arrow', 6, 0, 0),
     nullCountsTooHigh: isPolars,
+    unprovenPageIndex: !Object.entries(PAGE_INDEX_WRITERS).some(
+      ([name, since]) => application === name && !before(name, ...since),
+    ),
   }
 }

@@ -4,7 +4,7 @@ import type { Counters } from '../common/metrics.ts'
 import type { ColumnDecryptor } from '../crypto/column-decryptor.ts'
 import type { verifyChecksum } from '../format/checksum.ts'
 import type { ColumnChunk } from '../format/metadata.ts'
-import { type PageLocation, parseOffsetIndex } from '../format/page-index.ts'
+import { offsetIndexFault, type PageLocation, parseOffsetIndex } from '../format/page-index.ts'
 import type { WriterQuirks } from '../format/writer-quirks.ts'
 import type { RangeReader } from '../io/range-reader.ts'
 import type { FileSource } from '../io/source.ts'
@@ -46,6 +46,8 @@ export function chunkSlack(quirks: WriterQuirks): number {
   return quirks.chunkSizeOmitsDictionaryHeader ? 100 : 0
 }
 
+const UNPROVEN_WRITER = 'the writer is not known to index the pages of lists by whole rows'
+
 /** One run's use of one row group. A plain read of a local file makes none of its chunk sources. */
 export class RowGroupSource {
   readonly file: FileContext
@@ -82,6 +84,9 @@ export class ChunkSource {
   readonly end: number
   /** Set once `offsetIndex` has found one. */
   pages: readonly PageLocation[] | undefined
+  /** Set once a filter has been judged by the page index, or else why its column index was of no use. */
+  hasPruned = false
+  columnIndexFault: string | undefined
   /** Set once `requestDictionary` has asked for one. */
   dictionary: RequestedBytes | undefined
   #index: Promise<readonly PageLocation[] | undefined> | undefined
@@ -117,17 +122,43 @@ export class ChunkSource {
       throw new ParquetError('UNSUPPORTED', "The column's data is in another file", this.location)
   }
 
-  /** Undefined if there is none, or if it does not fit the chunk. */
-  offsetIndex(): Promise<readonly PageLocation[] | undefined> {
+  /** Why the page index is not used, as far as that is known. */
+  get indexFault(): string | undefined {
+    return this.group.chunks.indexFaults?.get((this.node.leaf as LeafColumn).index)
+  }
+
+  /** Stops the use of the chunk's offset index, and with it of its column index. */
+  distrustIndex(fault: string): void {
+    const { chunks } = this.group
+    chunks.indexFaults ??= new Map()
+    chunks.indexFaults.set((this.node.leaf as LeafColumn).index, fault)
+    this.pages = undefined
+  }
+
+  /** The pages of the offset index. Undefined if there is none, or if it cannot be trusted. */
+  async offsetIndex(): Promise<readonly PageLocation[] | undefined> {
+    if (!this.chunk.offsetIndexOffset || this.indexFault) return undefined
+    const pages = await this.storedOffsetIndex()
+    const { start, chunk, numRows, node, file } = this
+    const fault = pages
+      ? offsetIndexFault(pages, numRows, start, start + chunk.totalCompressedSize)
+      : 'the offset index is damaged'
+    if (fault) this.distrustIndex(fault)
+    else if (
+      file.quirks.unprovenPageIndex &&
+      node.repetitionLevel > 0 &&
+      pages?.length !== 1 &&
+      chunk.numValues > numRows
+    ) {
+      this.distrustIndex(UNPROVEN_WRITER)
+    } else if (!this.indexFault) this.pages = pages
+    return this.pages
+  }
+
+  /** The offset index as it is stored, right or wrong. */
+  storedOffsetIndex(): Promise<readonly PageLocation[] | undefined> {
     const { offsetIndexOffset, offsetIndexLength } = this.chunk
-    const parse = (bytes: Uint8Array): readonly PageLocation[] | undefined => {
-      const pages = parseOffsetIndex(bytes)
-      const last = pages.at(-1)
-      const fits = last && pages[0].offset >= this.start && last.offset + last.compressedSize <= this.end
-      if (fits && last.firstRow <= this.numRows) this.pages = pages
-      return this.pages
-    }
-    this.#index ??= this.readOptional(offsetIndexOffset, offsetIndexLength, parse, 'offset index')
+    this.#index ??= this.readOptional(offsetIndexOffset, offsetIndexLength, parseOffsetIndex, 'offset index')
     return this.#index
   }
 

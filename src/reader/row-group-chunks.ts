@@ -16,6 +16,8 @@ import type { ReadPlan } from './read-plan.ts'
 export class RowGroupChunks {
   readonly numRows: number
   readonly location: ErrorLocation
+  /** By leaf index, why a chunk's page index was found false. Every later run then reads without it too. */
+  indexFaults: Map<number, string> | undefined
   readonly #group: RowGroup
   readonly #quirks: WriterQuirks
   readonly #decryptor: FileDecryptor | undefined

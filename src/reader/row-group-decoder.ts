@@ -165,7 +165,6 @@ export class RowGroupDecoder {
       memberNumber(ENCODINGS, header.encoding),
       memberNumber(ENCODINGS, header.definitionLevelEncoding),
       memberNumber(ENCODINGS, header.repetitionLevelEncoding),
-      header.numRows ?? -1,
       header.definitionLevelsSize,
       header.repetitionLevelsSize,
       Number(header.isCompressed),

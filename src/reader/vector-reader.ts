@@ -5,7 +5,7 @@ import { overLimit } from '../common/limits.ts'
 import { CODECS, memberName } from '../common/parquet-enums.ts'
 import { countRows, intersectRanges, type RowRanges } from '../common/row-ranges.ts'
 import * as layout from '../kernels/assembly/decode/layout.ts'
-import { OverBudget } from '../kernels/faults.ts'
+import { IndexDisagrees, OverBudget } from '../kernels/faults.ts'
 import { currentHeap, Heap } from '../kernels/heap.ts'
 import type { ParquetType } from '../schema/parquet-type.ts'
 import { countBits } from '../vectors/bitmap.ts'
@@ -119,8 +119,9 @@ export class VectorReader {
       if (this.#isClosed) throw new Error('The reader was closed during a read')
       waiting = []
       try {
-        const fitting = this.#decode(request, waiting)
-        if (fitting !== undefined) return fitting
+        const outcome = this.#decode(request, waiting)
+        if (outcome === 'restart') return this.read(ranges, maxBytes, mask)
+        if (outcome !== undefined) return outcome
       } finally {
         this.#supply.endPass()
       }
@@ -143,8 +144,11 @@ export class VectorReader {
     this.#isClosed = true
   }
 
-  /** Adds to `waiting` a promise for each column that lacks bytes. Returns a number of rows if the batch is too large. */
-  #decode(request: BatchRequest, waiting: Promise<unknown>[]): number | undefined {
+  /**
+   * Adds to `waiting` a promise for each column that lacks bytes. Returns a number of rows if the batch is too large,
+   * and 'restart' if it must be read again without an index that has proved false.
+   */
+  #decode(request: BatchRequest, waiting: Promise<unknown>[]): number | 'restart' | undefined {
     const supply: Supplier = (decoder, column, status) => {
       const lacking = this.#supply.supply(decoder, column, status)
       if (lacking) waiting.push(this.#located(column, lacking, decoder.heap.reply[layout.REPLY_PAGE_OFFSET]))
@@ -162,6 +166,7 @@ export class VectorReader {
       } catch (error) {
         const { reply } = decoder.heap
         if (error instanceof OverBudget) return this.#rowsThatFit(request, reply)
+        if (error instanceof IndexDisagrees && this.#dropIndex(reply[layout.REPLY_COLUMN])) return 'restart'
         throw this.#locate(error, reply[layout.REPLY_COLUMN], reply[layout.REPLY_PAGE_OFFSET])
       }
     }
@@ -178,6 +183,20 @@ export class VectorReader {
     const projected = ((maxBytes - before + (before - bytesLeft) / share) * this.#plan.leaves.length) / (column + 1)
     // A column may also have stopped at the limit on values, well within its bytes.
     return shrunkRowCount(rows, Math.max(projected, maxBytes / Math.min(1, share + 0.25), 1), maxBytes)
+  }
+
+  /** Stops using a column's index, and says whether reading can go on. It cannot if rows were ruled out by that index. */
+  #dropIndex(column: number): boolean {
+    const { leaves } = this.#plan
+    const source = this.#group.sourceOf(leaves[column])
+    source.distrustIndex('the offset index disagrees with the pages')
+    if (source.hasPruned) return false
+    for (const { decoder } of this.#runs ?? []) decoder.close()
+    this.#runs = undefined
+    for (const [other, leaf] of leaves.entries())
+      if (this.#group.existingSourceOf(leaf)?.pages) this.#newlyIndexed.push(other)
+    this.#supply.expect(column, this.#expected, undefined)
+    return true
   }
 
   /** One decoder for all columns, unless some are oversized. */

@@ -1,7 +1,7 @@
 import { countRows, type RowRanges, sliceRanges } from '../common/row-ranges.ts'
 import { membersOf } from './members.ts'
 import { type Phases, phasesOf, type ScanPlan } from './plan.ts'
-import type { Member, Partition, PartitionAccess, PruningStage } from './provider.ts'
+import type { IgnoredIndex, Member, Partition, PartitionAccess, PruningStage } from './provider.ts'
 import { judgeUnder, prunePartition } from './prune.ts'
 import { withRunScope } from './run-scope.ts'
 
@@ -15,6 +15,7 @@ export interface PartitionOutcome {
   readonly certainRows: number
   /** The last stage that removed rows. */
   readonly stage?: PruningStage | 'offset' | 'limit'
+  readonly ignoredIndexes?: readonly IgnoredIndex[]
 }
 
 export interface DryRun {
@@ -26,7 +27,7 @@ export interface DryRun {
 }
 
 /** Prunes as a run would, reading metadata and indexes but no data page, up to the file that meets the limit. */
-export function dryRun(plan: ScanPlan): Promise<DryRun> {
+export function dryRun(plan: ScanPlan, checksIndexes = false): Promise<DryRun> {
   return withRunScope(plan.signal, async scope => {
     const phases = phasesOf(plan, plan.filter)
     const outcomes: PartitionOutcome[] = []
@@ -53,7 +54,7 @@ export function dryRun(plan: ScanPlan): Promise<DryRun> {
         }
         let access: PartitionAccess | undefined
         const open = (): PartitionAccess => {
-          access = partition.open(scope)
+          access ??= partition.open(scope)
           return access
         }
         const refinement = await prunePartition(plan, plan.filter, partition, open, []).finally(() => access?.close())
@@ -70,7 +71,11 @@ export function dryRun(plan: ScanPlan): Promise<DryRun> {
           if (certainRows < rows) stage = skipped > 0 ? 'offset' : 'limit'
           skip -= skipped
         }
-        outcomes.push({ member, partition, index, candidates, certainRows, stage })
+        // A reader turns to the offset indexes only where it has rows to pass over.
+        const skipsRows = candidates.length > 2 || candidates[0] > 0
+        const looks = checksIndexes && plan.read.pruning && (access || skipsRows)
+        const ignoredIndexes = looks ? await open().ignoredIndexes?.(phases.all, skipsRows) : undefined
+        outcomes.push({ member, partition, index, candidates, certainRows, stage, ignoredIndexes })
         await scope.yieldIfBusy()
       }
       if (assured >= wanted) break

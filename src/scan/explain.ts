@@ -76,6 +76,17 @@ export interface Explanation {
   readonly pruned: Partial<Record<PruningReason, PrunedCounts>>
   /** Row groups of files, or partitions of a cached table. */
   readonly rowGroups: readonly RowGroupExplanation[]
+  /** The page indexes that are not used because they cannot be trusted. Absent if there are none. */
+  readonly ignoredIndexes?: readonly {
+    /** The name of the file. */
+    readonly file: string
+    /** The row group's `index` in `rowGroups`. */
+    readonly rowGroup: number
+    /** The column's path in the file. */
+    readonly path: readonly string[]
+    /** What is wrong with the index, or why it is in doubt. */
+    readonly reason: string
+  }[]
   /** Present where the option `aggregate` was given. */
   readonly aggregate?: {
     /** The keys' terms. */
@@ -134,7 +145,7 @@ export async function explain(plan: ScanPlan, options?: ExplainOptions): Promise
   const workers = await withRunScope(plan.signal, async scope =>
     plan.workers === 0 ? undefined : parallelismOf(plan)?.plan({ ...plan, consumer }, scope),
   )
-  const { phases, outcomes, prunedMembers } = await dryRun(plan)
+  const { phases, outcomes, prunedMembers } = await dryRun(plan, true)
   const names = (fields: readonly Field[]): string[] => fullPathsOf(fields).map(path => formatPath(fields, path))
   const rows = { total: 0, candidates: 0, certain: 0 }
   const pruned: Explanation['pruned'] = {}
@@ -156,6 +167,9 @@ export async function explain(plan: ScanPlan, options?: ExplainOptions): Promise
       return { file: member.name, index, firstRow, numRows, ranges, prunedBy: stage }
     },
   )
+  const ignoredIndexes = outcomes.flatMap(({ member, index, ignoredIndexes = [] }) =>
+    ignoredIndexes.map(ignored => ({ file: member.name, rowGroup: index, ...ignored })),
+  )
   return printed(plan, {
     engine: plan.read.engine,
     pruning: plan.read.pruning,
@@ -169,6 +183,7 @@ export async function explain(plan: ScanPlan, options?: ExplainOptions): Promise
     rows,
     pruned,
     rowGroups,
+    ...(ignoredIndexes.length > 0 && { ignoredIndexes }),
   })
 }
 
@@ -181,7 +196,7 @@ export function printed({ provider }: ScanPlan, explanation: Explanation): Expla
 
 function print(explanation: Explanation, hasLog: boolean): string {
   const { engine, pruning, filter, offset, limit, leaves, filterLeaves, files, rows, pruned, rowGroups } = explanation
-  const { workers, sample, orderBy, fullBatches } = explanation
+  const { workers, sample, orderBy, fullBatches, ignoredIndexes: ignored } = explanation
   const left = rowGroups.filter(({ ranges }) => ranges.length > 0).length
   const lines: [string, string | false | undefined][] = [
     ['Engine', pruning ? engine : `${engine}, pruning off`],
@@ -207,6 +222,11 @@ function print(explanation: Explanation, hasLog: boolean): string {
       'Pruned',
       `${formatCount(removed.rows)} rows (${formatCount(removed.rowGroups)} whole row groups) by ${STAGE_NAMES[stage as PruningReason]}`,
     ]),
+    [
+      'Not used',
+      ignored &&
+        `${formatCount(ignored.length)} of the page indexes; for ${ignored[0].path.join('.')}, ${ignored[0].reason}`,
+    ],
     ['Row groups', `${formatCount(left)} of ${formatCount(rowGroups.length)} left`],
     [
       'Rows',

@@ -7,6 +7,7 @@ import { expandedByteLengthOf } from '../compute/expanded-size.ts'
 import { withLayout } from '../compute/layout.ts'
 import { take } from '../compute/take.ts'
 import type { Filter } from '../filter/filter.ts'
+import { IndexDisagrees } from '../kernels/faults.ts'
 import { type Batch, createBatch } from '../vectors/batch.ts'
 import { countBits, setBitIndices } from '../vectors/bitmap.ts'
 import { byteLengthOf } from '../vectors/size.ts'
@@ -54,6 +55,7 @@ export class PartitionScan {
   #nextRow = 0
   #stepRows = 0
   #phases!: Phases
+  #unfiltered!: Phases
   #opened: PartitionAccess | undefined
   readonly #readers: Partial<Record<'early' | 'late', { fields: readonly Field[]; reader: PartitionReader }>> = {}
   #fetchesLateAhead = false
@@ -95,6 +97,7 @@ export class PartitionScan {
       this.#nextRow,
     )
     this.query = query
+    this.#unfiltered = unfiltered
     this.#candidates = refinement.candidates
     this.#certain = refinement.certain
     const rows = countRows(this.#candidates)
@@ -109,6 +112,19 @@ export class PartitionScan {
 
   /** Reads the next stretch; undefined if it was too large and must be shorter. Repeatable until `commit`. */
   async step(window: OffsetLimit): Promise<ScanStep | undefined> {
+    try {
+      return await this.#readStretch(window)
+    } catch (error) {
+      // The index that pruned the rows has proved false, and is now ignored. Before the first row, nothing is lost yet.
+      if (!((error as Error)?.cause instanceof IndexDisagrees) || this.#nextRow > 0) throw error
+      this.close()
+      this.#opened = this.#readers.early = this.#readers.late = undefined
+      await this.prepare(this.query, this.#unfiltered, window)
+      return undefined
+    }
+  }
+
+  async #readStretch(window: OffsetLimit): Promise<ScanStep | undefined> {
     const candidates = this.#candidates
     const certain = this.#certain
     const phases = this.#phases

@@ -97,9 +97,19 @@ export interface PartitionAccess {
    * filters and dictionaries. `fields` will be read afterwards, so their indexes can come in the same round trip.
    */
   refine(filter: Filter, fields: readonly Field[]): Promise<Refinement>
+  /** The page indexes of `fields` that cannot be trusted. Without `fetches`, only of those that `refine` has looked at. */
+  ignoredIndexes?(fields: readonly Field[], fetches: boolean): Promise<IgnoredIndex[]>
   reader(fields: readonly Field[], options: ReadOptions): PartitionReader
   /** Ends all readers that `reader` has made. */
   close(): void
+}
+
+/** A page index that is not used. */
+export interface IgnoredIndex {
+  /** The column's path in the file. */
+  readonly path: readonly string[]
+  /** What is wrong with the index, or why it is in doubt. */
+  readonly reason: string
 }
 
 export type PruningStage = 'statistics' | 'bloomFilter' | 'dictionary' | 'pageIndex' | 'batchStatistics'

@@ -44,7 +44,11 @@ describe.concurrent('reports', () => {
 
   test('meta gives statistics for the file and for each row group', async () => {
     const [file] = (await json('meta o.parquet --json')).files
-    expect(file).toMatchObject({ numRows: 30, bytes: bytes.length, createdBy: 'intarsia-test version 1.0.0' })
+    expect(file).toMatchObject({
+      numRows: 30,
+      bytes: bytes.length,
+      createdBy: 'parquet-mr version 1.15.0 (build intarsia-test)',
+    })
     expect(file.columns[2]).toMatchObject({ path: ['shop', 'a,b'], min: 1, max: 29, nullCount: 8 })
     expect(file.rowGroups[1].columns[0]).toMatchObject({ min: 10, max: 19, codecs: ['UNCOMPRESSED'] })
   })

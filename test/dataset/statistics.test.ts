@@ -167,7 +167,9 @@ describe('pages', () => {
       { min: 1, max: 2, valueCount: 6, nullCount: 1 },
       { valueCount: 4, nullCount: 4 },
     ])
-    expect(pages({ nullCounts: undefined }).map(page => page.nullCount)).toEqual([undefined, 4])
+    const backedByChunk = pages({ nullCounts: undefined }, INT, footerOf(), { nullCount: 5 })
+    expect(backedByChunk.map(page => page.nullCount)).toEqual([undefined, 4])
+    expect(pages({ nullCounts: undefined })).toBeUndefined()
   })
 
   test('a float page without bounds may be all NaN', () => {

@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest'
 import { crc32, crc32ByTable, verifyChecksum } from '../../src/format/checksum.ts'
 import { parseColumnIndex } from '../../src/format/column-index.ts'
 import { parsePageHeader } from '../../src/format/page-header.ts'
-import { parseOffsetIndex } from '../../src/format/page-index.ts'
+import { offsetIndexFault, parseOffsetIndex } from '../../src/format/page-index.ts'
 import { writerQuirks } from '../../src/format/writer-quirks.ts'
 import { binary, bool, encode, i32, i64, list, raw, struct } from './support/thrift.ts'
 
@@ -90,7 +90,11 @@ describe('page indexes', () => {
     ['a first page after row 0', offsets([4, 10, 1])],
     ['overlapping pages', offsets([4, 10, 0], [13, 5, 7])],
     ['rows that go back', offsets([4, 1, 0], [5, 1, 7], [6, 1, 6])],
-  ])('refuses %s', (_, bytes) => expect(() => parseOffsetIndex(bytes)).toThrow(corruption))
+  ])('refuses %s', (_, bytes) => {
+    const pages = parseOffsetIndex(bytes)
+    const last = pages.at(-1)
+    expect(offsetIndexFault(pages, 10, 4, last.offset + last.compressedSize)).toMatch(/offset index/)
+  })
 
   test('both spellings of false in a list', () => {
     const bounds = list(['', 'a', 'b'].map(binary))

@@ -83,3 +83,31 @@ test('rows that are passed over leave the others as they were', async () => {
   )
   await fc.assert(property, { seed: 3, numRuns: 60, endOnFailure: true })
 })
+
+test('so does a mask of many scattered rows, over pages of several pieces', async () => {
+  const small = tables({ maxRows: 9 }).filter(({ fields, rows }) => rows.length > 2 && leavesOf(fields).length < 5)
+  const scans = fc.record({
+    dictionaries: fc.constantFrom('keep', 'expand'),
+    structLayout: fc.constantFrom('aligned', 'compact'),
+    batchRows: fc.constantFrom(1500, 100_000),
+    offset: fc.nat(40),
+  })
+  const property = fc.asyncProperty(
+    small.chain(written),
+    scans,
+    fc.constantFrom(1, 4, 7),
+    async ({ fields, rows, options }, scan, share) => {
+      // A long stretch in the middle has no passing row.
+      const mark = i => (i > 900 && i < 1600 ? 9 : Math.imul(i * i + 1, 0x9e3779b1) >>> 29)
+      const many = Array.from({ length: PIECE + 300 }, (_, i) => ({ n: mark(i), ...rows[i % rows.length] }))
+      const perColumn = leaf =>
+        leaf.path[0] === 'n' ? {} : { ...options.perColumn(leaf), pageRows: 3000, pageValues: undefined }
+      const bytes = writeParquet([...fields, column('n', 'int32', { required: true })], many, { perColumn })
+      expectRows(
+        await readRows(bytes, { where: `n < ${share}`, ...scan }),
+        many.filter(({ n }) => n < share).slice(scan.offset),
+      )
+    },
+  )
+  await fc.assert(property, { seed: 5, numRuns: 25, endOnFailure: true })
+})

@@ -2,7 +2,6 @@ import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { open } from '../../src/index.ts'
 import { folderWith } from '../io/support/helpers.ts'
-import { failure } from '../support/read.ts'
 import { column, writeParquet } from '../support/writer.ts'
 import { openWatched, order, orders, ordersFile, range } from './support.ts'
 
@@ -112,22 +111,4 @@ test('with pruning off, false statistics do no harm', async () => {
   )
   expect(await dataset.scan({ where: 'id = 9' }).toRows()).toEqual([])
   expect(await dataset.scan({ where: 'id = 9', pruning: false }).toRows()).toEqual([{ id: 9 }])
-})
-
-test('an offset index that disagrees with the pages is an error, never other rows', async () => {
-  const shift = index => {
-    const pages = Object.values(index).find(Array.isArray)
-    pages[4].firstRow += 1
-  }
-  const dataset = await open(ordersFile({ statistics: false }, { offsetIndex: shift }))
-  const withinPage = dataset.scan({ columns: ['id'], offset: 450, limit: 1 })
-  await expect(withinPage.toRows()).rejects.toEqual(failure('CORRUPT', 'offset index'))
-  for (const columns of [['id'], ['items.price']]) {
-    for (const offset of [350, 450]) {
-      await expect(dataset.scan({ columns, offset, limit: 100 }).toRows()).rejects.toEqual(
-        failure('CORRUPT', 'offset index'),
-      )
-    }
-    await expect(dataset.scan({ columns, offset: 450, limit: 100, pruning: false }).toRows()).resolves.toHaveLength(100)
-  }
 })

@@ -67,7 +67,7 @@ export function draftFile(fields: Node[], rows: readonly object[], options: Writ
       return { leaf, options: own, numValues: entries.length, statistics, pages: draftPages(leaf, entries, own) }
     }),
   }))
-  const { createdBy = 'intarsia-test version 1.0.0', keyValues } = options
+  const { createdBy = 'parquet-mr version 1.15.0 (build intarsia-test)', keyValues } = options
   return { schema: schemaElements(fields), rowGroups, createdBy, keyValues }
 }
 

@@ -4,8 +4,10 @@ import type { Scalar } from '../../common/statistics.ts'
 import { readBloomFilter } from '../../dataset/probes.ts'
 import { type ColumnIndex, parseColumnIndex } from '../../format/column-index.ts'
 import { type PageHeader, parsePageHeader } from '../../format/page-header.ts'
-import type { PageLocation } from '../../format/page-index.ts'
+import { offsetIndexFault, type PageLocation } from '../../format/page-index.ts'
 import type { ChunkSource } from '../../reader/chunk-source.ts'
+import { ChunkPages } from '../../reader/row/chunk-pages.ts'
+import { StoredPages } from '../../reader/row/stored-pages.ts'
 
 /** Most page headers are shorter. One with long statistics takes a second read. */
 const HEADER_BYTES = 256
@@ -22,13 +24,15 @@ export interface Indexes {
 export async function readIndexes(source: ChunkSource): Promise<Indexes> {
   const { offsetIndexOffset, columnIndexOffset, columnIndexLength } = source.chunk
   const [pages, columnIndex, bloom] = await Promise.all([
-    source.offsetIndex(),
+    source.storedOffsetIndex(),
     source.readOptional(columnIndexOffset, columnIndexLength, parseColumnIndex, 'column index'),
     readBloomFilter(source),
   ])
   const mayContain = bloom?.mayContain
   if (!pages) return { mayContain, fault: offsetIndexOffset ? 'the offset index is damaged' : undefined }
-  const fault = await misplacedPage(source, pages)
+  const { numRows, start, chunk } = source
+  const fault =
+    offsetIndexFault(pages, numRows, start, start + chunk.totalCompressedSize) ?? (await misplacedPage(source, pages))
   if (fault) return { mayContain, fault }
   if (!columnIndex) return { mayContain, fault: columnIndexOffset ? 'the column index is damaged' : undefined }
   const { nullPages, minValues, maxValues, nullCounts, nanCounts } = columnIndex
@@ -49,7 +53,25 @@ async function misplacedPage(source: ChunkSource, pages: readonly PageLocation[]
     }
     const stated = (pages[page + 1]?.firstRow ?? source.numRows) - firstRow
     const actual = source.node.repetitionLevel === 0 ? header.numValues : (header.numRows ?? stated)
-    if (stated !== actual) return `the offset index gives page ${page} ${stated} rows, but it has ${actual}`
+    if (stated !== actual)
+      return `the offset index gives page ${page} ${stated} rows, but ${source.node.repetitionLevel === 0 ? 'it has' : 'its header says'} ${actual}`
+  }
+  return source.node.repetitionLevel > 0 ? misplacedRows(source) : undefined
+}
+
+/** Counts the rows in each page of a repeated column, which only its levels show. */
+async function misplacedRows(source: ChunkSource): Promise<string | undefined> {
+  const pages = (await source.storedOffsetIndex()) ?? []
+  const stored = new ChunkPages(source.node, new StoredPages(source), source.file.limits, source.file.quirks)
+  for (let row = 0, page = 0; !stored.ended; page++) {
+    const { entries, open } = await stored.prepare(await stored.fetch(), new Uint8Array(0))
+    const { repetitions } = open()
+    if (pages[page]?.firstRow !== row)
+      return `the offset index has page ${page} begin at row ${pages[page]?.firstRow}, not ${row}`
+    for (let entry = 0; entry < entries; entry++) {
+      if (repetitions.next() === 0) row++
+      else if (entry === 0) return `page ${page} begins inside a row, which the offset index does not allow`
+    }
   }
   return undefined
 }

@@ -66,6 +66,9 @@ export function pageStatistics(
   if (isFlat && !quirks.nullCountsTooHigh && chunkNulls !== undefined && nullCounts?.every(count => count >= 0)) {
     if (sum(nullCounts) !== chunkNulls) return undefined
   }
+  const flaggedRows = sum(pageRows.filter((_, page) => nullPages[page]))
+  const areFlagsBacked = nullCounts !== undefined || (chunkNulls !== undefined && chunkNulls >= flaggedRows)
+  const cutLength = cutLengthOf(quirks, node, chunk, maxValues)
   const levels = node.definitionLevel + 1
   const histograms = index.definitionLevelHistograms
   const hasHistograms = histograms?.length === levels * pageRows.length && sum(histograms) === chunk.numValues
@@ -79,10 +82,16 @@ export function pageStatistics(
     let bounds: DecodedBounds | undefined
     if (!nullPages[page]) {
       if (isFlat && nullCount === rows && rows > 0 && !quirks.nullCountsTooHigh) return undefined
-      const [min, max] = [minValues[page], maxValues[page]]
-      if (boundsHold(footer, node, min, max, nanCount, false)) bounds = decodeBounds(node, min, max, false)
+      const min = minValues[page]
+      const max = maxValues[page].length < cutLength ? maxValues[page] : raised(node, maxValues[page])
+      if (max && boundsHold(footer, node, min, max, nanCount, false)) bounds = decodeBounds(node, min, max, false)
     } else if (!(quirks.nanSpoilsBounds && isFloat(node.type))) {
-      if (node.definitionLevel === 0 || (nullCounts && !nullCount)) return undefined
+      if (
+        node.definitionLevel === 0 ||
+        (nullCounts && !nullCount) ||
+        (isFlat && !areFlagsBacked && !isFloat(node.type))
+      )
+        return undefined
       if (isFlat && (nullCount ?? rows) !== rows) return undefined
       // A float page has no bounds when it is all NaN either, so there the flag needs a count to back it.
       if (isFlat && !isFloat(node.type)) nullCount = rows
@@ -92,6 +101,37 @@ export function pageStatistics(
     pages.push(statistics)
   }
   return pages
+}
+
+/**
+ * The length from which a page's maximum may have been cut short without being raised; Infinity if none was. Such
+ * maxima are the longest in the index, and may fall below the chunk's own.
+ */
+function cutLengthOf(
+  quirks: WriterQuirks,
+  { leaf }: ParquetType,
+  { statistics }: ColumnChunk,
+  maxValues: readonly Uint8Array[],
+): number {
+  if (leaf?.physicalType !== 'BYTE_ARRAY') return Number.POSITIVE_INFINITY
+  const chunkMax = statistics?.max
+  const isCutFromChunkMax = (max: Uint8Array): boolean =>
+    chunkMax !== undefined &&
+    max.length > 0 &&
+    max.length < chunkMax.length &&
+    compareBytes(max, chunkMax.subarray(0, max.length)) === 0
+  const isSuspect =
+    quirks.unprovenPageIndex ||
+    (maxValues.some(isCutFromChunkMax) && maxValues.every(max => compareBytes(max, chunkMax as Uint8Array) < 0))
+  return isSuspect ? maxValues.reduce((longest, max) => Math.max(longest, max.length), 1) : Number.POSITIVE_INFINITY
+}
+
+/** The least bound above all that begins with `prefix`. Undefined if there is none, or if bytes do not give the order. */
+function raised({ type }: ParquetType, prefix: Uint8Array): Uint8Array | undefined {
+  const last = prefix.findLastIndex(byte => byte < 0xff)
+  return last < 0 || type.kind === 'decimal'
+    ? undefined
+    : prefix.subarray(0, last + 1).map((byte, i) => (i < last ? byte : byte + 1))
 }
 
 /** Whether every value of the chunk is in its dictionary. */

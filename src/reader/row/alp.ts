@@ -7,12 +7,12 @@ const powerOfTen = (exponent: number): number => Number(`1e${exponent}`)
 
 /** ALP floats and doubles, decoded one vector of at most 32,768 values at a time. */
 export class AlpDecoder extends ValueDecoder {
-  private readonly width: number
-  private readonly vectorSize: number
+  readonly #width: number
+  readonly #vectorSize: number
   /** The offsets, and the vectors that they point to. */
-  private readonly body: Uint8Array
-  private readonly offsets: ByteInput
-  private undecoded: number
+  readonly #body: Uint8Array
+  readonly #offsets: ByteInput
+  #undecoded: number
 
   constructor(section: Uint8Array, width: number) {
     super(new Uint8Array(0))
@@ -25,24 +25,24 @@ export class AlpDecoder extends ValueDecoder {
       )
     }
     if (logVectorSize < 3 || logVectorSize > 15) throw corrupt(`An ALP vector cannot hold 2^${logVectorSize} values`)
-    this.width = width
-    this.vectorSize = 2 ** logVectorSize
-    this.undecoded = input.uint(4)
-    this.body = section.subarray(input.at)
-    this.offsets = new ByteInput(input.take(4 * Math.ceil(this.undecoded / this.vectorSize)), 'ALP data')
+    this.#width = width
+    this.#vectorSize = 2 ** logVectorSize
+    this.#undecoded = input.uint(4)
+    this.#body = section.subarray(input.at)
+    this.#offsets = new ByteInput(input.take(4 * Math.ceil(this.#undecoded / this.#vectorSize)), 'ALP data')
   }
 
   next(): void {
-    if (this.end === this.bytes.length) this.decodeVector()
+    if (this.end === this.bytes.length) this.#decodeVector()
     this.start = this.end
-    this.end += this.width
+    this.end += this.#width
   }
 
-  private decodeVector(): void {
-    const { width } = this
-    const input = new ByteInput(this.body, 'ALP data')
-    input.advance(this.offsets.uint(4))
-    const count = Math.min(this.vectorSize, this.undecoded)
+  #decodeVector(): void {
+    const width = this.#width
+    const input = new ByteInput(this.#body, 'ALP data')
+    input.advance(this.#offsets.uint(4))
+    const count = Math.min(this.#vectorSize, this.#undecoded)
     const [exponent, factor] = input.take(2)
     const exceptions = input.uint(2)
     let frame = BigInt(input.uint(4))
@@ -71,7 +71,7 @@ export class AlpDecoder extends ValueDecoder {
       if (position >= count) throw corrupt(`An ALP exception is at ${position} in a vector of ${count} values`)
       bytes.set(input.take(width), position * width)
     }
-    this.undecoded -= count
+    this.#undecoded -= count
     this.bytes = bytes
     this.end = 0
   }

@@ -42,7 +42,7 @@ export class LeafAssembler implements Assembler {
   readonly cursor: ColumnCursor
   readonly builder: LeafBuilder
   readonly slotLevel: number
-  private at = 0
+  #at = 0
 
   constructor(node: ParquetType, slotLevel: number, context: AssemblyContext) {
     this.cursor = context.cursorOf(node)
@@ -54,26 +54,26 @@ export class LeafAssembler implements Assembler {
   /** Of the next entry; -1 at the end of the row. */
   get repetition(): number {
     const { levels } = this.cursor
-    return this.at < levels.length ? levels.bytes[this.at] : -1
+    return this.#at < levels.length ? levels.bytes[this.#at] : -1
   }
 
   get definition(): number {
-    return this.cursor.levels.bytes[this.at + 1]
+    return this.cursor.levels.bytes[this.#at + 1]
   }
 
   add(repetition: number, floor: number): void {
     this.check(this.repetition === repetition && this.definition >= floor)
-    this.at += 2
+    this.#at += 2
   }
 
   pass(repetition: number, definition: number): void {
     this.check(this.repetition === repetition && this.definition === definition)
-    this.at += 2
+    this.#at += 2
   }
 
   endRow(): void {
     this.check(this.repetition === -1)
-    this.at = 0
+    this.#at = 0
   }
 
   check(consistent: boolean): void {
@@ -89,110 +89,113 @@ export class LeafAssembler implements Assembler {
 
 class StructAssembler implements Assembler {
   readonly firstLeaf: LeafAssembler
-  private readonly node: ParquetType
-  private readonly children: Assembler[]
-  private readonly validity = new BitSink()
+  readonly #node: ParquetType
+  readonly #children: Assembler[]
+  readonly #validity = new BitSink()
   /** Compact layout only. */
-  private readonly positions: ByteSink | undefined
-  private readonly budget: RowBudget
+  readonly #positions: ByteSink | undefined
+  readonly #budget: RowBudget
 
   constructor(node: ParquetType, slotLevel: number, context: AssemblyContext) {
     const compact = context.structLayout === 'compact'
-    this.node = node
-    this.children = node.children.map(child =>
+    this.#node = node
+    this.#children = node.children.map(child =>
       createAssembler(child, compact ? node.definitionLevel : slotLevel, context),
     )
-    this.firstLeaf = this.children[0].firstLeaf
-    this.positions = compact ? new ByteSink() : undefined
-    this.budget = context.budget
+    this.firstLeaf = this.#children[0].firstLeaf
+    this.#positions = compact ? new ByteSink() : undefined
+    this.#budget = context.budget
   }
 
   add(repetition: number, floor: number): void {
     const { definition } = this.firstLeaf
-    const { definitionLevel } = this.node
+    const { definitionLevel } = this.#node
     this.firstLeaf.check(definition >= floor)
     if (definition < definitionLevel) {
       this.pass(repetition, definition, true)
       return
     }
-    this.addSlot(true)
-    for (const child of this.children) child.add(repetition, definitionLevel)
+    this.#addSlot(true)
+    for (const child of this.#children) child.add(repetition, definitionLevel)
   }
 
   pass(repetition: number, definition: number, hasSlot: boolean): void {
-    if (hasSlot) this.addSlot(false)
-    for (const child of this.children) child.pass(repetition, definition, hasSlot && !this.positions)
+    if (hasSlot) this.#addSlot(false)
+    for (const child of this.#children) child.pass(repetition, definition, hasSlot && !this.#positions)
   }
 
   finish(): Vector {
-    const { node, validity } = this
-    const children = this.children.map(child => child.finish())
+    const node = this.#node
+    const validity = this.#validity
+    const children = this.#children.map(child => child.finish())
     const type: DataType =
       node.type.kind === 'variant' ? { kind: 'struct', fields: node.children.map(fieldOf) } : node.type
-    return structVector(type, validity.length, children, validity.toNulls(), this.positions?.toInt32())
+    return structVector(type, validity.length, children, validity.toNulls(), this.#positions?.toInt32())
   }
 
-  private addSlot(valid: boolean): void {
-    this.budget.spend(this.positions ? 4 : 1 / 8)
-    this.positions?.pushInt32(this.validity.ones)
-    this.validity.push(valid)
+  #addSlot(valid: boolean): void {
+    this.#budget.spend(this.#positions ? 4 : 1 / 8)
+    this.#positions?.pushInt32(this.#validity.ones)
+    this.#validity.push(valid)
   }
 }
 
 /** Lists, and maps, whose items are a key and a value side by side. */
 class ListAssembler implements Assembler {
   readonly firstLeaf: LeafAssembler
-  private readonly node: ParquetType
-  private readonly itemLevel: number
-  private readonly children: Assembler[]
-  private readonly validity = new BitSink()
-  private readonly offsets = new ByteSink()
-  private readonly budget: RowBudget
-  private items = 0
+  readonly #node: ParquetType
+  readonly #itemLevel: number
+  readonly #children: Assembler[]
+  readonly #validity = new BitSink()
+  readonly #offsets = new ByteSink()
+  readonly #budget: RowBudget
+  #items = 0
 
   constructor(node: ParquetType, context: AssemblyContext) {
-    this.node = node
-    this.itemLevel = node.definitionLevel + 1
-    this.children = node.children.map(child => createAssembler(child, this.itemLevel, context))
-    this.firstLeaf = this.children[0].firstLeaf
-    this.budget = context.budget
-    this.offsets.pushInt32(0)
+    this.#node = node
+    this.#itemLevel = node.definitionLevel + 1
+    this.#children = node.children.map(child => createAssembler(child, this.#itemLevel, context))
+    this.firstLeaf = this.#children[0].firstLeaf
+    this.#budget = context.budget
+    this.#offsets.pushInt32(0)
   }
 
   add(repetition: number, floor: number): void {
-    const { firstLeaf, itemLevel, node } = this
+    const itemLevel = this.#itemLevel
+    const node = this.#node
+    const { firstLeaf } = this
     const { definition } = firstLeaf
     firstLeaf.check(definition >= floor)
     if (definition < itemLevel) {
-      for (const child of this.children) child.pass(repetition, definition, false)
+      for (const child of this.#children) child.pass(repetition, definition, false)
     } else {
       let next = repetition
       do {
-        for (const child of this.children) child.add(next, itemLevel)
-        this.items++
+        for (const child of this.#children) child.add(next, itemLevel)
+        this.#items++
         next = node.repetitionLevel + 1
       } while (firstLeaf.repetition === next)
     }
-    this.endSlot(definition >= node.definitionLevel)
+    this.#endSlot(definition >= node.definitionLevel)
   }
 
   pass(repetition: number, definition: number, hasSlot: boolean): void {
-    if (hasSlot) this.endSlot(false)
-    for (const child of this.children) child.pass(repetition, definition, false)
+    if (hasSlot) this.#endSlot(false)
+    for (const child of this.#children) child.pass(repetition, definition, false)
   }
 
   finish(): Vector {
-    const { type } = this.node
-    const [first, second] = this.children.map(child => child.finish())
-    const [offsets, nulls] = [this.offsets.toInt32(), this.validity.toNulls()]
+    const { type } = this.#node
+    const [first, second] = this.#children.map(child => child.finish())
+    const [offsets, nulls] = [this.#offsets.toInt32(), this.#validity.toNulls()]
     if (type.kind === 'list') return listVector(type, offsets, first, nulls)
     if (first.nullCount > 0) throw corrupt('A map has a null key', this.firstLeaf.cursor.location)
-    return mapVector(type, offsets, first, second ?? nullVector(this.items), nulls)
+    return mapVector(type, offsets, first, second ?? nullVector(this.#items), nulls)
   }
 
-  private endSlot(valid: boolean): void {
-    this.budget.spend(4)
-    this.validity.push(valid)
-    this.offsets.pushInt32(this.items)
+  #endSlot(valid: boolean): void {
+    this.#budget.spend(4)
+    this.#validity.push(valid)
+    this.#offsets.pushInt32(this.#items)
   }
 }

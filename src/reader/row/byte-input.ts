@@ -15,7 +15,7 @@ export class ByteInput {
   /** Moves past `count` bytes and returns where they start. */
   advance(count: number): number {
     const start = this.at
-    if (!(count >= 0 && count <= this.bytes.length - start)) throw this.endsEarly()
+    if (!(count >= 0 && count <= this.bytes.length - start)) throw this.#endsEarly()
     this.at += count
     return start
   }
@@ -60,7 +60,7 @@ export class ByteInput {
   /** Up to 32 bits, packed from the lowest bit up, that start `bit` bits into the section. The position stays. */
   bitsAt(bit: number, width: number): number {
     if (width === 0) return 0
-    if (bit + width > this.bytes.length * 8) throw this.endsEarly()
+    if (bit + width > this.bytes.length * 8) throw this.#endsEarly()
     let index = Math.floor(bit / 8)
     const shift = bit - index * 8
     let value = this.bytes[index] >>> shift
@@ -68,7 +68,7 @@ export class ByteInput {
     return (value & (-1 >>> (32 - width))) >>> 0
   }
 
-  private endsEarly(): Error {
+  #endsEarly(): Error {
     return corrupt(`The page's ${this.what} end early`)
   }
 }

@@ -44,20 +44,20 @@ export function byteArrayDictionary(page: Uint8Array, size: number): Dictionary 
 }
 
 export class DictionaryDecoder extends ValueDecoder {
-  private readonly dictionary: Dictionary
-  private readonly keys: HybridDecoder
+  readonly #dictionary: Dictionary
+  readonly #keys: HybridDecoder
 
   constructor(section: Uint8Array, dictionary: Dictionary) {
     super(dictionary.bytes)
     const input = new ByteInput(section, 'dictionary keys')
-    this.dictionary = dictionary
-    this.keys = new HybridDecoder(input, input.uint(1))
+    this.#dictionary = dictionary
+    this.#keys = new HybridDecoder(input, input.uint(1))
   }
 
   next(): void {
-    const key = this.keys.next()
-    const { size } = this.dictionary
+    const key = this.#keys.next()
+    const { size } = this.#dictionary
     if (key >= size) throw corrupt(`Dictionary key ${key} is outside a dictionary of ${size} entries`)
-    this.dictionary.find(key, this)
+    this.#dictionary.find(key, this)
   }
 }

@@ -16,16 +16,16 @@ export class PageCursor {
   value: ValueDecoder | undefined
   /** Made for the first value, since a page of nulls may lack even its encoding's header. */
   decoder: ValueDecoder | undefined
-  private readonly streams: ReturnType<DataPage['open']>
-  private readonly maxRepetition: number
-  private readonly maxDefinition: number
-  private peeked = -1
+  readonly #streams: ReturnType<DataPage['open']>
+  readonly #maxRepetition: number
+  readonly #maxDefinition: number
+  #peeked = -1
 
   constructor(page: DataPage, maxRepetition: number, maxDefinition: number) {
     this.page = page
-    this.streams = page.open()
-    this.maxRepetition = maxRepetition
-    this.maxDefinition = maxDefinition
+    this.#streams = page.open()
+    this.#maxRepetition = maxRepetition
+    this.#maxDefinition = maxDefinition
   }
 
   get ended(): boolean {
@@ -34,18 +34,18 @@ export class PageCursor {
 
   /** The repetition level of the entry that comes next. */
   peek(): number {
-    if (this.peeked < 0) this.peeked = checked(this.streams.repetitions.next(), this.maxRepetition, 'Repetition')
-    return this.peeked
+    if (this.#peeked < 0) this.#peeked = checked(this.#streams.repetitions.next(), this.#maxRepetition, 'Repetition')
+    return this.#peeked
   }
 
   /** Takes the next entry and returns its definition level. */
   take(): number {
     this.peek()
-    this.peeked = -1
-    const definition = checked(this.streams.definitions.next(), this.maxDefinition, 'Definition')
+    this.#peeked = -1
+    const definition = checked(this.#streams.definitions.next(), this.#maxDefinition, 'Definition')
     this.value = undefined
-    if (definition === this.maxDefinition) {
-      this.decoder ??= this.streams.values()
+    if (definition === this.#maxDefinition) {
+      this.decoder ??= this.#streams.values()
       this.decoder.next()
       this.value = this.decoder
     }

@@ -48,19 +48,19 @@ export class ByteSink {
 export class BitSink {
   length = 0
   ones = 0
-  private readonly sink = new ByteSink()
+  readonly #sink = new ByteSink()
 
   push(bit: boolean): void {
-    if (this.length % 8 === 0) this.sink.extend(1)
+    if (this.length % 8 === 0) this.#sink.extend(1)
     if (bit) {
-      this.sink.bytes[this.sink.length - 1] |= 1 << (this.length % 8)
+      this.#sink.bytes[this.#sink.length - 1] |= 1 << (this.length % 8)
       this.ones++
     }
     this.length++
   }
 
   toBitmap(): Uint8Array {
-    return this.sink.toBytes()
+    return this.#sink.toBytes()
   }
 
   /** Reads the bits as validity. */

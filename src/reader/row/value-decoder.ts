@@ -24,59 +24,59 @@ export abstract class ValueDecoder {
 
 /** `width` is undefined for byte arrays, which carry their lengths. */
 export class PlainDecoder extends ValueDecoder {
-  private readonly input: ByteInput
-  private readonly width: number | undefined
+  readonly #input: ByteInput
+  readonly #width: number | undefined
 
   constructor(input: ByteInput, width: number | undefined) {
     super(input.bytes)
-    this.input = input
-    this.width = width
+    this.#input = input
+    this.#width = width
   }
 
   next(): void {
-    this.start = this.input.advance(this.width ?? this.input.uint(4))
-    this.end = this.input.at
+    this.start = this.#input.advance(this.#width ?? this.#input.uint(4))
+    this.end = this.#input.at
   }
 }
 
 export class BooleanDecoder extends ValueDecoder {
-  private readonly bits: IntegerDecoder
+  readonly #bits: IntegerDecoder
 
   constructor(bits: IntegerDecoder) {
     super(new Uint8Array(1))
-    this.bits = bits
+    this.#bits = bits
   }
 
   next(): void {
-    const bit = this.bits.next()
+    const bit = this.#bits.next()
     if (bit > 1) throw corrupt(`A boolean has the value ${bit}`)
     this.bytes[0] = bit
   }
 }
 
 export class ByteStreamSplitDecoder extends ValueDecoder {
-  private readonly streams: Uint8Array
-  private readonly count: number
-  private index = 0
+  readonly #streams: Uint8Array
+  readonly #count: number
+  #index = 0
 
   constructor(streams: Uint8Array, width: number) {
     if (streams.length === 0 || streams.length % width !== 0) {
       throw corrupt(`${streams.length} bytes of BYTE_STREAM_SPLIT data do not divide into ${width} streams`)
     }
     super(new Uint8Array(width))
-    this.streams = streams
-    this.count = streams.length / width
+    this.#streams = streams
+    this.#count = streams.length / width
   }
 
   next(): void {
-    if (this.index === this.count) throw corrupt("The page's values end early")
-    for (let i = 0; i < this.end; i++) this.bytes[i] = this.streams[i * this.count + this.index]
-    this.index++
+    if (this.#index === this.#count) throw corrupt("The page's values end early")
+    for (let i = 0; i < this.end; i++) this.bytes[i] = this.#streams[i * this.#count + this.#index]
+    this.#index++
   }
 
   /** The streams' length comes from the section's size, so a surplus means that every value was put together wrongly. */
   override finish(): void {
-    if (this.index < this.count)
-      throw corrupt(`The page holds ${this.count} values, but its levels call for ${this.index}`)
+    if (this.#index < this.#count)
+      throw corrupt(`The page holds ${this.#count} values, but its levels call for ${this.#index}`)
   }
 }

@@ -40,6 +40,7 @@ export class LivePartition extends WrappedPartition implements Partition {
         return { candidates: deleted.liveRanges(candidates), certain: deleted.liveRanges(certain), stage }
       },
       reader: (fields, options) => liveReader(access.reader(fields, options), deleted),
+      ignoredIndexes: access.ignoredIndexes?.bind(access),
       close: () => access.close(),
     }
   }

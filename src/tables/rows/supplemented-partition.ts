@@ -105,6 +105,8 @@ export class SupplementedPartition extends WrappedPartition implements Partition
     return {
       refine: (filter, fields) => this.#refine(access, filter, fields),
       reader: (fields, options) => this.#reader(access, fields, options),
+      ignoredIndexes: async (fields, fetches) =>
+        (await access.ignoredIndexes?.(this.#supplements.storedFields(fields), fetches)) ?? [],
       close: () => access.close(),
     }
   }

@@ -25,8 +25,6 @@ export class PageHeader {
   encoding: i32
   definitionEncoding: i32
   repetitionEncoding: i32
-  /** -1 unless V2. */
-  numRows: i32
   definitionsSize: u32
   repetitionsSize: u32
   isCompressed: bool
@@ -38,7 +36,6 @@ export class PageHeader {
 export function parsePageHeader(header: PageHeader, start: usize, end: usize): bool {
   header.definitionEncoding = RLE
   header.repetitionEncoding = RLE
-  header.numRows = -1
   header.definitionsSize = 0
   header.repetitionsSize = 0
   header.isCompressed = true
@@ -83,7 +80,7 @@ function readV2Details(header: PageHeader): void {
   let seen: u32 = 0
   for (let id = firstField(); id; id = nextField(id)) {
     if (id === 1) header.numValues = readInt31()
-    else if (id === 3) header.numRows = readInt31()
+    else if (id === 3) readInt31()
     else if (id === 4) header.encoding = readInt31()
     else if (id === 5) header.definitionsSize = readInt31()
     else if (id === 6) header.repetitionsSize = readInt31()

@@ -1,7 +1,7 @@
 // Moving through a chunk by its offset index.
-import { PageHeader } from '../format/page-header'
 import { fail } from '../host'
 import { GROUP_ROWS, INDEX_DISAGREES } from '../layout'
+import { measureRows } from '../levels/assemble'
 import { Column, PagePosition } from './column'
 
 const OFFSET: u32 = 0
@@ -54,15 +54,20 @@ export function pageEndsRow(column: Column): bool {
   return indexed(column, page, FIRST_ROW) === column.row
 }
 
-/** Fails if the page just opened is not what the index says of it. */
-export function checkAgainstIndex(column: Column, header: PageHeader, continuesRow: bool): void {
+/** Fails if the page just opened, whose first piece has been decoded, is not what the index says of it. */
+export function checkAgainstIndex(column: Column, continuesRow: bool): void {
   if (!column.indexedPages) return
   const page = findPage(column, OFFSET, column.pageOffset)
-  if (indexed(column, page, OFFSET) !== column.pageOffset) return
   const firstRow = indexed(column, page, FIRST_ROW)
   const rows = indexed(column, page + 1, FIRST_ROW) - firstRow
-  const statedRows: i64 = column.isNested ? header.numRows : <i32>header.numValues
-  if (continuesRow || firstRow !== column.row || (statedRows >= 0 && statedRows !== rows)) fail(INDEX_DISAGREES)
+  // The levels are asked, and not a V2 header, in which some writers count values for rows.
+  const levels = column.levels
+  const seen = column.isNested ? measureRows(levels.repetitions, levels.decoded, levels.decoded) >> 16 : levels.decoded
+  const most = <i64>seen + levels.undecoded
+  const hasRows = column.isNested ? <i64>seen <= rows && rows <= most : rows === most
+  const hasPlace =
+    indexed(column, page, OFFSET) === column.pageOffset && indexed(column, page + 1, OFFSET) === column.next.offset
+  if (continuesRow || firstRow !== column.row || !hasRows || !hasPlace) fail(INDEX_DISAGREES)
 }
 
 /** Where the bytes probably end that the batch needs without a gap from `offset` on. */

@@ -224,7 +224,7 @@ function openDataPage(column: Column, header: PageHeader): i32 {
   levels.available()
   const continuesRow = column.isNested && load<u8>(levels.repetitions) !== 0
   if (continuesRow && column.row === 0) fail(STARTS_INSIDE_ROW)
-  checkAgainstIndex(column, header, continuesRow)
+  checkAgainstIndex(column, continuesRow)
   return SUCCESS
 }
 

@@ -157,7 +157,6 @@ export function setHeader(
   encoding: i32,
   definitionEncoding: i32,
   repetitionEncoding: i32,
-  numRows: i32,
   definitionsSize: u32,
   repetitionsSize: u32,
   isCompressed: bool,
@@ -175,7 +174,6 @@ export function setHeader(
   header.encoding = encoding
   header.definitionEncoding = definitionEncoding
   header.repetitionEncoding = repetitionEncoding
-  header.numRows = numRows
   header.definitionsSize = definitionsSize
   header.repetitionsSize = repetitionsSize
   header.isCompressed = isCompressed
