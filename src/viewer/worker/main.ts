@@ -1,11 +1,11 @@
 // The worker's entry point. A worker serves one file: the page starts a new one for the next.
 import { ParquetError } from '../../common/errors.ts'
 import type { CallReply, CallRequest, Calls, Input, Output, QueryProgress } from '../protocol.ts'
-import { ViewerBackend } from './backend.ts'
-import { failureOf } from './failure.ts'
-import { pagesOf } from './layout.ts'
-import { openViewedFile } from './open-file.ts'
-import { summaryOf } from './summary.ts'
+import { ViewerBackend } from '../backend/backend.ts'
+import { failureOf } from '../backend/failure.ts'
+import { pagesOf } from '../backend/pruning.ts'
+import { openViewedFile } from '../backend/viewed-table.ts'
+import { summaryOf } from '../backend/overview.ts'
 
 type Handler<Name extends keyof Calls> = (
   input: Input<Name>,

@@ -16,10 +16,10 @@ import {
   type ReadCost,
 } from '../protocol.ts'
 import { failureOf } from './failure.ts'
-import { type Pruning, pruningOf } from './layout.ts'
-import type { ViewedFile } from './open-file.ts'
+import { type Pruning, pruningOf } from './pruning.ts'
+import type { ViewedFile } from './viewed-table.ts'
 import { readRows } from './read-rows.ts'
-import { RecentTables } from './recent-tables.ts'
+import { RecentTables } from './recent.ts'
 import { cellOf, childOf, countChildren, type DisplayValue, detailOf, valueAt, wholeText } from './values.ts'
 
 const CACHE_BYTES = 2 ** 28

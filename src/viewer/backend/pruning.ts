@@ -6,7 +6,7 @@ import { internalsOf, type Scan } from '../../query/scan.ts'
 import { withRunScope } from '../../scan/run-scope.ts'
 import { leafTypesOf, nodeAt } from '../../schema/build.ts'
 import type { Input, Output, QueryResult } from '../protocol.ts'
-import type { ViewedFile } from './open-file.ts'
+import type { ViewedFile } from './viewed-table.ts'
 
 export type Pruning = Pick<QueryResult, 'rowGroups' | 'filterLeaf'>
 
