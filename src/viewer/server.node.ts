@@ -1,4 +1,4 @@
-// Serves the viewer's page, and the bytes of the files that it was given, to this machine alone.
+// Serves the viewer's page, its calls, and the bytes of the files that it was given, to this machine alone.
 import { createHash, randomBytes, timingSafeEqual } from 'node:crypto'
 import { once } from 'node:events'
 import { readdirSync, readFileSync } from 'node:fs'
@@ -6,17 +6,28 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { AddressInfo } from 'node:net'
 import { extname, join } from 'node:path'
 import { locate, ParquetError } from '../common/errors.ts'
+import type { OpenOptions } from '../dataset/options.ts'
 import { LocalFile } from '../io/local/local-file.node.ts'
-import type { FileSource } from '../io/source.ts'
-import type { ListedFile, ReadSettings } from './protocol.ts'
+import type { FileSource, Source } from '../io/source.ts'
+import { CallServer, type Viewable } from './calls.node.ts'
+import type { ListedFile } from './protocol.ts'
+
+/** A folder, a glob or a table. */
+export interface NamedDataset {
+  /** The source without its secrets. */
+  readonly name: string
+  readonly source: Source
+}
 
 interface ViewerOptions {
   /** The folder of the built page. */
   assets: string
-  files: readonly FileSource[]
+  files: readonly (FileSource | NamedDataset)[]
+  /** The one that the page opens first. Default: the first in the list. */
+  first?: FileSource | NamedDataset
   /** The port on 127.0.0.1. Default: any free one. */
   port?: number
-  reading?: ReadSettings
+  openOptions?: OpenOptions
 }
 
 interface Viewer {
@@ -27,6 +38,8 @@ interface Viewer {
 
 const HOST = '127.0.0.1'
 const PIECE_BYTES = 2 ** 22
+/** A call's filter is in the address, which browsers allow to be this long. */
+const MAX_REQUEST_BYTES = 2 ** 21
 
 const CONTENT_TYPES: Record<string, string | undefined> = {
   '.html': 'text/html; charset=utf-8',
@@ -47,26 +60,34 @@ const HEADERS = {
   'cache-control': 'no-store',
 }
 
-export async function serveViewer({ assets, files: given, port = 0, reading }: ViewerOptions): Promise<Viewer> {
-  const files = [...given]
+export async function serveViewer(options: ViewerOptions): Promise<Viewer> {
+  const { assets, first, openOptions = {}, port = 0 } = options
+  const files: FileSource[] = []
+  const viewables = options.files.map(viewableOf)
+  const listing = options.files.map(
+    (entry, i): ListedFile => ({
+      name: entry.name,
+      url: 'source' in entry ? undefined : `files/${files.push(entry) - 1}`,
+      calls: `calls/${i}`,
+      isDefault: entry === first || undefined,
+    }),
+  )
+  const calls = new CallServer(openOptions)
   const root = `/${randomBytes(16).toString('hex')}/`
   // Requests are looked up here and among the files by number, so no part of one ever becomes a path.
   const pages = new Map<string, Uint8Array | string>()
   for (const name of readdirSync(assets)) {
     if (CONTENT_TYPES[extname(name)]) pages.set(name, readFileSync(join(assets, name)))
   }
-  pages.set(
-    'files.json',
-    JSON.stringify(files.map(({ name }, i): ListedFile => ({ name, url: `files/${i}`, ...reading }))),
-  )
+  pages.set('files.json', JSON.stringify(listing))
 
-  const server = createServer(async (request, response) => {
+  const server = createServer({ maxHeaderSize: MAX_REQUEST_BYTES }, async (request, response) => {
     for (const [name, value] of Object.entries(HEADERS)) response.setHeader(name, value)
     // Another site can point its own name at this address, but the browser then sends that name. The port is left
     // open for tunnels.
     if (!/^(127\.0\.0\.1|localhost)(:\d+)?$/i.test(request.headers.host ?? ''))
       return refuse(response, 403, 'Wrong host')
-    const [path] = (request.url ?? '').split('?')
+    const [path, query] = (request.url ?? '').split('?')
     if (!startsWithSecret(path, root)) return refuse(response, 404, 'Not found')
     if (request.method !== 'GET' && request.method !== 'HEAD') {
       return refuse(response.setHeader('allow', 'GET, HEAD'), 405, 'Only GET and HEAD are allowed')
@@ -74,8 +95,11 @@ export async function serveViewer({ assets, files: given, port = 0, reading }: V
     const name = path.slice(root.length) || 'index.html'
     if (pages.has(name))
       return response.writeHead(200, { 'content-type': CONTENT_TYPES[extname(name)] }).end(pages.get(name))
-    const index = Number(/^files\/(0|[1-9]\d*)$/.exec(name)?.[1])
-    if (!files[index]) return refuse(response, 404, 'Not found')
+    const [, folder, number] = /^(files|calls)\/(0|[1-9]\d*)$/.exec(name) ?? []
+    const index = Number(number)
+    if (folder === 'calls' && viewables[index])
+      return calls.answer(viewables[index], new URLSearchParams(query), response)
+    if (folder !== 'files' || !files[index]) return refuse(response, 404, 'Not found')
     try {
       files[index] = reopenIfChanged(files[index])
       await sendFile(files[index], request, response)
@@ -100,6 +124,13 @@ export async function serveViewer({ assets, files: given, port = 0, reading }: V
       await closed
     },
   }
+}
+
+/** A file is opened by its path or URL where it has one, so that each opening finds it as it is then. */
+function viewableOf(entry: FileSource | NamedDataset): Viewable {
+  if ('source' in entry) return { source: entry.source, isFile: false }
+  const { path, url } = (entry.locator ?? {}) as { path?: string; url?: string }
+  return { source: path ?? url ?? entry, isFile: true }
 }
 
 function refuse(response: ServerResponse, status: number, reason: string): void {

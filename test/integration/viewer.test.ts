@@ -1,32 +1,16 @@
 // The viewer of the packed package, in Chromium.
-import { spawn } from 'node:child_process'
-import { once } from 'node:events'
 import { readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest'
+import { afterAll, beforeAll, describe, expect, test } from 'vitest'
 import { orders, ordersFile } from '../io/support/orders.ts'
-import { column, draftFile, finishFile, list, map, struct, writeParquet } from '../support/writer.ts'
+import { column, list, map, struct, writeParquet } from '../support/writer.ts'
 import { launchBrowser, serveSite } from './support/browser.ts'
 import { packedProject } from './support/project.ts'
+import { eventually, startViewer, tallFile, visit } from './support/viewer.ts'
 
 const CLI = 'node_modules/intarsia/dist/node/cli.js'
 const ORDERS = ordersFile(orders(6000), { codec: 'ZSTD', rowGroupRows: 2000, pageRows: 500, pageIndex: true })
 const MARKUP = '<img src=x onerror=alert(1)>'
-
-/** Ten million rows, each of which holds its own number. One drafted row group is refilled, which is quick. */
-function tallFile() {
-  const [groupRows, pageRows] = [100_000, 10_000]
-  const rows = Array(groupRows).fill({ id: 0 })
-  const draft = draftFile([column('id', 'int32', { required: true })], rows, { pageRows, encoding: 'PLAIN' })
-  const [chunk] = draft.rowGroups[0].chunks
-  const ids = new Int32Array(10_000_000).map((_, row) => row)
-  draft.rowGroups = Array.from({ length: ids.length / groupRows }, (_, group) => {
-    const valuesOf = page => new Uint8Array(ids.buffer, 4 * (group * groupRows + page * pageRows), 4 * pageRows)
-    const pages = chunk.pages.map((page, i) => ({ ...page, values: valuesOf(i) }))
-    return { numRows: groupRows, chunks: [{ ...chunk, pages }] }
-  })
-  return finishFile(draft)
-}
 
 let project: Awaited<ReturnType<typeof packedProject>>
 let browser: Awaited<ReturnType<typeof launchBrowser>>
@@ -39,51 +23,8 @@ afterAll(async () => {
   project?.remove()
 })
 
-const eventually = read => expect.poll(read, { timeout: 30_000 })
-
-/** A page that fails the test if it throws, opens a dialog, breaks its policy or asks another origin for anything. */
-async function visit(url) {
-  const page = await browser.newPage({ permissions: ['clipboard-read', 'clipboard-write'] })
-  const problems = []
-  page.on('pageerror', error => problems.push(error))
-  page.on('dialog', dialog => problems.push(dialog.message()))
-  page.on('console', message => message.text().includes('Content Security Policy') && problems.push(message.text()))
-  page.on('request', request => request.url().startsWith(new URL(url).origin) || problems.push(request.url()))
-  onTestFinished(async () => {
-    await page.close()
-    expect(problems).toEqual([])
-  })
-  await page.goto(url)
-  const texts = selector => page.locator(`${selector}:visible`).allTextContents()
-  return {
-    page,
-    texts,
-    shows: (selector, ...expected) => eventually(() => texts(selector)).toEqual(expected),
-    async press(...keys) {
-      for (const key of keys) await page.keyboard.press(key)
-    },
-    /** Goes to a field by its key, and submits a text. */
-    async enter(key, text) {
-      await page.keyboard.press(key)
-      await page.keyboard.insertText(text)
-      await page.keyboard.press('Enter')
-    },
-    drop: (name, bytes) =>
-      page.evaluate(
-        ([name, bytes]) => {
-          const dataTransfer = new DataTransfer()
-          dataTransfer.items.add(new File([bytes], name))
-          document.body.dispatchEvent(new DragEvent('drop', { dataTransfer, bubbles: true, cancelable: true }))
-        },
-        [name, bytes],
-      ),
-  }
-}
-
 async function view(...files) {
-  const child = spawn(process.execPath, [CLI, 'view', ...files], { cwd: project.folder, stdio: ['ignore', 'pipe', 2] })
-  onTestFinished(() => void child.kill())
-  const viewer = await visit(String((await once(child.stdout, 'data'))[0]).trim())
+  const viewer = await visit(browser, (await startViewer(CLI, files, project.folder)).url)
   await viewer.shows('.cell.active', '0')
   return viewer
 }
@@ -101,7 +42,7 @@ describe('intarsia view', () => {
     await press('Control+End')
     await shows('.cell.active', '9999999')
     expect(await page.locator('.row').count()).toBeLessThan(40)
-    expect(Number.parseFloat((await texts('#cost-table'))[0])).toBeLessThan(5)
+    expect((await texts('#cost-table'))[0]).toMatch(/^([\d.]+ kB|[1-4]\.\d MB)$/)
 
     const topRow = async () => Number((await texts('[role=gridcell]'))[0])
     await page.locator('.grid').evaluate(grid => grid.scrollTo(0, (grid.scrollHeight - grid.clientHeight) / 2))
@@ -165,7 +106,7 @@ describe('intarsia view', () => {
     await press('Escape', 'Control+c')
     await shows('#inspector')
     await eventually(() => page.evaluate(() => navigator.clipboard.readText())).toBe(
-      '[{price: 3, tags: ["tag 9", null]}]',
+      '[{"price": 3, "tags": ["tag 9", null]}]',
     )
     await press('Tab', 'End', 'Enter')
     await shows('.row.active .gutter', '4,000')
@@ -198,7 +139,7 @@ describe('the static site', () => {
   afterAll(() => site?.close())
 
   test('is empty, then loading, then says why a file fails, and then shows a dropped one', async () => {
-    const { page, shows, drop } = await visit(site.url('tools/index.html'))
+    const { page, shows, drop } = await visit(browser, site.url('tools/index.html'))
     await shows('.card h2', 'Drop a Parquet file here')
     const held = []
     await page.route('**/worker.js', route => held.push(route), { times: 1 })
@@ -217,8 +158,26 @@ describe('the static site', () => {
     expect(new Set(site.requests.map(({ method }) => method))).toEqual(new Set(['GET']))
   })
 
+  test('sorts, sums up and saves a dropped file, which a reload keeps', async () => {
+    const { page, shows, press } = await visit(browser, site.url('tools/index.html'))
+    await page.setInputFiles('#picker', join(project.folder, 'orders.parquet'))
+    await shows('.cell.active', '0')
+    await press('s', 's')
+    await shows('.cell.active', '5999')
+    await page.reload()
+    await shows('.cell.active', '5999')
+    await press('i')
+    await shows('#summary .count', ...Array(12).fill('500'))
+    const [download] = await Promise.all([page.waitForEvent('download'), press('e')])
+    const lines = readFileSync(await download.path(), 'utf8').split('\n')
+    expect([lines.length, lines[6000]]).toEqual([6002, '0,,,[]'])
+    project.write({ 'orders.parquet': ORDERS })
+    await press('s')
+    await shows('#notice-text, #notice-action', 'The file has changed since it was opened.', 'Choose it again')
+  })
+
   test('shows markup in names and values as text', async () => {
-    const { page, shows, drop, enter, press } = await visit(site.url('tools/index.html'))
+    const { page, shows, drop, enter, press } = await visit(browser, site.url('tools/index.html'))
     const entries = map('m', column('key', 'string', { required: true }), column('value', 'string'))
     const fields = [column(MARKUP, 'string'), struct('s', [list(MARKUP, column('element', 'string')), entries])]
     const row = { [MARKUP]: MARKUP, s: { [MARKUP]: ['</div>\u202e'], m: [[MARKUP, MARKUP]] } }

@@ -1,24 +1,18 @@
 import { describe, expect, test } from 'vitest'
-import { ViewerBackend } from '../../src/viewer/backend/backend.ts'
+import { open } from '../../src/index.ts'
 import { failureOf } from '../../src/viewer/backend/failure.ts'
-import { pagesOf } from '../../src/viewer/backend/pruning.ts'
-import { openViewedFile } from '../../src/viewer/backend/viewed-table.ts'
-import { summaryOf } from '../../src/viewer/backend/overview.ts'
 import { orders, ordersFile } from '../io/support/orders.ts'
-import { column, draftFile, finishFile, list, writeParquet } from '../support/writer.ts'
+import { column, draftFile, finishFile, list, map, struct, writeParquet } from '../support/writer.ts'
+import { backendOf, range, signal, textOf } from './support.ts'
 
-const { signal } = new AbortController()
 const ORDERS = ordersFile(orders(6000), { rowGroupRows: 2000, pageRows: 500, pageIndex: true })
-const backendOf = async (bytes, cacheBytes?) => new ViewerBackend(await openViewedFile(bytes), cacheBytes)
-const textOf = ({ tokens }) => tokens.map(([, text]) => text).join('')
-const range = (length, first, step = 1) => Array.from({ length }, (_, i) => first + i * step)
 
 describe('the backend', () => {
   test('sums up the schema, with a filter that runs', async () => {
     const backend = await backendOf(ORDERS)
-    const { numRows, columns, example } = summaryOf(backend.file.loaded, backend.file.dataset.schema)
+    const { numRows, columns, example } = backend.overview
     expect([numRows, ...columns.map(({ name }) => name)]).toEqual([6000, 'id', 'shop', 'items', 'counts'])
-    const chunks = backend.file.loaded.footer.rowGroups.flatMap(group => [group.column(4), group.column(5)])
+    const chunks = (await (await open(ORDERS)).files[0].metadata()).rowGroups.flatMap(group => group.columns.slice(4))
     expect(columns[3].bytes).toBe(chunks.reduce((sum, chunk) => sum + chunk.totalCompressedSize, 0))
     expect((await backend.query({ where: example }, signal)).numRows).toBe(5899)
   })
@@ -44,7 +38,7 @@ describe('the backend', () => {
         { index: 2, left: [], prunedBy: 'statistics' },
       ],
     })
-    expect(await pagesOf(backend.file, { leaf: 0, rowGroups: [1] }, signal)).toEqual(new Map([[1, range(4, 0, 500)]]))
+    expect(await backend.pages({ leaf: 0, rowGroups: [1] }, signal)).toEqual([[1, range(4, 0, 500)]])
   })
 
   test.each([undefined, 40_000])('reaches every row that passes a filter, with a cache of %s bytes', async bytes => {
@@ -71,18 +65,37 @@ describe('the backend', () => {
     expect(second).toEqual(first.map((answer, i) => ({ ...answer, cost: { bytes: 0, hits: i + 1, misses: 0 } })))
   })
 
+  test.each([
+    ['a window', 2 ** 22],
+    ['even a block', 2 ** 16],
+  ])('shows values of which %s is too large to keep', async (_, cacheBytes) => {
+    const texts = range(3000, 0).map(row => (row < 2000 ? 'short' : String(row % 7).repeat(3000)))
+    const file = writeParquet(
+      [column('text', 'string')],
+      texts.map(text => ({ text })),
+      { encoding: 'RLE_DICTIONARY' },
+    )
+    const backend = await backendOf(file, cacheBytes)
+    const { columns } = await backend.block({ where: '', block: 40, columns: [0] }, signal)
+    expect(columns[0].map(textOf)).toEqual(texts.slice(2560, 2624).map(text => `${text.slice(0, 160)}…`))
+    expect(await backend.copy({ where: '', position: 2570, column: 0 }, signal)).toBe(texts[2570])
+  })
+
   test('shows the other columns when one is damaged', async () => {
     const draft = draftFile([column('row', 'int32'), column('bad', 'int32')], [{ row: 7, bad: 2 }])
     draft.rowGroups[0].chunks[1].pages[0].values = new Uint8Array(1)
     const backend = await backendOf(finishFile(draft))
     const { columns } = await backend.block({ where: 'row = 7', block: 0, columns: [0, 1] }, signal)
     expect(columns[0].map(textOf)).toEqual(['7'])
-    expect(columns[1]).toMatchObject({ code: 'CORRUPT', message: expect.stringContaining('column bad') })
+    expect(columns[1]).toMatchObject({
+      code: 'CORRUPT',
+      message: expect.stringContaining('column bad is damaged in row group 0'),
+    })
   })
 
   test('says that it takes no keys', async () => {
-    const error = await openViewedFile('fixtures/encrypted/gcm-128.parquet.encrypted').catch(error => error)
-    expect(failureOf(error).message).toMatch(/footer key is missing\. The viewer takes no keys/)
+    const error = await backendOf('fixtures/encrypted/gcm-128.parquet.encrypted').catch(error => error)
+    expect(failureOf(error).message).toMatch(/is encrypted, and the viewer takes no keys/)
   })
 
   test.each([
@@ -126,6 +139,37 @@ describe('a value', () => {
     expect([value.children, textOf(value).slice(-4)]).toEqual([250, ', …]'])
     expect(entries.map(entry => `${entry.label}=${textOf(entry)}`)).toEqual(range(50, 200).map(i => `${i}=${1000 + i}`))
     expect(JSON.parse(await backend.copy(address, signal))).toEqual(range(250, 1000))
+  })
+
+  test.each([
+    [
+      struct('v', [column('a"\n', 'int64'), column('b', 'float64')]),
+      { 'a"\n': 2n ** 60n },
+      '{"a\\"\\n": "1152921504606846976", "b": null}',
+    ],
+    [
+      list('v', column('element', 'float64')),
+      [0.1 + 0.2, -0, Number.NaN, 1e21],
+      '[0.30000000000000004, -0, "NaN", 1e+21]',
+    ],
+    [
+      map('v', column('key', 'string', { required: true }), column('value', 'binary')),
+      [['\u202e', Uint8Array.of(1)]],
+      '{"\u202e": "0x01"}',
+    ],
+    [
+      map('v', column('key', 'string', { required: true }), column('value', 'boolean')),
+      [
+        ['a', true],
+        ['a', null],
+      ],
+      '[["a", true], ["a", null]]',
+    ],
+    [map('v', column('key', 'int32', { required: true }), column('value', 'string')), [[1, 'null']], '[[1, "null"]]'],
+  ])('that is nested is copied as JSON that loses nothing (%#)', async (field, value, json) => {
+    const text = await (await holding(field, value)).copy(address, signal)
+    expect(text).toBe(json)
+    expect(() => JSON.parse(text)).not.toThrow()
   })
 
   test('that is a long string is cut between characters', async () => {

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest'
 import { ColumnWidths } from '../../src/viewer/page/column-widths.ts'
+import { distinctFrom } from '../../src/viewer/page/names.ts'
 
 /** With characters of 10 pixels, a column is 26 pixels wider than its text. */
 function laidOut(lengths, available) {
@@ -26,4 +27,18 @@ test('scrolling to a column stops at an edge, which can be reached', () => {
   expect(widths.scrollToShow(1, 252)).toBe(126)
   expect(widths.scrollWidth).toBe(252 + 300)
   expect(widths.within(130, 260)).toEqual([1, 2])
+})
+
+test('a name is divided at the word in which it leaves the most alike', () => {
+  const names = [
+    'id',
+    'ids',
+    'customer_address_city',
+    'customer_address_country',
+    'customer_name',
+    'sensorReadingMax12',
+    'sensorReadingMax13',
+  ]
+  const ends = distinctFrom(names).map((start, i) => names[i].slice(start))
+  expect(ends).toEqual(['id', 'ids', 'city', 'country', 'name', 'Max12', 'Max13'])
 })

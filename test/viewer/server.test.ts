@@ -171,7 +171,7 @@ test("none of the viewer is in the library's builds", () => {
       .filter(name => name.endsWith('.js'))
       .map(name => readFileSync(join(folder, name), 'utf8'))
       .join()
-  for (const words of ['No row passes this filter', 'too large to be shown in a table']) {
+  for (const words of ['No row passes this filter', 'Drag to resize']) {
     expect(scriptsOf(ASSETS).includes(words)).toBe(true)
     for (const build of ['web', 'workerd', 'cjs', 'node'])
       expect(scriptsOf(`dist/${build}`).includes(words)).toBe(false)

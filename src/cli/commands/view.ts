@@ -1,29 +1,36 @@
 import { cpSync, existsSync, readdirSync } from 'node:fs'
 import { fileURLToPath } from 'node:url'
 import { resolveLimits } from '../../common/limits.ts'
+import type { OpenOptions } from '../../dataset/options.ts'
 import { RangeReader } from '../../io/range-reader.ts'
 import { readFooterBytes } from '../../io/read-footer.ts'
 import { resolveSources } from '../../io/resolve.ts'
-import type { FileSource, SourceOptions } from '../../io/source.ts'
-import { serveViewer } from '../../viewer/server.node.ts'
+import type { FileSource, Source } from '../../io/source.ts'
+import { open } from '../../open.ts'
+import { type NamedDataset, serveViewer } from '../../viewer/server.node.ts'
 import type { Arguments, Command } from '../arguments.ts'
-import { systemReason, UsageError } from '../failure.ts'
+import { messageOf, systemReason, UsageError } from '../failure.ts'
 import { INPUT_FLAGS, inputOptionsOf, sourcesOf } from '../input/open.ts'
 import { print } from '../output/stdout.ts'
+import { escapeControls } from '../output/terminal.ts'
 
 /** The built page's folder, relative to dist/node, where this code is built to. */
 const ASSETS = fileURLToPath(new URL('../viewer/', import.meta.url))
 
+type ViewerEntry = FileSource | NamedDataset
+
 export const command: Command = {
   usage: ['[FILE...] [OPTIONS]', '--export FOLDER'],
   description:
-    'Browse and filter files in a web page, which is served to this machine alone until Ctrl-C. With no FILE, the page waits for one to be dropped on it.',
+    'Browse, filter, sort and sum up files, folders and tables in a web page, which is served to this machine alone until Ctrl-C. With no FILE, the page waits for one to be dropped on it.',
   flags: {
     Server: {
       port: { short: 'p', value: 'N', help: 'Listen on this port of 127.0.0.1 (default: any free one)' },
       export: { value: 'FOLDER', help: 'Serve nothing; write the page to a new folder, as a static site' },
     },
-    Input: Object.fromEntries(['header', 'binary-as-string', 'int96-unit'].map(name => [name, INPUT_FLAGS[name]])),
+    Input: Object.fromEntries(
+      ['header', 'binary-as-string', 'int96-unit', 'merge-schemas'].map(name => [name, INPUT_FLAGS[name]]),
+    ),
   },
   examples: [
     'intarsia view orders.parquet',
@@ -34,20 +41,77 @@ export const command: Command = {
     if (args.has('export')) return exportSite(args)
     const port = args.wholeNumber('port')
     if (port !== undefined && port > 65_535) throw new UsageError(`--port takes a number up to 65535, not ${port}`)
-    const { headers, binaryAsString, int96Unit } = inputOptionsOf(args)
-    const files = args.positionals.length > 0 ? await filesOf(args.positionals, { headers }) : []
-    const { url } = await serveViewer({ assets: ASSETS, files, port, reading: { binaryAsString, int96Unit } })
+    const openOptions = { ...inputOptionsOf(args), decryption: undefined }
+    const { url } = await serveViewer({
+      assets: ASSETS,
+      port,
+      openOptions,
+      ...(await entriesOf(args.positionals, openOptions)),
+    })
     await print(url)
     if (process.stderr.isTTY) process.stderr.write('Open this address in a browser. Ctrl-C stops the viewer.\n')
   },
 }
 
-/** The first file is tried at once, so that a wrong name or password is reported where it was typed. */
-async function filesOf(names: readonly string[], options: SourceOptions): Promise<FileSource[]> {
-  const files = (await resolveSources(await sourcesOf(names), options)).map(({ source }) => source)
-  await files[0].open()
-  await readFooterBytes(files[0], new RangeReader(files[0], { bytesRead: 0, requests: 0 }), resolveLimits(undefined))
-  return files
+/**
+ * What the page can choose from. Names are tried until one opens, so that a wrong name or password is reported where it
+ * was typed. Only if none opens does the command fail.
+ */
+async function entriesOf(
+  names: readonly string[],
+  options: OpenOptions,
+): Promise<{ files: ViewerEntry[]; first?: ViewerEntry }> {
+  const sources = names.length > 0 ? [await sourcesOf(names)].flat() : []
+  const files: ViewerEntry[] = []
+  const errors: unknown[] = []
+  let first: ViewerEntry | undefined
+  for (const source of sources) {
+    const { entries, error } = await entriesOfSource(source, options, !first)
+    if (error) errors.push(error)
+    else first ??= entries[0]
+    for (const entry of entries) files.push(entry)
+  }
+  if (errors.length > 0 && !first) throw errors[0]
+  for (const error of errors) process.stderr.write(`intarsia: ${escapeControls(messageOf(error))}\n`)
+  return { files, first }
+}
+
+/** A file is one entry. So is a table. A folder or a glob is one as a whole, and then one for each of its files. */
+async function entriesOfSource(
+  source: Source,
+  options: OpenOptions,
+  checksFile: boolean,
+): Promise<{ entries: ViewerEntry[]; error?: unknown }> {
+  const text = typeof source === 'string' ? source : ''
+  const isUrl = /^https?:/i.test(text)
+  // A table's folder resolves to no files. Whatever else fails to resolve fails again below, where it is opened.
+  const files = (await resolveSources(source, options, true).catch(() => [])).map(({ source }) => source)
+  const [file] = files
+  // The address of a table over HTTP, and an Iceberg metadata file, resolve to one file too, but not to a Parquet file.
+  const mayBeTable = isUrl ? !/\.parquet$/i.test(file?.name) : /\.json(\.gz)?$/i.test(text)
+  const isOneFile = files.length === 1 && (!text || isUrl || file.name === text)
+  if (isOneFile && !mayBeTable) return { entries: files, error: checksFile ? await footerError(file) : undefined }
+
+  const name = isOneFile ? file.name : text.replace(/^(\w+:\/\/)(?:[^/]*@)?([^?#]*).*/s, '$1$2')
+  const whole: NamedDataset = { name, source }
+  try {
+    const { table } = await open(source, options)
+    if (table) return { entries: [whole] }
+    return { entries: isOneFile ? files : [whole, ...files] }
+  } catch (error) {
+    return { entries: isOneFile ? [whole] : [whole, ...files], error }
+  }
+}
+
+/** Why a file has no Parquet footer, or undefined if it has one. */
+async function footerError(file: FileSource): Promise<unknown> {
+  try {
+    await file.open()
+    await readFooterBytes(file, new RangeReader(file, { bytesRead: 0, requests: 0 }), resolveLimits(undefined))
+    return undefined
+  } catch (error) {
+    return error
+  }
 }
 
 async function exportSite(args: Arguments): Promise<void> {

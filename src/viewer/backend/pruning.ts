@@ -2,37 +2,52 @@
 import { filterPaths } from '../../filter/filter.ts'
 import { parseOffsetIndex } from '../../format/page-index.ts'
 import { RangeReader } from '../../io/range-reader.ts'
-import { internalsOf, type Scan } from '../../query/scan.ts'
+import { internalsOf } from '../../query/scan.ts'
 import { withRunScope } from '../../scan/run-scope.ts'
 import { leafTypesOf, nodeAt } from '../../schema/build.ts'
-import type { Input, Output, QueryResult } from '../protocol.ts'
-import type { ViewedFile } from './viewed-table.ts'
+import type { Input, Output, QueryResult, RowGroupOutcome } from '../protocol.ts'
+import { visible } from '../text.ts'
+import type { ViewedTable } from './viewed-table.ts'
 
 export type Pruning = Pick<QueryResult, 'rowGroups' | 'filterLeaf'>
 
-export async function pruningOf({ loaded }: ViewedFile, scan: Scan): Promise<Pruning> {
-  const indexes = loaded.footer.rowGroups.flatMap(({ numRows }, index) => (numRows > 0 ? [index] : []))
-  const rowGroups = (await scan.explain()).rowGroups.map(({ index, firstRow, numRows, ranges, prunedBy }) => ({
-    index: indexes[index],
-    firstRow,
-    numRows,
-    left: ranges.flat(),
-    prunedBy,
-  }))
+const STAGES = ['statistics', 'pageIndex', 'bloomFilter', 'dictionary'] as const
+
+export async function pruningOf(table: ViewedTable, where: string, signal: AbortSignal): Promise<Pruning> {
+  const { file, partitions } = table
+  const scan = table.scanRowNumbers({ where }, { signal })
+  const explained = where ? (await scan.explain()).rowGroups : []
+  const byPlace = new Map(explained.map(group => [`${group.firstRow} ${group.file}`, group]))
+  const indexes = file?.footer.rowGroups.flatMap(({ numRows }, index) => (numRows > 0 ? [index] : []))
+  const rowGroups = partitions.map(({ partition: { firstRow, numRows }, file: name, start }, i): RowGroupOutcome => {
+    const group = byPlace.get(`${firstRow} ${name}`)
+    const outcome = {
+      index: indexes?.[i] ?? i,
+      file: file ? undefined : visible(name),
+      firstRow: start,
+      numRows,
+    }
+    // An explanation leaves out the files that their partition values, or a table's log, rule out.
+    if (!group) return where ? { ...outcome, left: [], prunedBy: 'file' } : { ...outcome, left: [0, numRows] }
+    const prunedBy = STAGES.find(stage => stage === group.prunedBy)
+    return { ...outcome, left: prunedBy ? group.ranges.flat() : [0, numRows], prunedBy }
+  })
   const filter = internalsOf(scan)?.plan.filter
   const [path] = filter ? filterPaths(filter) : []
-  const node = path && nodeAt(loaded.root, path)
+  const node = path && file && nodeAt(file.root, path)
   return { rowGroups, filterLeaf: node && leafTypesOf(node)[0].leaf?.index }
 }
 
 export function pagesOf(
-  { loaded: { footer, source, limits } }: ViewedFile,
+  { file }: ViewedTable,
   { leaf, rowGroups }: Input<'pages'>,
   signal: AbortSignal,
 ): Promise<Output<'pages'>> {
   return withRunScope(signal, async scope => {
+    const pages: Output<'pages'> = []
+    if (!file) return pages
+    const { footer, source, limits } = file
     const reader = new RangeReader(source, scope.counters, scope.signal)
-    const pages: Output<'pages'> = new Map()
     // A damaged index is as good as none, here as in a scan.
     await Promise.allSettled(
       rowGroups.map(async index => {
@@ -40,7 +55,7 @@ export function pagesOf(
         const { offsetIndexOffset, offsetIndexLength, crypto } = group.column(leaf)
         if (crypto || !offsetIndexOffset || !offsetIndexLength || offsetIndexLength > limits.footerBytes) return
         const firstRows = parseOffsetIndex(await reader.read(offsetIndexOffset, offsetIndexLength)).map(p => p.firstRow)
-        if (firstRows[firstRows.length - 1] <= group.numRows) pages.set(index, firstRows)
+        if (firstRows[firstRows.length - 1] <= group.numRows) pages.push([index, firstRows])
       }),
     )
     return pages

@@ -1,54 +1,60 @@
 import type { Field } from '../../common/data-type.ts'
-import { ParquetError } from '../../common/errors.ts'
-import { clipRanges, countRows, type RowRanges, sliceRanges } from '../../common/row-ranges.ts'
-import type { Partition, ReadOptions } from '../../scan/provider.ts'
+import { appendRange, countRows, type RowRanges, sliceRanges } from '../../common/row-ranges.ts'
+import type { ReadOptions } from '../../scan/provider.ts'
 import type { RunScope } from '../../scan/run-scope.ts'
-import { type Batch, createBatch } from '../../vectors/batch.ts'
-import { byteLengthOf } from '../../vectors/size.ts'
+import type { Vector } from '../../vectors/vector.ts'
+import { firstAtLeast, mapConcurrently } from './arrays.ts'
+import type { PlacedPartition } from './viewed-table.ts'
 
 const OPTIONS: ReadOptions = { dictionaries: 'expand', structLayout: 'aligned', engine: 'vectorized', pruning: true }
-const BATCH_BYTES = 2 ** 24
+const BATCH_BYTES = 2 ** 22
+const REMOTE_PARTITIONS_AT_ONCE = 32
 
 /**
- * Reads one column for given rows of the file. A scan could reach the same rows only by testing the filter again on all
- * that come before them.
+ * Reads one column for these ascending row numbers. `onVector` gets the values a few megabytes at a time, in any
+ * order, with the position in `rowNumbers` of the first; it returns false to stop. `take` would hold them all, however large.
  */
 export async function readRows(
-  partitions: readonly Partition[],
+  partitions: readonly PlacedPartition[],
   field: Field,
-  rows: RowRanges,
-  maxBytes: number,
+  rowNumbers: readonly number[],
   scope: RunScope,
-): Promise<Batch[]> {
-  const batches: Batch[] = []
-  let bytes = 0
-  for (const partition of partitions) {
-    const { firstRow, numRows } = partition
-    if (firstRow + numRows <= rows[0] || firstRow >= rows[rows.length - 1]) continue
-    let left: RowRanges = clipRanges(rows, firstRow, firstRow + numRows).map(row => row - firstRow)
-    if (left.length === 0) continue
-    await partition.unlock?.([field])
-    const access = partition.open(scope)
-    try {
-      const reader = access.reader([field], OPTIONS)
-      reader.expect(left)
-      for (let step = countRows(left); left.length > 0; ) {
-        await scope.yieldIfBusy()
-        const ranges = sliceRanges(left, 0, step)
-        const count = countRows(ranges)
-        const vectors = await reader.read(ranges, BATCH_BYTES)
-        if (typeof vectors === 'number') {
-          step = Math.max(1, Math.min(Math.floor(vectors), count - 1))
-          continue
+  onVector: (vector: Vector, start: number) => boolean,
+): Promise<void> {
+  const parts = partitions.flatMap(({ partition, start: firstRow }) => {
+    const [start, end] = [firstAtLeast(rowNumbers, firstRow), firstAtLeast(rowNumbers, firstRow + partition.numRows)]
+    const ranges: number[] = []
+    for (let i = start; i < end; i++) appendRange(ranges, rowNumbers[i] - firstRow, rowNumbers[i] - firstRow + 1)
+    return start < end ? [{ partition, start, rows: ranges }] : []
+  })
+  let isWanted = true
+  await mapConcurrently(
+    parts,
+    partitions[0]?.isRemote ? REMOTE_PARTITIONS_AT_ONCE : 1,
+    async ({ partition, start, rows }) => {
+      if (!isWanted) return
+      await partition.unlock?.([field])
+      const access = partition.open(scope)
+      try {
+        const reader = access.reader([field], OPTIONS)
+        let left: RowRanges = rows
+        reader.expect(left)
+        for (let step = countRows(left); left.length > 0 && isWanted; ) {
+          await scope.yieldIfBusy()
+          const ranges = sliceRanges(left, 0, step)
+          const count = countRows(ranges)
+          const vectors = await reader.read(ranges, BATCH_BYTES)
+          if (typeof vectors === 'number') {
+            step = Math.max(1, Math.min(Math.floor(vectors), count - 1))
+            continue
+          }
+          isWanted &&= onVector(vectors[0], start)
+          start += count
+          left = sliceRanges(left, count, Number.POSITIVE_INFINITY)
         }
-        bytes += byteLengthOf(vectors[0])
-        if (bytes > maxBytes) throw new ParquetError('LIMIT', 'These values are too large to be shown in a table')
-        batches.push(createBatch([field], vectors, count))
-        left = sliceRanges(left, count, Number.POSITIVE_INFINITY)
+      } finally {
+        access.close()
       }
-    } finally {
-      access.close()
-    }
-  }
-  return batches
+    },
+  )
 }

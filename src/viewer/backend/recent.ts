@@ -1,37 +1,31 @@
-import type { CachedTable } from '../../cache/cached-table.ts'
-
-/** Cached tables by key. Those used longest ago are dropped once all of them together weigh over the budget. */
-export class RecentTables<Item extends { readonly table: CachedTable }> {
-  readonly #entries = new Map<string, Item>()
-  #weight = 0
+/** Values by key. Those used longest ago are dropped once all of them together weigh over the budget. */
+export class Recent<Value> {
+  readonly #entries = new Map<string, { value: Value; weight: number }>()
   readonly #budget: number
-  readonly #weigh: (table: CachedTable) => number
+  readonly #onDrop: ((value: Value) => void) | undefined
+  #weight = 0
 
-  constructor(budget: number, weigh: (table: CachedTable) => number) {
+  constructor(budget: number, onDrop?: (value: Value) => void) {
     this.#budget = budget
-    this.#weigh = weigh
+    this.#onDrop = onDrop
   }
 
-  get(key: string): Item | undefined {
+  get(key: string): Value | undefined {
     const entry = this.#entries.get(key)
     if (entry && this.#entries.delete(key)) this.#entries.set(key, entry)
-    return entry
+    return entry?.value
   }
 
-  /** Adds an entry. If two requests raced for one key, the first entry stays. */
-  add(key: string, entry: Item): void {
-    const known = this.#entries.get(key)
-    if (known) {
-      if (known.table !== entry.table) void entry.table.drop()
-      return
-    }
-    this.#weight += this.#weigh(entry.table)
-    for (const [oldest, { table }] of this.#entries) {
+  /** Adds a value. If two requests raced for one key, the first value stays. */
+  add(key: string, value: Value, weight = 1): void {
+    if (this.#entries.has(key)) return
+    this.#weight += weight
+    for (const [oldest, entry] of this.#entries) {
       if (this.#weight <= this.#budget) break
       this.#entries.delete(oldest)
-      this.#weight -= this.#weigh(table)
-      void table.drop()
+      this.#weight -= entry.weight
+      this.#onDrop?.(entry.value)
     }
-    this.#entries.set(key, entry)
+    this.#entries.set(key, { value, weight })
   }
 }

@@ -10,7 +10,7 @@ export type DisplayValue = LeafValue | NestedValue
 
 interface LeafValue {
   readonly kind: DisplayTokenKind
-  /** The value's text. A string's is not yet escaped. */
+  /** The value's text. That of a string or a field's name is not yet escaped. */
   readonly text: LazyText
 }
 
@@ -34,7 +34,7 @@ const utf8 = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true })
 const HEX = Array.from({ length: 256 }, (_, byte) => byte.toString(16).padStart(2, '0'))
 
 const indexKey = (index: number): LeafValue => ({ kind: 'number', text: String(index) })
-const nameKey = (name: string): LeafValue => ({ kind: 'key', text: shown(name) })
+const nameKey = (name: string): LeafValue => ({ kind: 'key', text: name })
 
 function bytesValue(bytes: Uint8Array): LeafValue {
   const slice = (start: number, end: number): string => {
@@ -138,7 +138,8 @@ function tokensOf(root: DisplayValue, room: number): DisplayToken[] {
   const write = (value: DisplayValue): void => {
     if (!('count' in value)) {
       const text = value.text.slice(0, cutAt(value.text, Math.min(Math.max(room, 80), value.text.length)))
-      if (value.kind !== 'string') add(value.kind, text)
+      if (value.kind === 'key') add('key', shown(text))
+      else if (value.kind !== 'string') add(value.kind, text)
       else if (value === root && shown(text) === text) add('text', text)
       else add('string', quoted(text))
       if (text.length < value.text.length) add('mark', '…')
@@ -161,9 +162,32 @@ function tokensOf(root: DisplayValue, room: number): DisplayToken[] {
   return tokens
 }
 
-/** The whole value as text. A string is given as it is, without quotes or escapes. */
+/** The whole value as text: JSON for a nested value, and a string as it is, without quotes or escapes. */
 export function wholeText(value: DisplayValue): string {
-  return 'count' in value ? textOf(value, Number.POSITIVE_INFINITY) : value.text.slice(0, value.text.length)
+  return 'count' in value ? jsonOf(value) : value.text.slice(0, value.text.length)
+}
+
+/** A map is an object if its keys are distinct strings, and else a list of pairs. */
+function jsonOf(value: DisplayValue): string {
+  if (!('count' in value)) {
+    const text = wholeText(value)
+    const isBare = value.kind === 'number' ? survivesJson(text) : value.kind === 'null' || value.kind === 'boolean'
+    return isBare ? text : JSON.stringify(text)
+  }
+  const items = Array.from({ length: value.count }, (_, i) => jsonOf(value.childAt(i)))
+  if (value.kind === 'list') return `[${items.join(', ')}]`
+  const keys = items.map((_, i) => value.keyAt(i))
+  const names = keys.map(jsonOf)
+  const isObject =
+    value.kind === 'struct' || (keys.every(({ kind }) => kind === 'string') && new Set(names).size === names.length)
+  const entries = items.map((item, i) => (isObject ? `${names[i]}: ${item}` : `[${names[i]}, ${item}]`)).join(', ')
+  return isObject ? `{${entries}}` : `[${entries}]`
+}
+
+/** Whether a parser that makes doubles keeps every digit of a number. NaN and the infinities are no JSON numbers. */
+function survivesJson(text: string): boolean {
+  const number = Number(text)
+  return Number.isFinite(number) && (String(number) === text || text.replace(/\D/g, '').length <= 15)
 }
 
 function textOf(value: DisplayValue, room: number): string {

@@ -1,7 +1,9 @@
 import type { Cell, SchemaNode } from '../protocol.ts'
-import { clamp } from './dom.ts'
 
 const PADDING = 26
+const MIN_PIXELS = 48
+/** Characters' room for the arrow beside a sorted column's name. */
+const SORT_MARK = 2
 /** A column grows past this many characters only if the window has room to spare. */
 const MAX_CHARACTERS = 44
 const MIN_CHARACTERS = 6
@@ -13,14 +15,14 @@ export class ColumnWidths {
   /** The left edge of each column, then the right edge of the last. */
   edges: number[] = [0]
   readonly #wanted: number[]
+  /** Widths in pixels that the user has set. */
+  readonly #chosen = new Map<number, number>()
   #available = 0
   readonly #characterWidth: number
 
   constructor(columns: readonly SchemaNode[], characterWidth: number) {
     this.#characterWidth = characterWidth
-    this.#wanted = columns.map(({ name, type }) =>
-      clamp(Math.max(name.length + 1, type.length), MIN_CHARACTERS, MAX_CHARACTERS),
-    )
+    this.#wanted = columns.map(({ name, type }) => Math.max(name.length + SORT_MARK, type.length, MIN_CHARACTERS))
   }
 
   fit(column: number, cells: readonly Cell[]): void {
@@ -32,9 +34,21 @@ export class ColumnWidths {
     }
   }
 
+  setWidth(column: number, pixels: number): void {
+    this.#chosen.set(column, Math.max(MIN_PIXELS, pixels))
+  }
+
+  /** Makes a column wide enough for its name and for all the cells that have been seen. */
+  fitWhole(column: number): void {
+    this.setWidth(column, this.#pixels(this.#wanted[column]))
+  }
+
+  #pixels(characters: number): number {
+    return Math.ceil(characters * this.#characterWidth) + PADDING
+  }
+
   layOut(available: number): void {
-    const pixels = (characters: number): number => Math.ceil(characters * this.#characterWidth) + PADDING
-    const widthsAt = (most: number): number[] => this.#wanted.map(wanted => pixels(Math.min(wanted, most)))
+    const widthsAt = (most: number): number[] => this.#wanted.map(wanted => this.#pixels(Math.min(wanted, most)))
     const spareAt = (most: number): number => widthsAt(most).reduce((spare, width) => spare - width, available)
     let most = MAX_CHARACTERS
     if (spareAt(NARROW_CHARACTERS) >= 0) while (spareAt(most) < 0) most--
@@ -43,7 +57,7 @@ export class ColumnWidths {
     this.#available = available
     this.edges = [0]
     for (const [i, width] of widthsAt(most).entries()) {
-      this.edges.push(this.edges[i] + Math.min(width + share, pixels(this.#wanted[i])))
+      this.edges.push(this.edges[i] + (this.#chosen.get(i) ?? Math.min(width + share, this.#pixels(this.#wanted[i]))))
     }
   }
 

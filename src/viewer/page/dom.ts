@@ -26,6 +26,14 @@ export function styled(element: HTMLElement, style: Partial<CSSStyleDeclaration>
   return element
 }
 
+/** Leaves the parent untouched if it has these children already. */
+export function setChildren(parent: Element, elements: readonly Element[]): void {
+  const { children } = parent
+  if (elements.length !== children.length || elements.some((element, i) => element !== children[i])) {
+    parent.replaceChildren(...elements)
+  }
+}
+
 export function byId<Found extends HTMLElement = HTMLElement>(id: string): Found {
   return document.getElementById(id) as Found
 }

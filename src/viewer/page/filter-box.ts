@@ -7,6 +7,8 @@ export class FilterBox {
   readonly input = byId<HTMLInputElement>('filter')
   readonly #mirror = byId('filter-mirror')
   readonly #message = byId('filter-error')
+  /** The filter that the table shows. */
+  #applied = ''
 
   constructor() {
     const { input } = this
@@ -15,7 +17,10 @@ export class FilterBox {
       this.#submit()
     })
     byId('filter-clear').addEventListener('click', () => this.clear())
-    input.addEventListener('input', () => this.#clearError())
+    input.addEventListener('input', () => {
+      this.#clearError()
+      if (input.value === '' && this.#applied) this.#submit()
+    })
     input.addEventListener('scroll', () => this.#align())
     input.addEventListener('keydown', event => {
       if (event.key !== 'Escape' || input.value === '') return
@@ -25,9 +30,17 @@ export class FilterBox {
   }
 
   reset(example: string | undefined): void {
-    this.input.value = ''
+    this.#applied = ''
     this.input.placeholder = example ? `Filter, such as  ${example}` : 'Filter'
+  }
+
+  setText(where: string): void {
+    this.input.value = where
     this.#clearError()
+  }
+
+  setApplied(where: string): void {
+    this.#applied = where
   }
 
   clear(): void {

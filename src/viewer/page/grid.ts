@@ -1,7 +1,9 @@
 import { formatCount } from '../../common/quantities.ts'
 import type { Cell, SchemaNode } from '../protocol.ts'
 import { ColumnWidths } from './column-widths.ts'
-import { clamp, h, setAttributes, spansOf, styled } from './dom.ts'
+import { clamp, h, setAttributes, setChildren, spansOf, styled } from './dom.ts'
+import { GridHeader } from './grid-header.ts'
+import type { Place } from './place.ts'
 import type { RowBlocks } from './row-blocks.ts'
 import { VirtualScroll } from './virtual-scroll.ts'
 
@@ -10,11 +12,15 @@ const ROW = 28
 const HEADER = 46
 const ROWS_AHEAD = 16
 const PIXELS_AHEAD = 200
+/** The pixels that each key adds to the active column's width. */
+const WIDTH_KEYS: Record<string, number> = { '+': 40, '=': 40, '-': -40 }
 
 interface GridListener {
   onMove(): void
   onExpand(): void
   onCopy(): void
+  onSort(column: number): void
+  onDraw(): void
 }
 
 /** The table. Only the cells in view exist as elements; focus stays on the grid, which names its active cell. */
@@ -25,9 +31,10 @@ export class Grid {
   column = 0
   /** Whether the active cell's value is open in the inspector. */
   isExpanded = false
-  readonly #header = h('div.row.head', { role: 'row', 'aria-rowindex': 1 })
+  readonly #header: GridHeader
+  readonly #corner: HTMLElement
   readonly #body = h('div', { role: 'rowgroup' })
-  readonly #viewport = h('div.viewport', { role: 'presentation' }, this.#header, this.#body)
+  readonly #viewport = h('div.viewport', { role: 'presentation' }, this.#body)
   readonly #spacer = h('div.spacer', { role: 'presentation' }, this.#viewport)
   readonly #scroll = new VirtualScroll(this.element, this.#spacer, () => this.invalidate())
   readonly #widths: ColumnWidths
@@ -48,17 +55,35 @@ export class Grid {
     this.element.replaceChildren(this.#spacer)
     this.#widths = new ColumnWidths(columns, characterWidth)
     this.#gutter = Math.ceil(Math.max(3, formatCount(numRows).length) * characterWidth) + 24
+    this.#corner = this.#rowHeader('columnheader', 'row')
+    this.#header = new GridHeader(columns, this.#widths, {
+      onResize: () => this.invalidate(),
+      onSort: column => {
+        this.moveToColumn(column)
+        listener.onSort(column)
+      },
+    })
+    this.#viewport.prepend(this.#header.element)
     new ResizeObserver(() => this.resize()).observe(this.element)
     this.element.addEventListener('keydown', event => this.#onKey(event))
     this.element.addEventListener('click', event => this.#onClick(event))
   }
 
-  show(rows: RowBlocks): void {
+  /** The position of the first row in view. */
+  get top(): number {
+    return Math.round(this.#scroll.offset / ROW)
+  }
+
+  /** Shows other rows: from their start, or from `place`. */
+  show(rows: RowBlocks, place?: Place): void {
     this.rows?.close()
     this.rows = rows
-    this.position = this.#scroll.offset = 0
+    this.position = clamp(place?.position ?? 0, 0, rows.count - 1)
+    this.column = clamp(place?.column ?? this.column, 0, this.#columns.length - 1)
+    this.#scroll.offset = (place?.top ?? 0) * ROW
     this.#drawn.clear()
     this.resize()
+    if (place) this.#revealColumn()
   }
 
   /** Call when the number of rows has changed. */
@@ -78,6 +103,16 @@ export class Grid {
     this.position = clamp(position, 0, (this.rows?.count ?? 0) - 1)
     this.column = clamp(column, 0, this.#columns.length - 1)
     this.reveal(centre)
+    this.#listener.onMove()
+  }
+
+  /** Makes a column the active one without moving the rows. An active row that is out of view gives way to the first in view. */
+  moveToColumn(column: number): void {
+    const rowsInView = (this.element.clientHeight - HEADER) / ROW
+    if (this.position < this.top || this.position >= this.top + rowsInView) this.position = this.top
+    this.column = column
+    this.#revealColumn()
+    this.invalidate()
     this.#listener.onMove()
   }
 
@@ -112,25 +147,26 @@ export class Grid {
     const end = Math.min(rows.count, Math.ceil((offset + clientHeight - HEADER) / ROW))
     rows.need(start, Math.min(rows.count, end + ROWS_AHEAD), columns)
 
-    this.#header.replaceChildren(this.#rowHeader('columnheader', 'row'), ...columns.map(i => this.#columnHeader(i)))
+    const headers = columns.map(column => this.#placed(this.#header.cellOf(column, rows.query.sort), column))
+    setChildren(this.#header.element, [this.#corner, ...headers])
     const layout = columns.map(column => `${column}:${edges[column + 1]}`).join()
     const drawn = new Map<number, { element: HTMLElement; state: string }>()
     for (let position = start; position < end; position++) {
-      const loaded = columns.filter(column => rows.cellAt(position, column)).length
+      const loaded = columns.map(column => rows.cellAt(position, column)).map(cell => cell && 'code' in cell)
       const state = [layout, loaded, position === this.position && [this.column, this.isExpanded]].join()
       const old = this.#drawn.get(position)
       const element = old?.state === state ? old.element : this.#row(rows, position, columns)
       element.style.top = `${HEADER + position * ROW - offset}px`
       drawn.set(position, { element, state })
     }
-    const elements = [...drawn.values()].map(({ element }) => element)
-    const { children } = this.#body
-    if (elements.length !== children.length || elements.some((element, i) => element !== children[i])) {
-      this.#body.replaceChildren(...elements)
-    }
+    setChildren(
+      this.#body,
+      [...drawn.values()].map(({ element }) => element),
+    )
     this.#drawn = drawn
     const active = this.#body.querySelector('.cell.active')
     setAttributes(this.element, { 'aria-activedescendant': active?.id, 'aria-busy': rows.isLoading })
+    this.#listener.onDraw()
   }
 
   #isColumnRevealed(): boolean {
@@ -160,12 +196,6 @@ export class Grid {
     })
   }
 
-  #columnHeader(column: number): HTMLElement {
-    const { name, type } = this.#columns[column]
-    const parts = [h('div.name', {}, name), h('div.type', {}, type)]
-    return this.#placed(h('div.cell', { role: 'columnheader', title: name }, ...parts), column)
-  }
-
   #row(rows: RowBlocks, position: number, columns: readonly number[]): HTMLElement {
     const rowNumber = rows.rowNumberAt(position)
     return h(
@@ -181,7 +211,8 @@ export class Grid {
     const isActive = position === this.position && column === this.column
     const element = h(isActive ? 'div.cell.active' : 'div.cell', { role: 'gridcell', id: `cell-${position}-${column}` })
     if (!cell) element.classList.add('waiting')
-    else if ('code' in cell) element.append(h('span.t-error', { title: cell.message }, cell.message))
+    else if ('code' in cell)
+      element.append(h('span.t-failed', { title: cell.message, 'aria-label': 'Not loaded' }, '–'))
     else if (cell.children > 0) {
       element.setAttribute('aria-expanded', String(isActive && this.isExpanded))
       const count = cell.tokens[0][0] === 'mark' ? cell.children : ''
@@ -217,7 +248,11 @@ export class Grid {
     if (move) this.moveTo(...move)
     else if (event.key === 'Enter' || event.key === ' ') this.#listener.onExpand()
     else if (event.key === 'c' && isFar) this.#listener.onCopy()
-    else return
+    else if (WIDTH_KEYS[event.key] && !isFar) {
+      const { edges } = this.#widths
+      this.#widths.setWidth(column, edges[column + 1] - edges[column] + WIDTH_KEYS[event.key])
+      this.draw()
+    } else return
     event.preventDefault()
   }
 }

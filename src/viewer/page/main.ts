@@ -1,48 +1,65 @@
 // The page's entry point: chooses a file, and handles what does not depend on which one it is.
 
 import { formatBytes, plural } from '../../common/quantities.ts'
-import type { Failure, ListedFile, ReadSettings } from '../protocol.ts'
+import type { Failure, ListedFile } from '../protocol.ts'
 import { shown } from '../text.ts'
-import { WorkerClient } from './client.ts'
+import { BackendClient } from './client.ts'
 import { byId, h } from './dom.ts'
 import { FilterBox } from './filter-box.ts'
 import { Inspector } from './inspector.ts'
+import { cancelLastTask, hideNotice } from './messages.ts'
+import { onAddressChange, type Place, readAddress, START, writeAddress } from './place.ts'
 import { PruningMap } from './pruning-map.ts'
 import { SchemaPanel } from './schema-panel.ts'
+import { SummaryPanel } from './summary-panel.ts'
 import { type Panels, TableController } from './table-controller.ts'
 
-interface FileChoice extends ReadSettings {
-  readonly name: string
-  readonly source: Blob | string
+interface FileChoice extends ListedFile {
+  readonly dropped?: Blob
 }
 
 const panels: Panels = {
   schema: new SchemaPanel(),
   filter: new FilterBox(),
   inspector: new Inspector(),
+  summary: new SummaryPanel(),
   map: new PruningMap(),
 }
 const chooser = byId<HTMLSelectElement>('files')
 const picker = byId<HTMLInputElement>('picker')
 const jump = byId<HTMLInputElement>('jump')
 const choices: FileChoice[] = []
-let client: WorkerClient | undefined
+let current: FileChoice | undefined
+let client: BackendClient | undefined
 let view: TableController | undefined
 
 function setState(state: 'empty' | 'loading' | 'failed' | 'ready'): void {
   document.body.dataset.state = state
 }
 
-function fail(title: string, message: string): void {
+function fail(title: string, { message, detail }: Pick<Failure, 'message' | 'detail'>, again?: () => void): void {
   byId('failure-title').textContent = title
   byId('failure-message').textContent = message
+  byId('failure-detail').textContent = detail ?? ''
+  byId('failure-retry').hidden = !again
+  byId('failure-retry').onclick = again ?? null
   setState('failed')
 }
 
-async function show({ name, source, binaryAsString, int96Unit }: FileChoice): Promise<void> {
-  const shortName = shown(name.split(/[/\\]/).at(-1) || name)
+async function show(choice: FileChoice, place = START): Promise<void> {
+  const { name, url, calls, dropped, binaryAsString, int96Unit } = choice
+  const shortName = shown(name.split(/[/\\]/).findLast(Boolean) ?? name)
+  const source = dropped ?? (url && new URL(url, location.href).href)
+  const onPlace = (place: Place): void => writeAddress(name, dropped, place)
+  // A browser reads a dropped file only as it was when it was chosen.
+  const reopen = dropped
+    ? { label: 'Choose it again', run: () => picker.click() }
+    : { label: 'Reopen', run: () => void show(choice, view?.place) }
+  view?.close()
   client?.close()
   view = undefined
+  current = choice
+  chooser.selectedIndex = choices.indexOf(choice)
   jump.value = ''
   document.title = `${shortName} · Intarsia`
   byId('file-name').textContent = shortName
@@ -50,48 +67,74 @@ async function show({ name, source, binaryAsString, int96Unit }: FileChoice): Pr
   byId('facts').replaceChildren()
   byId('loading-text').textContent = `Opening ${shortName}…`
   setState('loading')
+  onPlace(place)
   try {
-    client = new WorkerClient()
-    const summary = await client.call('open', { source, binaryAsString, int96Unit })
-    const { numRows, columns, byteLength, createdBy } = summary
-    const facts = [plural(numRows, 'row'), plural(columns.length, 'column'), formatBytes(byteLength), createdBy]
+    client = new BackendClient(calls)
+    const overview = await client.call('open', { source, binaryAsString, int96Unit }, undefined, ({ share = 0 }) => {
+      if (share > 0) byId('loading-text').textContent = `Opening ${shortName}… ${Math.floor(100 * share)}%`
+    })
+    const { numRows, numFiles, columns, byteLength, createdBy } = overview
+    const facts = [
+      plural(numRows, 'row'),
+      plural(columns.length, 'column'),
+      !source && plural(numFiles, 'file'),
+      byteLength !== undefined && formatBytes(byteLength),
+      createdBy,
+    ]
     byId('facts').replaceChildren(...facts.filter(Boolean).map(fact => h('li', {}, fact)))
     setState('ready')
-    view = new TableController(client, summary, panels)
+    view = new TableController({ name: shortName, client, overview, reopen, onPlace }, panels)
     if (document.activeElement !== chooser) view.grid.element.focus()
-  } catch (failure) {
-    fail(`${shortName} could not be opened`, (failure as Failure).message)
+    void view.restore(place)
+  } catch (caught) {
+    const failure = caught as Failure
+    fail(
+      `${shortName} could not be opened`,
+      failure,
+      failure.remedy && !dropped ? () => void show(choice, place) : undefined,
+    )
   }
 }
 
 function add(added: readonly FileChoice[]): void {
-  if (added.length === 0) return
-  const first = choices.length
   for (const choice of added) {
     choices.push(choice)
-    chooser.append(h('option', {}, shown(choice.name)))
+    chooser.append(h('option', {}, shown(choice.name) + (choice.url || choice.dropped ? '' : ' (as one table)')))
   }
-  chooser.selectedIndex = first
   chooser.hidden = choices.length < 2
   byId('file-name').hidden = choices.length > 1
-  void show(added[0])
 }
 
 function addFiles(files: FileList | null | undefined): void {
-  add([...(files ?? [])].map(file => ({ name: file.name, source: file })))
+  const added = [...(files ?? [])].map(file => ({ name: file.name, dropped: file }))
+  if (added.length === 0) return
+  add(added)
+  void show(added[0], added[0].name === current?.name ? view?.place : undefined)
 }
 
-async function addListedFiles(): Promise<void> {
+/** Shows the file and the place that the address names or, if it names none of the files, the default one. */
+function followAddress(): void {
+  const { name, dropped, place } = readAddress()
+  if (name !== undefined && dropped && !choices.some(choice => choice.name === name)) add([{ name, dropped }])
+  const named = current?.name === name ? current : choices.findLast(choice => choice.name === name)
+  const choice = named ?? choices.find(({ isDefault }) => isDefault) ?? choices[0]
+  if (!choice) setState('empty')
+  else if (view && choice === current) void view.restore(place)
+  else void show(choice, named && place)
+}
+
+async function start(): Promise<void> {
   if (location.protocol === 'file:') {
-    fail('This page needs a web server', 'Browsers start no worker from a file: address. Any static server will do.')
-    return
+    const message = 'Browsers start no worker from a file: address. Any static server will do.'
+    return fail('This page needs a web server', { message })
   }
   const listed: ListedFile[] = await fetch('files.json')
     .then(response => response.json())
     .catch(() => [])
+  onAddressChange(followAddress)
   if (choices.length > 0) return
-  setState('empty')
-  add(listed.map(file => ({ ...file, source: new URL(file.url, location.href).href })))
+  add(listed)
+  followAddress()
 }
 
 function listenForFiles(): void {
@@ -116,8 +159,8 @@ function listenForFiles(): void {
   })
 }
 
-function closeInspector(): void {
-  view?.closeInspector()
+function closePanels(): void {
+  view?.closePanels()
   view?.grid.element.focus()
 }
 
@@ -125,8 +168,11 @@ function listenForCommands(): void {
   const help = byId<HTMLDialogElement>('help')
   byId('help-open').addEventListener('click', () => help.showModal())
   byId('help-close').addEventListener('click', () => help.close())
-  byId('inspector-close').addEventListener('click', closeInspector)
-  byId('inspector-copy').addEventListener('click', () => void view?.copy())
+  byId('inspector-close').addEventListener('click', closePanels)
+  byId('summary-close').addEventListener('click', closePanels)
+  byId('summary-open').addEventListener('click', () => view?.toggleSummary())
+  byId('save').addEventListener('click', () => void view?.save())
+  byId('notice-close').addEventListener('click', hideNotice)
   byId('no-rows-clear').addEventListener('click', () => panels.filter.clear())
   byId('theme').addEventListener('click', () => {
     const { dataset } = document.documentElement
@@ -140,20 +186,35 @@ function listenForCommands(): void {
     view?.grid.element.focus()
     void view?.goTo(row)
   })
+  const edit = (field: HTMLInputElement): void => {
+    field.focus()
+    field.select()
+  }
+  const commands: Record<string, (() => unknown) | undefined> = {
+    '/': () => edit(panels.filter.input),
+    g: () => edit(jump),
+    s: () => view?.sortByActiveColumn(),
+    i: () => view?.toggleSummary(),
+    e: () => view?.save(),
+    r: () => (byId('notice').hidden ? view?.reloadFailedCells() : byId('notice-action').click()),
+    '?': () => help.showModal(),
+  }
+  // Escape cancels running work before it does anything else, wherever the focus is.
+  addEventListener(
+    'keydown',
+    event => event.key === 'Escape' && !help.open && cancelLastTask() && event.stopPropagation(),
+    true,
+  )
   addEventListener('keydown', event => {
     if (help.open || event.ctrlKey || event.metaKey || event.altKey) return
-    if (event.key === 'Escape') return closeInspector()
-    if ((event.target as Element).matches('input, select')) return
-    const field = { '/': panels.filter.input, g: jump }[event.key]
-    if (field) {
-      field.focus()
-      field.select()
-    } else if (event.key === '?') help.showModal()
-    else return
+    if (event.key === 'Escape') return closePanels()
+    const command = commands[event.key]
+    if (!command || (event.target as Element).matches('input, select')) return
     event.preventDefault()
+    command()
   })
 }
 
 listenForFiles()
 listenForCommands()
-void addListedFiles()
+void start()

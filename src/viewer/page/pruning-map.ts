@@ -4,6 +4,7 @@ import type { RowGroupOutcome } from '../protocol.ts'
 import { byId, clamp, h, styled } from './dom.ts'
 
 const STAGES: Record<string, string | undefined> = {
+  file: 'partition or log',
   statistics: 'statistics',
   pageIndex: 'page index',
   bloomFilter: 'bloom filter',
@@ -126,7 +127,7 @@ export class PruningMap {
   }
 
   #text(group: RowGroupOutcome): string {
-    const { index, firstRow, numRows, left, prunedBy } = group
+    const { index, file, firstRow, numRows, left, prunedBy } = group
     const pages = this.#pagesOf(group)
     const parts = [`Row group ${index}: rows ${formatCount(firstRow)} to ${formatCount(firstRow + numRows - 1)}`]
     if (pages) parts.push(plural(pages.length, 'page'))
@@ -136,7 +137,7 @@ export class PruningMap {
         : plural(numRows - countRows(left), 'row')
       parts.push(`${left.length > 0 ? pruned : 'all'} pruned by ${STAGES[prunedBy]}`)
     }
-    return parts.join(', ')
+    return parts.join(', ') + (file ? `, in ${file}` : '')
   }
 
   #describe(at: number): void {

@@ -1,5 +1,5 @@
-import { BLOCK_ROWS, type Cell, type Failure, type ReadCost } from '../protocol.ts'
-import type { WorkerClient } from './client.ts'
+import { BLOCK_ROWS, type Cell, type Failure, type ReadCost, type RowQuery } from '../protocol.ts'
+import type { BackendClient } from './client.ts'
 
 const BLOCKS_KEPT = 32
 
@@ -10,21 +10,22 @@ interface LoadedBlock {
 
 interface BlockListener {
   onCells(column: number, cells: readonly Cell[]): void
+  onFailure(failure: Failure): void
   onLoad(cost: ReadCost): void
 }
 
-/** The rows that pass one filter, fetched block by block as they come into view. */
+/** The rows of one query, fetched block by block as they come into view. */
 export class RowBlocks {
-  readonly where: string
+  readonly query: RowQuery
   count = 0
   readonly #blocks = new Map<number, LoadedBlock>()
   readonly #requests = new Map<number, AbortController>()
-  readonly #client: WorkerClient
+  readonly #client: BackendClient
   readonly #listener: BlockListener
 
-  constructor(client: WorkerClient, where: string, listener: BlockListener) {
+  constructor(client: BackendClient, query: RowQuery, listener: BlockListener) {
     this.#client = client
-    this.where = where
+    this.query = query
     this.#listener = listener
   }
 
@@ -33,7 +34,7 @@ export class RowBlocks {
   }
 
   rowNumberAt(position: number): number | undefined {
-    if (!this.where) return position
+    if (!this.query.where && !this.query.sort) return position
     return this.#blocks.get(Math.floor(position / BLOCK_ROWS))?.rowNumbers?.[position % BLOCK_ROWS]
   }
 
@@ -59,6 +60,13 @@ export class RowBlocks {
     }
   }
 
+  /** Lets the next `need` ask again for the cells that failed. */
+  forgetFailures(): void {
+    for (const { columns } of this.#blocks.values()) {
+      for (const [column, cells] of columns) if ('code' in cells) columns.delete(column)
+    }
+  }
+
   close(): void {
     for (const request of this.#requests.values()) request.abort()
     this.#requests.clear()
@@ -68,7 +76,7 @@ export class RowBlocks {
     const request = new AbortController()
     this.#requests.set(block, request)
     const answer = await this.#client
-      .call('block', { where: this.where, block, columns }, request.signal)
+      .call('block', { ...this.query, block, columns }, request.signal)
       .catch((failure: Failure) => ({
         rowNumbers: undefined,
         columns: columns.map(() => failure),
@@ -79,7 +87,8 @@ export class RowBlocks {
     held.rowNumbers ??= answer.rowNumbers
     for (const [i, cells] of answer.columns.entries()) {
       held.columns.set(columns[i], cells)
-      if (!('code' in cells)) this.#listener.onCells(columns[i], cells)
+      if ('code' in cells) this.#listener.onFailure(cells)
+      else this.#listener.onCells(columns[i], cells)
     }
     this.#blocks.delete(block)
     this.#blocks.set(block, held)

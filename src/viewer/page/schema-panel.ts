@@ -1,6 +1,7 @@
 import { formatBytes } from '../../common/quantities.ts'
 import type { SchemaNode } from '../protocol.ts'
 import { byId, h, styled } from './dom.ts'
+import { distinctFrom, nameElement } from './names.ts'
 import { type Branch, Tree, type TreeItem } from './tree.ts'
 
 const ITEMS_AT_A_TIME = 200
@@ -8,7 +9,7 @@ const ITEMS_AT_A_TIME = 200
 const OPEN_LEAVES = 100
 
 export function leafNodesOf(nodes: readonly SchemaNode[]): SchemaNode[] {
-  return nodes.flatMap(node => (node.leaf ? [node] : leafNodesOf(node.children)))
+  return nodes.flatMap(node => (node.children.length === 0 ? [node] : leafNodesOf(node.children)))
 }
 
 /** The schema as a tree, with each leaf's stored size as a bar. */
@@ -33,34 +34,43 @@ export class SchemaPanel {
 
   #draw(): void {
     const leaves = leafNodesOf(this.#columns)
-    const largest = leaves.reduce((most, { bytes }) => Math.max(most, bytes), 1)
-    const total = leaves.reduce((sum, { bytes }) => sum + bytes, 0) || 1
-    const wanted = this.#search.value.trim().toLowerCase()
-    const isNamed = (node: SchemaNode): boolean => node.name.toLowerCase().includes(wanted)
-    const matches = (node: SchemaNode): boolean => isNamed(node) || node.children.some(matches)
+    const largest = leaves.reduce((most, { bytes = 0 }) => Math.max(most, bytes), 1)
+    const total = this.#columns.reduce((sum, { bytes = 0 }) => sum + bytes, 0) || 1
+    const wanted = plain(this.#search.value.trim())
+    // A path may be spelled as filters do, as the tree shows it, or as the file stores it.
+    const isNamed = ({ name, label, leaf }: SchemaNode, above: string): boolean =>
+      [label, above + name, leaf?.path ?? ''].some(path => plain(path).includes(wanted))
+    const matches = (node: SchemaNode, above: string): boolean =>
+      isNamed(node, above) || node.children.some(child => matches(child, `${above}${node.name}.`))
 
-    const itemOf = (node: SchemaNode, column: number, showsAll: boolean): TreeItem => {
-      const { name, type, bytes, leaf, children } = node
-      const label = h('div.label', {}, h('span.name', {}, name), h('span.type', {}, type))
-      label.append(h('span.size', {}, formatBytes(bytes)))
-      const bar = h('div.bar', {}, styled(h('div'), { width: `${(100 * bytes) / largest}%` }))
-      const shown = showsAll ? children : children.filter(matches)
-      return {
-        content: [h('div.field', {}, label, leaf && bar)],
-        title: [leaf?.path ?? name, `${((100 * bytes) / total).toFixed(1)}% of the data`, leaf?.storage ?? ''].join(
-          '\n',
-        ),
-        children: branchOf(shown, child => itemOf(child, column, showsAll || isNamed(child))),
-        isOpen: leaves.length <= OPEN_LEAVES || !showsAll,
-        activate: () => this.onSelect(column, node),
+    /** `column` is undefined for the top level, where each node is a column. */
+    const branchOf = (nodes: readonly SchemaNode[], above: string, column?: number): Branch => {
+      const found = [...nodes.keys()].filter(i => matches(nodes[i], above))
+      const distinctStarts = distinctFrom(nodes.map(({ name }) => name))
+      const itemOf = (i: number): TreeItem => {
+        const { name, type, bytes, leaf, children } = nodes[i]
+        const size = bytes !== undefined && h('span.size', {}, formatBytes(bytes))
+        const label = h('div.label', {}, nameElement(name, distinctStarts[i]), h('span.type', {}, type), size)
+        const share = (100 * (bytes ?? 0)) / largest
+        const bar = size && children.length === 0 && h('div.bar', {}, styled(h('div'), { width: `${share}%` }))
+        const facts = [size && `${((100 * (bytes ?? 0)) / total).toFixed(1)}% of the data`, leaf?.storage]
+        return {
+          content: [h('div.field', {}, label, bar)],
+          title: [leaf?.path ?? nodes[i].label, ...facts].filter(Boolean).join('\n'),
+          children: branchOf(children, `${above}${name}.`, column ?? i),
+          isOpen: leaves.length <= OPEN_LEAVES || !isNamed(nodes[i], above),
+          activate: () => this.onSelect(column ?? i, nodes[i]),
+        }
       }
+      return { count: found.length, load: start => found.slice(start, start + ITEMS_AT_A_TIME).map(itemOf) }
     }
-    const found = [...this.#columns.entries()].filter(([, node]) => matches(node))
-    byId('no-columns').hidden = found.length > 0
-    void this.#tree.show(branchOf(found, ([column, node]) => itemOf(node, column, isNamed(node))))
+    const root = branchOf(this.#columns, '')
+    byId('no-columns').hidden = root.count > 0
+    void this.#tree.show(root)
   }
 }
 
-function branchOf<Child>(children: readonly Child[], itemOf: (child: Child) => TreeItem): Branch {
-  return { count: children.length, load: start => children.slice(start, start + ITEMS_AT_A_TIME).map(itemOf) }
+/** A path as it is searched: in lower case, and without quotes. */
+function plain(path: string): string {
+  return path.toLowerCase().replaceAll('"', '')
 }

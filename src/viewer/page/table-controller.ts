@@ -1,96 +1,224 @@
-import { formatBytes, formatCount, plural } from '../../common/quantities.ts'
-import { BLOCK_ROWS, type CellAddress, type Failure, type FileSummary, type QueryResult } from '../protocol.ts'
-import { LatestTask, type WorkerClient } from './client.ts'
+import { formatCount, plural } from '../../common/quantities.ts'
+import {
+  BLOCK_ROWS,
+  type CellAddress,
+  type Failure,
+  type Overview,
+  type QueryResult,
+  queryKey,
+  type RowQuery,
+  type SchemaNode,
+} from '../protocol.ts'
+import { visible } from '../text.ts'
+import { type BackendClient, LatestTask } from './client.ts'
 import { byId } from './dom.ts'
 import type { FilterBox } from './filter-box.ts'
 import { Grid } from './grid.ts'
 import type { Inspector } from './inspector.ts'
+import { hideNotice, showNotice, showToast, withTaskBar } from './messages.ts'
+import { type Place, START } from './place.ts'
 import type { PruningMap } from './pruning-map.ts'
 import { QueryReport } from './query-report.ts'
 import { RowBlocks } from './row-blocks.ts'
+import { saveCsv } from './save-csv.ts'
 import { leafNodesOf, type SchemaPanel } from './schema-panel.ts'
+import type { SummaryPanel } from './summary-panel.ts'
+
+/** A filter that takes longer than this shows its first rows before it has finished. */
+const EARLY_ROWS_MS = 300
 
 /** The parts of the page that outlive a file. */
 export interface Panels {
   readonly schema: SchemaPanel
   readonly filter: FilterBox
   readonly inspector: Inspector
+  readonly summary: SummaryPanel
   readonly map: PruningMap
 }
 
-/** Ties the panels to one open file. */
+interface OpenTable {
+  readonly name: string
+  readonly client: BackendClient
+  readonly overview: Overview
+  readonly reopen: { readonly label: string; run(): void }
+  onPlace(place: Place): void
+}
+
+/** Ties the panels to one open file, folder or table. */
 export class TableController {
   readonly grid: Grid
+  readonly #table: OpenTable
+  readonly #panels: Panels
   readonly #querying = new LatestTask()
   readonly #paging = new LatestTask()
   readonly #finding = new LatestTask()
-  /** The last filter that ran to its end. */
-  #settled: { where: string; status: string } | undefined
-  readonly #client: WorkerClient
-  readonly #summary: FileSummary
-  readonly #panels: Panels
+  readonly #saving = new LatestTask()
+  /** The last query that ran to its end. */
+  #settled: { query: RowQuery; status: string } | undefined
+  #running: RowQuery | undefined
 
-  constructor(client: WorkerClient, summary: FileSummary, panels: Panels) {
-    this.#client = client
-    this.#summary = summary
+  constructor(table: OpenTable, panels: Panels) {
+    const { schema, filter, map, inspector, summary } = panels
+    const { columns, numRows, example } = table.overview
+    this.#table = table
     this.#panels = panels
-    const { schema, filter, map, inspector } = panels
-    inspector.close()
-    this.grid = new Grid(byId('table'), summary.columns, summary.numRows, {
-      onMove: () => inspector.isOpen && this.#inspect(false),
+    this.grid = new Grid(byId('table'), columns, numRows, {
+      onMove: () => this.#followActiveCell(),
       onExpand: () => this.#inspect(true),
-      onCopy: () => void this.copy(),
+      onCopy: () => void this.#copy([]),
+      onSort: column => this.#sortBy(columns[column]),
+      onDraw: () => this.#settled && !this.#running && table.onPlace(this.place),
     })
-    schema.show(summary.columns)
-    schema.onSelect = (column, { leaf }) => {
-      this.grid.moveTo(this.grid.position, column)
-      if (leaf) void this.#showPages(leaf.index)
+    schema.show(columns)
+    schema.onSelect = (column, node) => {
+      this.grid.moveToColumn(column)
+      if (summary.isOpen) this.#summarize(node)
+      if (node.leaf) void this.#showPages(node.leaf.index)
     }
-    filter.reset(summary.example)
-    filter.onSubmit = where => void this.#run(where)
+    filter.reset(example)
+    filter.onSubmit = where => void this.#run({ where, sort: this.#query.sort })
     map.onSelect = row => void this.goTo(row)
-    void this.#run('')
+    inspector.onCopy = path => void this.#copy(path)
+    inspector.onFailure = failure => this.#report(failure)
+    summary.onSort = leaf => this.#sortBy(leaf)
   }
 
-  /** Moves to a row of the file or, under a filter, to the first passing row from there on. */
+  get place(): Place {
+    const { position, column, top } = this.grid
+    return { query: this.#settled?.query ?? START.query, position, column, top }
+  }
+
+  async restore(place: Place): Promise<void> {
+    this.#panels.filter.setText(place.query.where)
+    await this.#run(place.query, place)
+  }
+
+  /** Moves to a row of the table or, if that does not pass the filter, to the next one that does. */
   async goTo(row: number): Promise<void> {
     const { rows } = this.grid
     if (!rows) return
-    // A failing filter is reported by the query, not here.
-    const position = await this.#client.call('find', { where: rows.where, row }, this.#finding.next()).catch(() => 0)
-    if (rows === this.grid.rows) this.grid.moveTo(position, undefined, true)
-  }
-
-  async copy(): Promise<void> {
-    const address = this.#address
-    if (!address) return
     try {
-      await navigator.clipboard.writeText(await this.#client.call('copy', address))
-      notify('Copied')
+      const position = await this.#table.client.call('find', { ...rows.query, row }, this.#finding.next())
+      if (rows === this.grid.rows) this.grid.moveTo(position, undefined, true)
     } catch (failure) {
-      notify(`Not copied: ${(failure as Failure).message}`)
+      this.#report(failure as Failure, () => void this.goTo(row))
     }
   }
 
-  closeInspector(): void {
-    this.#panels.inspector.close()
-    this.grid.isExpanded = false
-    this.grid.invalidate()
+  sortByActiveColumn(): void {
+    const column = this.#table.overview.columns[this.grid.column]
+    if (column) this.#sortBy(column)
+  }
+
+  toggleSummary(): void {
+    const { summary } = this.#panels
+    const wasOpen = summary.isOpen
+    this.closePanels()
+    if (!wasOpen) this.#summarize()
+    if (!summary.isOpen) this.grid.element.focus()
+    else if (this.#table.overview.columns[this.grid.column].children.length > 0) summary.focus()
+    this.grid.resize()
+  }
+
+  async save(): Promise<void> {
+    const { client, name } = this.#table
+    await saveCsv(client, this.#query, name, this.#saving).catch(failure =>
+      this.#report(failure, () => void this.save()),
+    )
+  }
+
+  reloadFailedCells(): void {
+    this.grid.rows?.forgetFailures()
+    this.grid.draw()
+    this.#followActiveCell()
+  }
+
+  closePanels(): void {
+    this.#panels.summary.close()
+    this.#closeInspector()
+  }
+
+  close(): void {
+    this.closePanels()
+    for (const task of [this.#querying, this.#saving]) task.cancel()
+    this.#settled = undefined
+    hideNotice()
+  }
+
+  /** The query that is running or, if none is, the one that is shown. */
+  get #query(): RowQuery {
+    return this.#running ?? this.#settled?.query ?? START.query
   }
 
   get #address(): CellAddress | undefined {
     const { rows, position, column } = this.grid
-    return rows?.count && this.#summary.columns.length > 0 ? { where: rows.where, position, column } : undefined
+    return rows?.count && this.#table.overview.columns[column] ? { ...rows.query, position, column } : undefined
+  }
+
+  /** Shows a failure as the one notice. Trying again reloads the cells that failed, and calls `again`. */
+  #report(failure: Failure, again?: () => void): void {
+    const retry = (): void => {
+      this.reloadFailedCells()
+      again?.()
+    }
+    showNotice(
+      failure,
+      failure.remedy && { retry: { label: 'Try again', run: retry }, reopen: this.#table.reopen }[failure.remedy],
+    )
+  }
+
+  async #copy(path: readonly number[]): Promise<void> {
+    const address = this.#address
+    if (!address) return
+    try {
+      await navigator.clipboard.writeText(await this.#table.client.call('copy', { ...address, path }))
+      showToast('Copied')
+    } catch (failure) {
+      showToast(
+        failure instanceof Error
+          ? 'Not copied: the browser does not allow it'
+          : `Not copied. ${(failure as Failure).message}`,
+      )
+    }
+  }
+
+  /** Goes from ascending to descending to unsorted. */
+  #sortBy({ path, isSortable, kind, label }: SchemaNode): void {
+    const { where, sort } = this.#query
+    if (!path || !isSortable) {
+      showToast(
+        kind === 'struct'
+          ? `To sort by a field of ${label}, choose it in the summary`
+          : `${label} has no order to sort by`,
+      )
+      return
+    }
+    const isSame =
+      queryKey({ where, sort }) === queryKey({ where, sort: { path, descending: sort?.descending ?? false } })
+    void this.#run({ where, sort: isSame && sort?.descending ? undefined : { path, descending: isSame } })
+  }
+
+  #followActiveCell(): void {
+    if (this.#panels.inspector.isOpen) this.#inspect(false)
+    if (this.#panels.summary.isOpen) this.#summarize()
+  }
+
+  #summarize(node?: SchemaNode): void {
+    const { client, overview } = this.#table
+    const column = overview.columns[this.grid.column]
+    if (column) this.#panels.summary.show(client, column, this.place.query.where, node)
   }
 
   #inspect(takesFocus: boolean): void {
     const address = this.#address
     if (!address) return
-    void this.#panels.inspector.show(this.#client, address, takesFocus)
+    this.#panels.summary.close()
+    void this.#panels.inspector.show(this.#table.client, address, takesFocus)
     this.#titleInspector()
     this.grid.isExpanded = true
+    if (!takesFocus) return
     // The inspector has taken some of the table's room.
-    if (takesFocus) this.grid.resize()
+    this.grid.resize()
     this.grid.reveal()
   }
 
@@ -98,17 +226,26 @@ export class TableController {
     const { rows, position, column } = this.grid
     const row = rows?.rowNumberAt(position)
     this.#panels.inspector.setTitle(
-      this.#summary.columns[column].name,
+      this.#table.overview.columns[column].name,
       row === undefined ? '' : `row ${formatCount(row)}`,
     )
   }
 
-  /** Runs a filter. The table keeps its rows until the new filter has some to show, so that a typing slip loses nothing. */
-  async #run(where: string): Promise<void> {
+  #closeInspector(): void {
+    this.#panels.inspector.close()
+    this.grid.isExpanded = false
+    this.grid.invalidate()
+  }
+
+  /** Runs a query. The table keeps its rows until the query has some to show, so that a typing slip loses nothing. */
+  async #run(query: RowQuery, place?: Place): Promise<void> {
     const { grid } = this
-    const report = new QueryReport(where !== '')
-    const rows = new RowBlocks(this.#client, where, {
+    const { client, overview } = this.#table
+    const { filter, map } = this.#panels
+    const report = new QueryReport(query.where !== '' || query.sort !== undefined)
+    const rows = new RowBlocks(client, query, {
       onCells: (column, cells) => grid.fit(column, cells),
+      onFailure: failure => this.#report(failure),
       onLoad: cost => {
         grid.draw()
         report.addTableCost(cost)
@@ -120,53 +257,79 @@ export class TableController {
       byId('no-rows').hidden = count > 0
       if (grid.rows === rows) grid.resize()
       else {
-        this.closeInspector()
-        grid.show(rows)
+        this.#closeInspector()
+        grid.show(rows, place)
       }
     }
     const started = performance.now()
-    setStatus(where ? 'Filtering…' : 'Reading…', true)
+    const signal = this.#querying.next()
+    const label = query.sort ? 'Sorting' : query.where ? 'Filtering' : 'Reading'
+    this.#running = query
+    setStatus(`${label}…`, true)
     let result: QueryResult
     try {
-      result = await this.#client.call('query', { where }, this.#querying.next(), progress => {
-        setStatus(`${plural(progress.rows, 'row')} so far, ${formatBytes(progress.bytes)} read…`, true)
-        if (progress.rows >= BLOCK_ROWS && rows.count === 0 && performance.now() - started > 300) showRows(BLOCK_ROWS)
-      })
-    } catch (failure) {
-      const settled = this.#settled
-      setStatus(settled?.status ?? '', false)
-      this.#panels.filter.showError(where, failure as Failure)
-      // The first rows of a filter that did not finish must not pass for all of them.
-      if (settled && grid.rows?.where !== settled.where) void this.#run(settled.where)
+      result = await withTaskBar({ label, signal, onCancel: () => this.#abandon() }, onProgress =>
+        client.call('query', query, signal, progress => {
+          onProgress(progress)
+          const hasRows = (progress.rows ?? 0) >= BLOCK_ROWS && !place
+          if (hasRows && rows.count === 0 && performance.now() - started > EARLY_ROWS_MS) showRows(BLOCK_ROWS)
+        }),
+      )
+    } catch (caught) {
+      const failure = caught as Failure
+      await this.#abandon()
+      if (failure.code === 'BAD_QUERY') filter.showError(query.where, failure)
+      else this.#report(failure, () => void this.#run(query, place))
       return
     }
-    const total = plural(this.#summary.numRows, 'row')
-    this.#settled = { where, status: where ? `${formatCount(result.numRows)} of ${total}` : total }
+    const total = plural(overview.numRows, 'row')
+    this.#running = undefined
+    this.#settled = { query, status: query.where ? `${formatCount(result.numRows)} of ${total}` : total }
+    hideNotice()
     setStatus(this.#settled.status, false)
-    byId('no-rows-text').textContent = where ? 'No row passes this filter' : 'This file has no rows'
-    byId('no-rows-clear').hidden = !where
+    byId('applied').textContent = byId('applied').title = describeQuery(query)
+    filter.setApplied(query.where)
+    byId('no-rows-text').textContent = query.where
+      ? 'No row passes this filter'
+      : `This ${overview.numFiles === 1 ? 'file' : 'table'} has no rows`
+    byId('no-rows-clear').hidden = !query.where
     showRows(result.numRows)
     report.setFilterCost(result.cost, grid.rows?.isLoading ?? false)
-    this.#panels.map.show(result.rowGroups, where !== '')
-    await this.#showPages(result.filterLeaf ?? 0)
+    map.show(result.rowGroups, query.where !== '')
+    if (this.#panels.summary.isOpen) this.#summarize()
+    void this.#showPages(result.filterLeaf ?? 0)
+  }
+
+  /** Gives up the running query, for the one before. The first rows of a query must not pass for all of them. */
+  async #abandon(): Promise<void> {
+    const settled = this.#settled
+    const wasStart = queryKey(this.#query) === queryKey(START.query)
+    this.#querying.cancel()
+    this.#running = undefined
+    setStatus(settled?.status ?? '', false)
+    if (settled ? this.grid.rows?.query !== settled.query : !wasStart) await this.#run(settled?.query ?? START.query)
   }
 
   async #showPages(leaf: number): Promise<void> {
     const { map } = this.#panels
-    const path = leafNodesOf(this.#summary.columns).find(node => node.leaf?.index === leaf)?.leaf?.path
+    const { client, overview } = this.#table
+    const path = leafNodesOf(overview.columns).find(node => node.leaf?.index === leaf)?.leaf?.path
     if (path === undefined) return
-    map.showPages(await this.#client.call('pages', { leaf, rowGroups: map.wantsPagesOf }, this.#paging.next()), path)
+    // The map is whole without pages, and a file that cannot be reached is reported with its cells.
+    const pages = await client
+      .call('pages', { leaf, rowGroups: map.wantsPagesOf }, this.#paging.next())
+      .catch(() => undefined)
+    if (pages) map.showPages(new Map(pages), path)
   }
+}
+
+function describeQuery({ where, sort }: RowQuery): string {
+  const order = sort && `sorted by ${sort.path.join('.')}${sort.descending ? ', descending' : ''}`
+  return visible([where && `where ${where}`, order].filter(Boolean).join(' · '))
 }
 
 function setStatus(text: string, isBusy: boolean): void {
   const status = byId('status')
   status.textContent = text
   status.setAttribute('aria-busy', String(isBusy))
-}
-
-function notify(text: string): void {
-  const toast = byId('toast')
-  toast.textContent = text
-  toast.animate({ opacity: [1, 1, 1, 0] }, 2000)
 }

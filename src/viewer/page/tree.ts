@@ -1,9 +1,11 @@
 import { formatCount } from '../../common/quantities.ts'
-import { h, setAttributes } from './dom.ts'
+import { h, setAttributes, setChildren } from './dom.ts'
 
 export interface TreeItem {
   readonly content: readonly Node[]
   readonly title?: string
+  /** Where the item's value lies within a cell. */
+  readonly path?: readonly number[]
   readonly children?: Branch
   /** Whether the item starts open. */
   readonly isOpen?: boolean
@@ -36,9 +38,18 @@ export class Tree {
   }
 
   async show(root: Branch): Promise<void> {
-    const place = h('div')
-    this.#element.replaceChildren(place)
+    const place = this.#element.querySelector<HTMLElement>(':scope > .loading:only-child') ?? h('div')
+    setChildren(this.#element, [place])
     await this.#fill(place, root, 0, 1)
+  }
+
+  /** Replaces the items by a sign of loading, which the next `show` keeps until it has its own. */
+  showLoading(): void {
+    this.#element.replaceChildren(h('p.loading', {}, 'Loading…'))
+  }
+
+  itemAt(row: Element): TreeItem | undefined {
+    return this.#items.get(row)
   }
 
   focus(): void {
