@@ -82,6 +82,11 @@ export class PassingRows {
     return { ranges, mask: new Uint8Array(starts.buffer, 0, 4 * used) }
   }
 
+  /** Whether so many rows pass, all over the ranges, that reading them all costs less than picking them out. */
+  isDense(readerTakesMask: boolean | undefined): boolean {
+    return this.count * (readerTakesMask ? 3 : 16) >= 32 * this.#words.length && !this.hasGap(32 * LONG_GAP_WORDS)
+  }
+
   /** Whether some `rows` neighbouring rows have none that passes. */
   hasGap(rows: number): boolean {
     const [stretch, another] = this.#stretches(rows >>> 5)

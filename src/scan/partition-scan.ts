@@ -33,6 +33,12 @@ export interface OffsetLimit {
   readonly limit: number
 }
 
+/** Stands for the `numRows` rows of `batch` whose bits are set in `mask`. It has no columns of its own. */
+export interface MaskedBatch extends Batch {
+  readonly batch: Batch
+  readonly mask: Uint8Array
+}
+
 /** The outcome of reading a stretch of a partition. A step changes nothing until it is committed. */
 export interface ScanStep {
   /** The row after the stretch. */
@@ -161,7 +167,11 @@ export class PartitionScan {
         passing = new this.#filters.PassingRows(ranges, bits, rows, skipped, Math.min(count - skipped, window.limit))
       }
     }
-    const batch = await this.#materialise(ranges, passing, early, window)
+    const masked = this.#plan.takesMask && passing?.isDense(this.#reader('early').takesMask) ? passing : undefined
+    let batch = await this.#materialise(ranges, masked ? undefined : passing, early, window)
+    if (masked && typeof batch !== 'number') {
+      batch = Object.assign(createBatch([], [], masked.count), { batch, mask: masked.mask }) satisfies MaskedBatch
+    }
     return typeof batch === 'number' ? this.#shorten(batch, rows) : { end, skipped, decoded: rows, batch }
   }
 

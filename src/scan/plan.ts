@@ -36,6 +36,8 @@ export interface ScanPlan {
   readonly consumer: Consumer
   readonly signal: AbortSignal | undefined
   readonly onProgress: ScanOptions['onProgress']
+  /** The consumer also takes a MaskedBatch, which saves picking out the rows where many pass the filter. */
+  readonly takesMask?: boolean
   /** Asked once for each partition whose rows all pass. True means that it has dealt with them, and none is read. */
   readonly answer?: (partition: Partition) => Promise<boolean>
 }

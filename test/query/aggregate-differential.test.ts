@@ -78,12 +78,9 @@ function randomAggregation({ leaves, rows }: RandomTable, random: Random): Rando
   const page = random.oneIn(4) ? { offset: random.below(3), limit: random.pick([1, 5, 60]) } : {}
   const options = { by: named(keys), values: named(values), orderBy: order.join(', '), ...page }
 
-  const where = random.pick(
-    [undefined, undefined, `id >= ${random.below(rows.length)}`, 'c0 IS NOT NULL', 'id < 0'].slice(
-      0,
-      random.oneIn(5) ? 5 : 4,
-    ),
-  )
+  const someIds = () => Array.from({ length: Math.min(rows.length, 300) }, () => random.below(rows.length))
+  const filters = [`id >= ${random.below(rows.length)}`, 'c0 IS NOT NULL', `id IN (${someIds()})`, 'c1 IS NULL']
+  const where = random.oneIn(2) ? undefined : random.pick(filters)
   const window = random.oneIn(6) ? { offset: random.below(rows.length), limit: random.below(rows.length + 1) } : {}
   const limited = ({ offset = 0, limit = 1e9 }) => `LIMIT ${limit} OFFSET ${offset}`
   const scanned = `(FROM t WHERE ${where ?? 'true'} ORDER BY id ${limited(window)})`

@@ -1,12 +1,14 @@
 // `scan.aggregate()`: runs a scan of the leaves that the terms need, and keeps only the groups.
 import type { Field } from '../../common/data-type.ts'
-import { locate } from '../../common/errors.ts'
+import { badQuery, locate } from '../../common/errors.ts'
+import { leavesOf, pathKey } from '../../common/field-path.ts'
 import { plural } from '../../common/quantities.ts'
 import { type SortColumn, sortIndices } from '../../compute/sort.ts'
 import type { AggregateOptions } from '../../scan/aggregate-options.ts'
 import { ANYTHING, checkOptions, count, type Rule } from '../../scan/check-options.ts'
 import { type ExplainOptions, type Explanation, explain } from '../../scan/explain.ts'
 import type { ScanPlan } from '../../scan/plan.ts'
+import { findByName } from '../../schema/find-by-name.ts'
 import { formatPath } from '../../schema/format-path.ts'
 import { projectFields } from '../../schema/project.ts'
 import { createBatch } from '../../vectors/batch.ts'
@@ -72,7 +74,7 @@ function guarded<T>(work: () => T): T {
 
 function bind(scan: ScanPlan, options: AggregateOptions): { aggregation: Aggregation; order: ResultKey[] } {
   checkOptions('aggregate', options, rules())
-  const aggregation = bindAggregation(options, scan.schema)
+  const aggregation = bindToSelected(scan, options)
   const { schema, keys } = aggregation
   const chosen = options.orderBy === undefined ? [] : bindSortKeys(options.orderBy, schema)
   const order = chosen.map(({ path, descending, nullsFirst }) => {
@@ -82,6 +84,24 @@ function bind(scan: ScanPlan, options: AggregateOptions): { aggregation: Aggrega
     if (!order.some(key => key.column === column)) order.push({ column, descending: false, nullsFirst: false })
   }
   return { aggregation, order }
+}
+
+/** A column that the source has, but the scan leaves out, is named as such and not as unknown. */
+function bindToSelected({ schema, provider }: ScanPlan, options: AggregateOptions): Aggregation {
+  try {
+    return bindAggregation(options, schema)
+  } catch (error) {
+    const extras = schema.filter(({ name }) => !findByName(provider.schema, name))
+    const selected = new Set(leavesOf(schema).map(({ path }) => pathKey(path)))
+    const left = bindAggregation(options, [...provider.schema, ...extras]).leaves.find(
+      path => !selected.has(pathKey(path)),
+    )
+    throw left
+      ? badQuery(
+          `${formatPath(provider.schema, left)} is not among the scan's columns. Add it, or leave out the option columns`,
+        )
+      : error
+  }
 }
 
 /** The scan, cut down to the aggregation's leaves. Partitions that statistics answer for go to `summaries` unread. */
@@ -107,6 +127,7 @@ async function planOf(scan: ScanPlan, aggregation: Aggregation, summaries: Summa
     read,
     query,
     transfer: 'auto',
+    takesMask: aggregation.lists.length === 0,
     aggregation,
     async answer(partition) {
       const summary = answers ? await summarise(aggregation, partition) : undefined
@@ -118,9 +139,20 @@ async function planOf(scan: ScanPlan, aggregation: Aggregation, summaries: Summa
 
 /** The ids of the first `limit` groups in order. */
 function orderedGroups(aggregator: Aggregator, order: readonly ResultKey[], limit: number): Int32Array {
-  const ids = aggregator.groups()
-  const columns = order.map(key => ({ ...key, vector: aggregator.column(key.column, ids) }))
-  return sortIndices(columns, ids.length, limit).map(position => ids[position])
+  let ids = aggregator.groups()
+  const columnsOf = (keys: readonly ResultKey[]) =>
+    keys.map(key => ({ ...key, vector: aggregator.column(key.column, ids) }))
+  // The first column rules out most groups, whose other columns then need not be made.
+  if (order.length > 1 && limit < ids.length / 2) {
+    ids = pick(ids, sortIndices(columnsOf(order.slice(0, 1)), ids.length, limit, { withTies: true }))
+  }
+  return pick(ids, sortIndices(columnsOf(order), ids.length, limit))
+}
+
+/** Replaces each position by the id that is there. */
+function pick(ids: Int32Array, positions: Int32Array): Int32Array {
+  for (let i = 0; i < positions.length; i++) positions[i] = ids[positions[i]]
+  return positions
 }
 
 export async function explainAggregate(scan: ScanPlan, options: ExplainOptions): Promise<Explanation> {

@@ -1,13 +1,14 @@
 import { pathKey } from '../../common/field-path.ts'
 import { rowIndices } from '../../compute/sort.ts'
 import { CHUNK } from '../../kernels/assembly/aggregate/layout.ts'
+import type { MaskedBatch } from '../../scan/partition-scan.ts'
 import type { Batch } from '../../vectors/batch.ts'
 import { viewAs } from '../../vectors/typed-arrays.ts'
 import type { ListVector, Vector } from '../../vectors/vector.ts'
 import type { Aggregation, Value } from './bind.ts'
 import { Grouping, type Groups, ONE_GROUP } from './grouping.ts'
 import { type Address, Workspace } from './kernel.ts'
-import { countVector, extremeVector, numbersOf, sumVector } from './results.ts'
+import { asInt64, countVector, extremeVector, numbersOf, sumVector } from './results.ts'
 import {
   DistinctCounts,
   ExtremeBytes,
@@ -20,7 +21,7 @@ import {
 } from './states.ts'
 import type { Input } from './terms.ts'
 import { ownersOf, repeated, vectorAt } from './unnest.ts'
-import { chunksOf, fitsWord, isFloating } from './words.ts'
+import { type Chunk, chunksOf, fitsWord, isFloating } from './words.ts'
 
 /** The groups of some of the rows, in a form that only `merge` reads. */
 export type PartialGroups = readonly (readonly Vector[])[]
@@ -39,6 +40,8 @@ interface Source {
   readonly input: Input
   readonly states: Map<string, States>
 }
+
+type Slots = Omit<Chunk, 'vector'>
 
 /** One batch's vectors. */
 interface Columns {
@@ -59,9 +62,10 @@ export class Aggregator {
   readonly #slots: SlotCounts
   readonly #sources: Source[] = []
   /** For each value. */
-  readonly #states: readonly { nulls?: States; own?: States }[]
+  readonly #states: readonly { nulls?: NullCounts; own?: States }[]
   /** For each level of lists, buffers for a chunk's offsets and for the groups of its items. */
   readonly #levels: readonly { offsets: Address; ids: Address }[]
+  readonly #picks: Address
 
   constructor(aggregation: Aggregation, maxBytes: number) {
     const workspace = Workspace.acquire(maxBytes)
@@ -72,12 +76,13 @@ export class Aggregator {
       .map(({ input }, key) => ({ key, level: input.lists.length }))
       .sort((a, b) => a.level - b.level)
       .map(({ key, level }, i) => ({ key, level, grouping: new Grouping(workspace, keys[key], i === 0) }))
+    this.#picks = workspace.newIds()
     this.#slots = new SlotCounts(workspace)
     this.#states = values.map(value => this.#statesFor(value))
     this.#levels = lists.map(() => ({ offsets: workspace.newIds(), ids: workspace.newIds() }))
   }
 
-  #statesFor({ op, input }: Value): { nulls?: States; own?: States } {
+  #statesFor({ op, input }: Value): { nulls?: NullCounts; own?: States } {
     if (!input) return {}
     const workspace = this.#workspace
     const { type } = input
@@ -87,9 +92,9 @@ export class Aggregator {
       this.#sources.push(source)
     }
     const { states } = source
-    const shared = (name: string, make: () => States): States => {
+    const shared = <Kind extends States>(name: string, make: () => Kind): Kind => {
       if (!states.has(name)) states.set(name, make())
-      return states.get(name) as States
+      return states.get(name) as Kind
     }
     if (op === 'countDistinct') return { own: shared(op, () => new DistinctCounts(workspace, input)) }
     const nulls = shared('nulls', () => new NullCounts(workspace))
@@ -97,11 +102,13 @@ export class Aggregator {
     if (op === 'sum' || op === 'avg') {
       return {
         nulls,
-        own: shared('sum', () => (isFloating(type) ? new FloatSums(workspace) : new IntegerSums(workspace, type))),
+        own: shared<States>('sum', () =>
+          isFloating(type) ? new FloatSums(workspace) : new IntegerSums(workspace, type),
+        ),
       }
     }
     const Extremes = fitsWord(type) ? ExtremeWords : ExtremeBytes
-    return { nulls, own: shared(op, () => new Extremes(workspace, type, op === 'min')) }
+    return { nulls, own: shared<States>(op, () => new Extremes(workspace, type, op === 'min')) }
   }
 
   get #bound(): number {
@@ -112,25 +119,33 @@ export class Aggregator {
     return [this.#slots, ...this.#sources.flatMap(({ states }) => [...states.values()])]
   }
 
-  add(batch: Batch): void {
+  /** A MaskedBatch is taken only where the aggregation has no lists. */
+  add(given: Batch | MaskedBatch): void {
+    const { batch, mask } = 'mask' in given ? given : { batch: given, mask: undefined }
     const { lists, keys } = this.#aggregation
+    const workspace = this.#workspace
     const columns: Columns = {
       offsets: lists.map(path => (vectorAt(batch, path) as ListVector).offsets),
       keys: keys.map(({ input }) => vectorAt(batch, input.path)),
       sources: this.#sources.map(({ input }) => vectorAt(batch, input.path)),
     }
     for (let start = 0; start < batch.numRows; start += CHUNK) {
-      this.#addChunk(columns, 0, start, Math.min(CHUNK, batch.numRows - start), ONE_GROUP)
+      const span = Math.min(CHUNK, batch.numRows - start)
+      const bits = mask && workspace.load(mask, start >>> 3, (start + span + 7) >>> 3)
+      const count = bits ? workspace.kernels.findBits(bits, 0, span, true, this.#picks) : span
+      const picks = count < span ? { address: this.#picks, span } : undefined
+      if (count > 0) this.#addChunk(columns, 0, { start, count, picks }, ONE_GROUP)
     }
   }
 
   /** Divides slots of one level by that level's keys, and goes on to their items, or at the last level to the values. */
-  #addChunk(columns: Columns, level: number, start: number, count: number, groups: Groups): void {
+  #addChunk(columns: Columns, level: number, slots: Slots, groups: Groups): void {
+    const { start, count, picks } = slots
     for (const { key, level: keyLevel, grouping } of this.#groupings) {
-      if (keyLevel === level) groups = grouping.divide(groups, { vector: columns.keys[key], start, count })
+      if (keyLevel === level) groups = grouping.divide(groups, { vector: columns.keys[key], start, count, picks })
     }
     if (level === this.#levels.length) {
-      this.#addValues(columns, start, count, groups)
+      this.#addValues(columns, slots, groups)
       return
     }
     const workspace = this.#workspace
@@ -138,21 +153,22 @@ export class Aggregator {
     const buffers = this.#levels[level]
     const end = offsets[start + count]
     if (groups.ids) workspace.write(buffers.offsets, offsets, start * 4, (start + count + 1) * 4)
+    const items = groups.ids ? { ids: buffers.ids, bound: groups.bound } : groups
     for (let first = offsets[start], list = 0; first < end; first += CHUNK) {
       const last = Math.min(first + CHUNK, end)
       if (groups.ids) list = workspace.kernels.repeatIds(groups.ids, buffers.offsets, list, first, last, buffers.ids)
-      this.#addChunk(columns, level + 1, first, last - first, groups.ids ? { ...groups, ids: buffers.ids } : groups)
+      this.#addChunk(columns, level + 1, { start: first, count: last - first }, items)
     }
   }
 
-  #addValues({ offsets, sources }: Columns, start: number, count: number, groups: Groups): void {
+  #addValues({ offsets, sources }: Columns, { start, count, picks }: Slots, groups: Groups): void {
     this.#slots.add({ count }, groups)
     for (let i = 0; i < sources.length; i++) {
       const { input, states } = this.#sources[i]
       const level = input.lists.length
       const chunk =
         level === offsets.length
-          ? { vector: sources[i], start, count }
+          ? { vector: sources[i], start, count, picks }
           : { vector: repeated(sources[i], ownersOf(offsets.slice(level), start, count)), start: 0, count }
       for (const each of states.values()) each.add(chunk, groups)
     }
@@ -212,10 +228,11 @@ export class Aggregator {
     const value = values[index - keys.length]
     const { nulls, own } = this.#states[index - keys.length]
     const states = own?.at(ids, bound) as Vector
-    if (own instanceof DistinctCounts) return countVector(numbersOf(states))
+    if (own instanceof DistinctCounts) return asInt64(states)
+    if (!own && (!nulls || nulls.isEmpty)) return asInt64(this.#slots.at(ids, bound))
     if (own instanceof ExtremeBytes) return states
     const counts = numbersOf(this.#slots.at(ids, bound))
-    if (nulls) {
+    if (nulls && !nulls.isEmpty) {
       const nullCounts = numbersOf(nulls.at(ids, bound))
       for (let i = 0; i < counts.length; i++) counts[i] -= nullCounts[i]
     }

@@ -5,6 +5,7 @@ import type { Scalar } from '../../common/statistics.ts'
 import { ERAS_BEFORE_ZERO } from '../../kernels/assembly/aggregate/layout.ts'
 import { getBit, nullsOf } from '../../vectors/bitmap.ts'
 import { fixedVector } from '../../vectors/create.ts'
+import { viewAs } from '../../vectors/typed-arrays.ts'
 import { unscaledAt } from '../../vectors/values/scalars.ts'
 import { UNITS_PER_MS } from '../../vectors/values/temporal.ts'
 import type { AnyFixedVector, Vector } from '../../vectors/vector.ts'
@@ -64,10 +65,10 @@ function scaled(width: number, scale: number): bigint | undefined {
 export function toKeys(kernels: Kernels, words: Address, count: number, type: DataType, bucket?: Bucket): void {
   const isUnsigned = type.kind === 'uint64'
   if (!bucket) {
-    if (isFloating(type)) kernels.doubleKeys(words, count, 0)
+    if (isFloating(type)) kernels.doubleKeys(words, count)
   } else if ('width' in bucket) {
     if (!isFloating(type)) kernels.toDoubles(words, count, isUnsigned, 'scale' in type ? 10 ** type.scale : 1)
-    kernels.doubleKeys(words, count, bucket.width)
+    kernels.binDoubles(words, count, bucket.width)
   } else {
     if (bucket.units > 1n) kernels.floorDivide(words, count, isUnsigned, bucket.units)
     if (bucket.months) kernels.toMonths(words, count)
@@ -88,10 +89,19 @@ export function inOneBucket(bucket: Bucket, low: Scalar, high: Scalar): boolean 
   return numberOf(low) === numberOf(high)
 }
 
-/** The first values of the buckets that `toKeys` has numbered. */
+/** The first values of the buckets that `toKeys` has numbered. They may take the place of `keys`. */
 export function fromKeys(keys: Vector, type: DataType, bucket: Bucket | undefined, text: string): Vector {
   const { values } = keys as AnyFixedVector
-  if (!bucket || 'width' in bucket) return vectorOfWords(type, values, nullsOf(keys))
+  if (!bucket || 'width' in bucket) {
+    if (bucket) {
+      const [halves, doubles] = [viewAs(Int32Array, values), viewAs(Float64Array, values)]
+      for (let i = 0; i < doubles.length; i++) {
+        const isBinNumber = halves[i * 2 + 1] === halves[i * 2] >> 31
+        if (isBinNumber) doubles[i] = halves[i * 2] * bucket.width
+      }
+    }
+    return vectorOfWords(type, values, nullsOf(keys))
+  }
   const { units, months } = bucket
   const numbers = values as BigInt64Array
   return integerVector(keys, type, text, slot => {

@@ -20,9 +20,10 @@ export class PairTable {
   readonly #workspace: Workspace
   readonly #table: Address
 
-  constructor(workspace: Workspace) {
+  /** A set takes less memory, and `intern` then writes no ids. */
+  constructor(workspace: Workspace, isSet: boolean) {
     this.#workspace = workspace
-    this.#table = workspace.kernels.newWordTable()
+    this.#table = workspace.kernels.newWordTable(isSet)
   }
 
   /** One more than the greatest id. */
@@ -64,7 +65,7 @@ export class Grouping {
 
   constructor(workspace: Workspace, key: Key, isFirst: boolean) {
     this.#values = new ValueTable(workspace, key)
-    this.#pairs = isFirst ? undefined : new PairTable(workspace)
+    this.#pairs = isFirst ? undefined : new PairTable(workspace, false)
     this.#ids = workspace.newIds()
   }
 

@@ -16,7 +16,9 @@ export interface Kernels {
   newBlock(isScratch: boolean): Address
   reserve(block: Address, size: number): Address
 
-  findNulls(bitmap: Address, firstBit: number, count: number, positions: Address): number
+  findBits(bitmap: Address, firstBit: number, count: number, areSet: boolean, positions: Address): number
+  findPickedNulls(bitmap: Address, firstBit: number, picks: Address, count: number, positions: Address): number
+  gather(source: Address, width: number, indices: Address, count: number, target: Address): void
   setIds(ids: Address, positions: Address, count: number, id: number): void
   setWords(words: Address, positions: Address, count: number, word: bigint): void
   firstOtherWord(words: Address, positions: Address, count: number): bigint
@@ -26,12 +28,13 @@ export interface Kernels {
 
   widen(form: number, source: Address, firstBit: number, count: number, words: Address): void
   toDoubles(words: Address, count: number, isUnsigned: boolean, scale: number): void
-  doubleKeys(words: Address, count: number, width: number): void
+  doubleKeys(words: Address, count: number): void
+  binDoubles(words: Address, count: number, width: number): void
   orderDoubles(words: Address, count: number): void
   floorDivide(words: Address, count: number, isUnsigned: boolean, divisor: bigint): void
   toMonths(words: Address, count: number): void
 
-  newWordTable(): Address
+  newWordTable(isSet: boolean): Address
   wordCount(table: Address): number
   wordKeys(table: Address): Address
   internWords(table: Address, words: Address, count: number, ids: Address): void
@@ -49,13 +52,14 @@ export interface Kernels {
   bytesCount(table: Address): number
   bytesOffsets(table: Address): Address
   bytesData(table: Address): Address
-  internBytes(table: Address, data: Address, offsets: Address, count: number, ids: Address): void
+  newShortBytes(table: Address): Address
+  internShortBytes(cache: Address, data: Address, offsets: Address, indices: Address, count: number, ids: Address): void
 
   countSlots(states: Address, groups: Address, positions: Address, count: number): void
   countPairs(states: Address, pairs: Address, bound: number): void
   sumIntegers(states: Address, groups: Address, words: Address, count: number, isUnsigned: boolean): void
   sumWide(states: Address, stateWidth: number, groups: Address, values: Address, width: number, count: number): void
-  sumDoubles(states: Address, groups: Address, words: Address, count: number): void
+  sumDoubles(states: Address, groups: Address, bound: number, words: Address, count: number): void
   mergeDoubles(states: Address, groups: Address, others: Address, count: number): void
   keepGreatest(states: Address, groups: Address, words: Address, count: number, flip: bigint): void
   keepExtremeBytes(
@@ -70,11 +74,11 @@ export interface Kernels {
   ): void
 }
 
-/** WebAssembly memory never shrinks, so an instance that has grown past this is not used again. */
+/** WebAssembly memory never shrinks, so an instance that has grown past this is left to the garbage collector. */
 const RETIREMENT = 2 ** 26
 
 /** An instance that has finished. Using it again saves touching fresh memory, which costs more than most queries. */
-let idle: Workspace | undefined
+let idle: { deref(): Workspace | undefined } | undefined
 
 /** One instance of the kernels, for one aggregation at a time. */
 export class Workspace {
@@ -86,13 +90,15 @@ export class Workspace {
   nulls!: Address
   /** Ids that are all 0. */
   zeros!: Address
+  /** The indices 0, 1, 2 and so on. */
+  everySlot!: Address
   #input!: Address
   #bytes = new Uint8Array(0)
   #maxBytes = 0
 
   /** A workspace whose tables and states may take `maxBytes`. */
   static acquire(maxBytes: number): Workspace {
-    const workspace = idle ?? new Workspace()
+    const workspace = idle?.deref() ?? new Workspace()
     idle = undefined
     const { kernels } = workspace
     kernels.reset(maxBytes, Math.random())
@@ -104,12 +110,14 @@ export class Workspace {
     workspace.nulls = workspace.newIds()
     workspace.zeros = workspace.newIds()
     kernels.sequence(workspace.zeros, CHUNK, 0)
+    workspace.everySlot = workspace.newIds()
+    kernels.sequence(workspace.everySlot, CHUNK, 1)
     return workspace
   }
 
   /** Ends its use. A workspace that is never released is freed by the garbage collector. */
   release(): void {
-    if (this.kernels.memory.buffer.byteLength <= RETIREMENT) idle = this
+    idle = this.#memory().length <= RETIREMENT ? { deref: () => this } : new WeakRef(this)
   }
 
   /** A buffer for a chunk's ids or offsets. */
@@ -131,6 +139,18 @@ export class Workspace {
   /** Copies bytes to a buffer that holds them until the next call. */
   load(array: ArrayBufferView, start: number, end: number): Address {
     return this.write(this.kernels.reserve(this.#input, end - start), array, start, end)
+  }
+
+  /** A copy of the values at `ids` of an array whose values have `width` bytes, a multiple of 4. */
+  gather(address: Address, width: number, ids: Int32Array): Uint8Array {
+    const values = new Uint8Array(ids.length * width)
+    const target = this.kernels.reserve(this.#input, Math.min(ids.length, CHUNK) * width)
+    for (let start = 0; start < ids.length; start += CHUNK) {
+      const count = Math.min(CHUNK, ids.length - start)
+      this.kernels.gather(address, width, this.write(this.ids, ids, start * 4, (start + count) * 4), count, target)
+      values.set(this.view(target, count * width), start * width)
+    }
+    return values
   }
 
   /** Growing the memory leaves the old view empty. */

@@ -13,6 +13,10 @@ function halvesOf(states: Vector): Int32Array {
   return viewAs(Int32Array, (states as AnyFixedVector).values)
 }
 
+export function asInt64(counts: Vector): Vector {
+  return fixedVector({ kind: 'int64' }, counts.length, halvesOf(counts))
+}
+
 /** Counts of 64 bits as numbers. */
 export function numbersOf(counts: Vector): Float64Array {
   const halves = halvesOf(counts)
@@ -87,13 +91,14 @@ function exactSums({ type, text }: Value, sums: Vector): Int32Array {
   const stride = byteWidthOf(sums.type) / 4
   const kept = byteWidthOf(type) / 4
   const [low, high] = rangeOf(type)
-  const values = new Int32Array(sums.length * kept)
+  // A decimal's sum is often as wide as its state.
+  const values = kept === stride ? halves : new Int32Array(sums.length * kept)
   for (let i = 0, at = 0; i < sums.length; i++, at += stride) {
     if (!fits64(halves, at, stride)) {
       const sum = integerAt(halves, at, stride)
       if (sum < low || sum > high) throw overflow(text, type)
     }
-    for (let half = 0; half < kept; half++) values[i * kept + half] = halves[at + half]
+    if (kept < stride) for (let half = 0; half < kept; half++) values[i * kept + half] = halves[at + half]
   }
   return values
 }

@@ -2,7 +2,6 @@
 import { byteWidthOf, type DataType, isVariableWidth } from '../../common/data-type.ts'
 import { checkOffset } from '../../compute/gather.ts'
 import { rowIndices } from '../../compute/sort.ts'
-import { take } from '../../compute/take.ts'
 import { BYTES_STATE } from '../../kernels/assembly/aggregate/layout.ts'
 import { newBitmap, nullsFrom, setBit } from '../../vectors/bitmap.ts'
 import { bytesVector, fixedVector } from '../../vectors/create.ts'
@@ -12,7 +11,17 @@ import { type Groups, PairTable } from './grouping.ts'
 import type { Address, Workspace } from './kernel.ts'
 import type { Input } from './terms.ts'
 import { ValueTable } from './value-table.ts'
-import { type Chunk, chunksOf, fitsWord, isFloating, loadBytes, loadNulls, loadWords } from './words.ts'
+import {
+  type Chunk,
+  chunksOf,
+  fitsWord,
+  isFloating,
+  loadBytes,
+  loadFixed,
+  loadIndices,
+  loadNulls,
+  loadWords,
+} from './words.ts'
 
 /** One array of states, of `width` bytes each, that grows with the groups. */
 export abstract class States {
@@ -47,18 +56,13 @@ export abstract class States {
 
   /** A copy of the states of some groups. */
   at(ids: Int32Array, bound: number): Vector {
-    const states = this.workspace.view(this.address({ bound }), bound * this.width)
-    return take(fixedVector({ kind: 'fixedBinary', byteWidth: this.width }, bound, states), ids)
+    const states = this.workspace.gather(this.address({ bound }), this.width, ids)
+    return fixedVector({ kind: 'fixedBinary', byteWidth: this.width }, ids.length, states)
   }
 
   address({ bound }: Pick<Groups, 'bound'>): Address {
     return this.workspace.kernels.reserve(this.#block, bound * this.width)
   }
-}
-
-function loadFixed(workspace: Workspace, { vector, start, count }: Chunk): Address {
-  const width = byteWidthOf(vector.type)
-  return workspace.load((vector as AnyFixedVector).values, start * width, (start + count) * width)
 }
 
 /** Little-endian signed integers. */
@@ -82,6 +86,9 @@ export class SlotCounts extends Integers {
 
 /** A column's values are counted as the slots less its nulls, which costs nothing where there are none. */
 export class NullCounts extends Integers {
+  /** Until a null comes, no group has a state. */
+  isEmpty = true
+
   constructor(workspace: Workspace) {
     super(workspace, 8)
   }
@@ -89,7 +96,18 @@ export class NullCounts extends Integers {
   add(chunk: Chunk, groups: Groups): void {
     const { workspace } = this
     const count = loadNulls(workspace, chunk)
-    if (count > 0) workspace.kernels.countSlots(this.address(groups), groups.ids, workspace.nulls, count)
+    if (count === 0) return
+    this.isEmpty = false
+    workspace.kernels.countSlots(this.address(groups), groups.ids, workspace.nulls, count)
+  }
+
+  override addExported(chunk: Chunk, groups: Groups): void {
+    this.isEmpty = false
+    super.addExported(chunk, groups)
+  }
+
+  override export(bound: number): Vector[] {
+    return super.export(this.isEmpty ? 0 : bound)
   }
 }
 
@@ -117,7 +135,8 @@ export class FloatSums extends States {
   }
 
   add(chunk: Chunk, groups: Groups): void {
-    this.workspace.kernels.sumDoubles(this.address(groups), groups.ids, loadWords(this.workspace, chunk), chunk.count)
+    const words = loadWords(this.workspace, chunk)
+    this.workspace.kernels.sumDoubles(this.address(groups), groups.ids, groups.bound, words, chunk.count)
   }
 
   addExported(chunk: Chunk, groups: Groups): void {
@@ -170,7 +189,7 @@ export class ExtremeBytes extends States {
   add(chunk: Chunk, groups: Groups): void {
     const { workspace } = this
     const { kernels } = workspace
-    const { vector, start, count } = chunk
+    const { vector, count, picks } = chunk
     const indices = this.#indices
     const nullCount = loadNulls(workspace, chunk)
     let { offsets } = workspace
@@ -184,10 +203,10 @@ export class ExtremeBytes extends States {
         workspace.write(data, dictionary.data)
         this.#dictionary = dictionary
       }
-      workspace.write(indices, vector.indices, start * 4, (start + count) * 4)
+      loadIndices(workspace, chunk, indices)
     } else {
       data = loadBytes(workspace, chunk)
-      kernels.sequence(indices, count, 1)
+      kernels.gather(picks?.address ?? workspace.everySlot, 4, workspace.everySlot, count, indices)
     }
     kernels.setIds(indices, workspace.nulls, nullCount, -1)
     const areDecimals = this.#type.kind === 'decimal'
@@ -230,7 +249,7 @@ export class DistinctCounts extends States {
   constructor(workspace: Workspace, input: Input) {
     super(workspace, 8)
     this.#values = new ValueTable(workspace, { text: '', input, type: input.type })
-    this.#pairs = new PairTable(workspace)
+    this.#pairs = new PairTable(workspace, true)
     this.#ids = workspace.newIds()
   }
 

@@ -1,20 +1,24 @@
 // Finds an aggregation's columns in a batch, and lines up those outside a list with its items.
+import type { StructType } from '../../common/data-type.ts'
 import { type FieldPath, KEY } from '../../common/field-path.ts'
 import { expand } from '../../compute/layout.ts'
 import { rowIndices } from '../../compute/sort.ts'
 import { take } from '../../compute/take.ts'
-import type { Batch } from '../../vectors/batch.ts'
+import { type Batch, columnsOf } from '../../vectors/batch.ts'
 import { nullsOf } from '../../vectors/bitmap.ts'
 import { dictionaryVector } from '../../vectors/create.ts'
-import { isBytesVector, type Vector } from '../../vectors/vector.ts'
+import { isBytesVector, type StructVector, type Vector } from '../../vectors/vector.ts'
 
-/** The vector at a path, with a slot for each item of the lists on the way. Only bytes stay in a dictionary. */
+/** The vector at a path through aligned structs, with a slot for each item of the lists on the way. Only bytes stay in a dictionary. */
 export function vectorAt(batch: Batch, [name, ...steps]: FieldPath): Vector {
-  let vector = batch.column(name)
+  let vector = columnsOf(batch)[batch.schema.findIndex(field => field.name === name)]
   for (const step of steps) {
     if (vector.kind === 'list') vector = vector.child
     else if (vector.kind === 'map') vector = step === KEY ? vector.keys : vector.values
-    else vector = vector.as('struct').field(step)
+    else
+      vector = (vector as StructVector).children[
+        (vector.type as StructType).fields.findIndex(field => field.name === step)
+      ]
   }
   return vector.kind === 'dictionary' && !isBytesVector(vector.dictionary) ? expand(vector) : vector
 }

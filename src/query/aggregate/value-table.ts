@@ -2,15 +2,15 @@ import { byteWidthOf, isVariableWidth } from '../../common/data-type.ts'
 import { expand } from '../../compute/layout.ts'
 import { take } from '../../compute/take.ts'
 import { NULL_ID } from '../../kernels/assembly/aggregate/layout.ts'
-import { fullBitmap } from '../../vectors/bitmap.ts'
-import { bytesVector, fixedVector, nullVector } from '../../vectors/create.ts'
-import { sliceVector } from '../../vectors/slice.ts'
+import { fullBitmap, nullsFrom } from '../../vectors/bitmap.ts'
+import { bytesVector, fixedVector, type Nulls, nullVector } from '../../vectors/create.ts'
+import { derive } from '../../vectors/parts.ts'
 import { viewAs } from '../../vectors/typed-arrays.ts'
 import type { DictionaryVector, Vector } from '../../vectors/vector.ts'
 import type { Key } from './bind.ts'
 import { binWideDecimals, fromKeys, toKeys } from './buckets.ts'
 import type { Address, Workspace } from './kernel.ts'
-import { type Chunk, chunksOf, fitsWord, loadBytes, loadNulls, loadWords } from './words.ts'
+import { type Chunk, chunksOf, fitsWord, loadBytes, loadIndices, loadNulls, loadWords, vectorOfChunk } from './words.ts'
 
 /** A dictionary with more entries than this for each slot that uses it is not worth looking up whole. */
 const ENTRIES_PER_SLOT = 4
@@ -24,6 +24,7 @@ export class ValueTable {
   readonly #key: Key
   readonly #holdsWords: boolean
   readonly #table: Address
+  readonly #shortBytes: Address
   /** The id of each entry of `#dictionary`. */
   readonly #translation: Address
   #dictionary: Vector | undefined
@@ -33,7 +34,8 @@ export class ValueTable {
     this.#workspace = workspace
     this.#key = key
     this.#holdsWords = fitsWord(key.input.type) || fitsWord(key.type)
-    this.#table = this.#holdsWords ? kernels.newWordTable() : kernels.newBytesTable()
+    this.#table = this.#holdsWords ? kernels.newWordTable(false) : kernels.newBytesTable()
+    this.#shortBytes = this.#holdsWords ? 0 : kernels.newShortBytes(this.#table)
     this.#translation = kernels.newBlock(true)
   }
 
@@ -47,48 +49,36 @@ export class ValueTable {
   intern(chunk: Chunk, ids: Address, isStored = false): void {
     const workspace = this.#workspace
     const { kernels, nulls } = workspace
-    const { vector, start, count } = chunk
+    const { vector, count } = chunk
+    const { bucket, type, text } = this.#key
+    if (vector.kind === 'dictionary' && vector.dictionary !== this.#dictionary) {
+      if (vector.dictionary.length <= vector.length * ENTRIES_PER_SLOT) this.#translate(vector.dictionary)
+      else chunk = { vector: expand(vectorOfChunk(workspace, chunk) as DictionaryVector), start: 0, count }
+    } else if (bucket && !isStored && !fitsWord(vector.type)) {
+      chunk = { vector: binWideDecimals(vectorOfChunk(workspace, chunk), type, bucket, text), start: 0, count }
+    }
     const nullCount = loadNulls(workspace, chunk)
     if (nullCount === count) kernels.sequence(ids, count, NULL_ID)
-    else if (vector.kind === 'dictionary') this.#internIndices(vector, start, count, ids)
-    else {
-      const { bucket, type, text } = this.#key
-      if (bucket && !isStored && !fitsWord(vector.type)) {
-        chunk = {
-          vector: binWideDecimals(sliceVector(vector, start, start + count), type, bucket, text),
-          start: 0,
-          count,
-        }
-      }
-      if (this.#holdsWords) {
-        const words = loadWords(workspace, chunk)
-        // The zeros of null slots may lie far from the values, and would keep them from indexing the table directly.
-        if (nullCount > 0) kernels.setWords(words, nulls, nullCount, kernels.firstOtherWord(words, nulls, nullCount))
-        if (!isStored) toKeys(kernels, words, count, chunk.vector.type, bucket)
-        kernels.internWords(this.#table, words, count, ids)
-      } else kernels.internBytes(this.#table, loadBytes(workspace, chunk), workspace.offsets, count, ids)
-      kernels.setIds(ids, nulls, nullCount, NULL_ID)
+    else if (chunk.vector.kind === 'dictionary') {
+      loadIndices(workspace, chunk, ids)
+      kernels.translate(ids, count, kernels.reserve(this.#translation, 0))
+    } else if (this.#holdsWords) {
+      const words = loadWords(workspace, chunk)
+      // The zeros of null slots may lie far from the values, and would keep them from indexing the table directly.
+      if (nullCount > 0) kernels.setWords(words, nulls, nullCount, kernels.firstOtherWord(words, nulls, nullCount))
+      if (!isStored) toKeys(kernels, words, count, chunk.vector.type, bucket)
+      kernels.internWords(this.#table, words, count, ids)
+    } else {
+      const indices = chunk.picks?.address ?? workspace.everySlot
+      kernels.internShortBytes(this.#shortBytes, loadBytes(workspace, chunk), workspace.offsets, indices, count, ids)
     }
+    kernels.setIds(ids, nulls, nullCount, NULL_ID)
   }
 
-  #internIndices(vector: DictionaryVector, start: number, count: number, ids: Address): void {
-    const workspace = this.#workspace
-    const { kernels } = workspace
-    const { dictionary } = vector
-    if (dictionary !== this.#dictionary && dictionary.length > vector.length * ENTRIES_PER_SLOT) {
-      this.intern(
-        { vector: expand(sliceVector(vector, start, start + count) as DictionaryVector), start: 0, count },
-        ids,
-      )
-      return
-    }
-    const translation = kernels.reserve(this.#translation, dictionary.length * 4)
-    if (dictionary !== this.#dictionary) {
-      for (const entries of chunksOf(dictionary)) this.intern(entries, translation + entries.start * 4)
-      this.#dictionary = dictionary
-    }
-    kernels.translate(workspace.write(ids, vector.indices, start * 4, (start + count) * 4), count, translation)
-    kernels.setIds(ids, workspace.nulls, loadNulls(workspace, { vector, start, count }), NULL_ID)
+  #translate(dictionary: Vector): void {
+    const translation = this.#workspace.kernels.reserve(this.#translation, dictionary.length * 4)
+    for (const entries of chunksOf(dictionary)) this.intern(entries, translation + entries.start * 4)
+    this.#dictionary = dictionary
   }
 
   /** A copy of the stored values that have these ids. */
@@ -97,18 +87,16 @@ export class ValueTable {
     const { kernels } = workspace
     const { bound } = this
     const { type } = this.#key
-    const nulls = { validity: fullBitmap(bound), nullCount: 1 }
-    nulls.validity[0] ^= 1 << NULL_ID
+    const nulls = nullsAmong(ids)
     if (this.#holdsWords) {
-      const keys = workspace.view(kernels.wordKeys(this.#table), bound * 8)
-      return take(fixedVector({ kind: 'int64' }, bound, keys, nulls), ids)
+      return fixedVector({ kind: 'int64' }, ids.length, workspace.gather(kernels.wordKeys(this.#table), 8, ids), nulls)
     }
     const offsets = viewAs(Int32Array, workspace.view(kernels.bytesOffsets(this.#table), (bound + 1) * 4))
     const data = workspace.view(kernels.bytesData(this.#table), offsets[bound])
-    if (isVariableWidth(type)) return take(bytesVector(type, offsets, data, nulls), ids)
+    if (isVariableWidth(type)) return derive(take(bytesVector(type, offsets, data), ids), { ...nulls })
     const values = new Uint8Array(bound * byteWidthOf(type))
     values.set(data, byteWidthOf(type))
-    return take(fixedVector(type, bound, values, nulls), ids)
+    return derive(take(fixedVector(type, bound, values), ids), { ...nulls })
   }
 
   /** The values that have these ids, in the key's type. */
@@ -118,4 +106,12 @@ export class ValueTable {
     const stored = this.storedAt(ids)
     return this.#holdsWords ? fromKeys(stored, type, bucket, text) : stored
   }
+}
+
+function nullsAmong(ids: Int32Array): Nulls | undefined {
+  let slot = ids.indexOf(NULL_ID)
+  if (slot < 0) return undefined
+  const validity = fullBitmap(ids.length)
+  for (; slot >= 0; slot = ids.indexOf(NULL_ID, slot + 1)) validity[slot >>> 3] ^= 1 << (slot & 7)
+  return nullsFrom(validity, ids.length)
 }

@@ -1,17 +1,26 @@
 // Values as the kernels take them: numbers as words of 64 bits, and all others as bytes.
 import { byteWidthOf, type DataType, isVariableWidth } from '../../common/data-type.ts'
+import { take } from '../../compute/take.ts'
 import * as forms from '../../kernels/assembly/aggregate/layout.ts'
 import { newBitmap } from '../../vectors/bitmap.ts'
 import { fixedVector, type Nulls } from '../../vectors/create.ts'
+import { sliceVector } from '../../vectors/slice.ts'
 import { arrayClassOf, viewAs } from '../../vectors/typed-arrays.ts'
-import { type AnyFixedVector, isBytesVector, type Vector } from '../../vectors/vector.ts'
+import { type AnyFixedVector, type DictionaryVector, isBytesVector, type Vector } from '../../vectors/vector.ts'
 import type { Address, Workspace } from './kernel.ts'
 
-/** Slots [start, start + count) of a vector, at most CHUNK of them. */
+/** `count` slots of a vector, at most CHUNK: those from `start` on, or the ones that a filter has picked from them. */
 export interface Chunk {
   readonly vector: Vector
   readonly start: number
   readonly count: number
+  readonly picks?: Picks
+}
+
+/** Ascending positions among the `span` slots from a chunk's start. */
+export interface Picks {
+  readonly address: Address
+  readonly span: number
 }
 
 /** The digits that always fit a word. */
@@ -38,44 +47,68 @@ export function isFloating({ kind }: DataType): boolean {
 }
 
 /** Fills `workspace.words` with integers or, for floats, doubles. Null slots are 0. */
-export function loadWords(workspace: Workspace, { vector, start, count }: Chunk): Address {
+export function loadWords(workspace: Workspace, { vector, start, count, picks }: Chunk): Address {
   const { kernels, words } = workspace
   const { values } = vector as AnyFixedVector
   const width = byteWidthOf(vector.type)
-  const end = start + count
-  if (vector.kind === 'null') workspace.view(words, count * 8).fill(0)
+  const span = picks?.span ?? count
+  const end = start + span
+  if (vector.kind === 'null') workspace.view(words, span * 8).fill(0)
   else if (vector.kind === 'boolean') {
-    kernels.widen(forms.BITS, workspace.load(values, start >>> 3, (end + 7) >>> 3), start & 7, count, words)
+    kernels.widen(forms.BITS, workspace.load(values, start >>> 3, (end + 7) >>> 3), start & 7, span, words)
   } else if (width === 8) workspace.write(words, values, start * 8, end * 8)
-  else
-    kernels.widen(
-      FORMS[vector.kind as 'int8'] ?? forms.INT32,
-      workspace.load(values, start * width, end * width),
-      0,
-      count,
-      words,
-    )
+  else {
+    const form = FORMS[vector.type.kind] ?? forms.INT32
+    kernels.widen(form, workspace.load(values, start * width, end * width), 0, span, words)
+  }
+  if (picks) kernels.gather(words, 8, picks.address, count, words)
   return words
 }
 
-/** Fills `workspace.offsets`, and returns the address from which they count. It lasts until the next load. */
-export function loadBytes(workspace: Workspace, { vector, start, count }: Chunk): Address {
-  const end = start + count
+/** Returns the address of fixed-width values as they are stored. It lasts until the next load. */
+export function loadFixed(workspace: Workspace, { vector, start, count, picks }: Chunk): Address {
+  const width = byteWidthOf(vector.type)
+  const end = start + (picks?.span ?? count)
+  const values = workspace.load((vector as AnyFixedVector).values, start * width, end * width)
+  if (picks) workspace.kernels.gather(values, width, picks.address, count, values)
+  return values
+}
+
+/**
+ * Fills `workspace.offsets`, also for slots that are not picked, and returns the address from which they count. It
+ * lasts until the next load.
+ */
+export function loadBytes(workspace: Workspace, { vector, start, count, picks }: Chunk): Address {
+  const span = picks?.span ?? count
   if (isBytesVector(vector)) {
     const { offsets, data } = vector
-    workspace.write(workspace.offsets, offsets, start * 4, (end + 1) * 4)
-    return workspace.load(data, offsets[start], offsets[end]) - offsets[start]
+    workspace.write(workspace.offsets, offsets, start * 4, (start + span + 1) * 4)
+    return workspace.load(data, offsets[start], offsets[start + span]) - offsets[start]
   }
-  const width = byteWidthOf(vector.type)
-  workspace.kernels.sequence(workspace.offsets, count + 1, width)
-  return workspace.load((vector as AnyFixedVector).values, start * width, end * width)
+  workspace.kernels.sequence(workspace.offsets, span + 1, byteWidthOf(vector.type))
+  return loadFixed(workspace, { vector, start, count: span })
+}
+
+/** Writes a dictionary vector's indices to `target`. */
+export function loadIndices(workspace: Workspace, { vector, start, count, picks }: Chunk, target: Address): void {
+  workspace.write(target, (vector as DictionaryVector).indices, start * 4, (start + (picks?.span ?? count)) * 4)
+  if (picks) workspace.kernels.gather(target, 4, picks.address, count, target)
 }
 
 /** Fills `workspace.nulls` with the positions of the chunk's nulls, and returns how many there are. */
-export function loadNulls(workspace: Workspace, { vector: { validity }, start, count }: Chunk): number {
+export function loadNulls(workspace: Workspace, { vector: { validity }, start, count, picks }: Chunk): number {
   if (!validity) return 0
-  const bitmap = workspace.load(validity, start >>> 3, (start + count + 7) >>> 3)
-  return workspace.kernels.findNulls(bitmap, start & 7, count, workspace.nulls)
+  const { kernels, nulls } = workspace
+  const bitmap = workspace.load(validity, start >>> 3, (start + (picks?.span ?? count) + 7) >>> 3)
+  return picks
+    ? kernels.findPickedNulls(bitmap, start & 7, picks.address, count, nulls)
+    : kernels.findBits(bitmap, start & 7, count, false, nulls)
+}
+
+/** The chunk's slots as a vector of their own, for work that no kernel does. */
+export function vectorOfChunk(workspace: Workspace, { vector, start, count, picks }: Chunk): Vector {
+  const slice = sliceVector(vector, start, start + (picks?.span ?? count))
+  return picks ? take(slice, viewAs(Int32Array, workspace.view(picks.address, count * 4))) : slice
 }
 
 /** Splits a whole vector into chunks. */

@@ -9,6 +9,7 @@ import { expect } from 'vitest'
 import { BatchCache, open, type Scannable, type ScanOptions } from '../../../src/index.ts'
 import { Random } from '../../fuzz/random.ts'
 import { writeParquet } from '../../support/writer.ts'
+import { EXACT_BOUNDS } from '../exact-bounds.ts'
 import { type RandomTable, randomTable } from './random-table.ts'
 
 export interface RandomQuery {
@@ -81,11 +82,13 @@ async function routesTo({ fields, rows }: RandomTable, random: Random, folder: s
     return { rowGroupRows, perColumn: leaf => columns[leaf.index % columns.length] }
   }
   const plain = await open(write('plain.parquet', writeParquet(fields, rows)))
-  const file = await open(write('file.parquet', writeParquet(fields, rows, layout(share(random.pick([2, 5]))))))
+  const file = await open(
+    write('file.parquet', writeParquet(fields, rows, layout(share(random.pick([2, 5]))), EXACT_BOUNDS)),
+  )
   mkdirSync(join(folder, 'parts'))
   for (let part = 0; part * share(3) < rows.length; part++) {
     const some = rows.slice(part * share(3), (part + 1) * share(3))
-    write(`parts/${part}.parquet`, writeParquet(fields, some, layout(share(random.pick([1, 6])))))
+    write(`parts/${part}.parquet`, writeParquet(fields, some, layout(share(random.pick([1, 6]))), EXACT_BOUNDS))
   }
   const parts = await open(join(folder, 'parts'))
   const cache = new BatchCache({ maxBytes: 2 ** 28 })

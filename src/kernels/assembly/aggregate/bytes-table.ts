@@ -1,6 +1,6 @@
 // A hash table that numbers distinct byte strings from 1, and keeps them as Arrow's offsets and data.
-import { allocateZeros, Block, clear, MULTIPLIER, newBlock, reserve, seed } from './memory'
-import { hash, hashSlotsFor } from './word-table'
+import { allocateZeros, Block, clear, dispose, MULTIPLIER, newBlock, reserve, seed } from './memory'
+import { CACHED_SLOTS, hash, hashSlotsFor, touch } from './word-table'
 
 /** Sixteen bytes of ones, then of zeros. A load that starts n bytes before the middle masks n bytes. */
 const MASKS = memory.data<i64>([-1, -1, 0, 0])
@@ -9,9 +9,7 @@ const MASKS = memory.data<i64>([-1, -1, 0, 0])
 export class BytesTable {
   offsets: Block
   data: Block
-  /** The hash of each id. */
-  hashes: Block
-  /** Pairs of an id, or 0 for an empty slot, and its hash. */
+  /** Pairs of an id, or 0 for an empty slot, and its hash, whose leading bits choose the slot. */
   slots: Block
   slotCount: u32
   /** The next id. */
@@ -22,7 +20,6 @@ export function newBytesTable(): BytesTable {
   const table = changetype<BytesTable>(allocateZeros(offsetof<BytesTable>()))
   table.offsets = newBlock(false)
   table.data = newBlock(false)
-  table.hashes = newBlock(false)
   table.slots = newBlock(false)
   table.count = 1
   grow(table)
@@ -41,33 +38,52 @@ export function bytesData(table: BytesTable): usize {
   return table.data.address
 }
 
-/** Writes the id of each value. The offsets count from `data`. */
-export function internBytes(table: BytesTable, data: usize, offsets: usize, count: u32, ids: usize): void {
-  // Hashing first keeps the second loop short, so that many of its cache misses are under way at once.
+/** Writes the id of each value that `indices` name. The offsets count from `data`. */
+export function internBytes(
+  table: BytesTable,
+  data: usize,
+  offsets: usize,
+  indices: usize,
+  count: u32,
+  ids: usize,
+): void {
   const salt = seed
   for (let i: u32 = 0; i < count; i++) {
-    const start = load<u32>(offsets + i * 4)
-    store<u32>(ids + i * 4, inline.always(hashBytes(data + start, load<u32>(offsets + i * 4, 4) - start, salt)))
+    const offset = offsets + load<u32>(indices + i * 4) * 4
+    const start = load<u32>(offset)
+    store<u32>(ids + i * 4, inline.always(hashBytes(data + start, load<u32>(offset, 4) - start, salt)))
   }
-  for (let i = findBytes(table, data, offsets, 0, count, ids); i < count; ) {
+  if (table.slotCount >= CACHED_SLOTS) touch(table.slots.address, 8, ids, count, clz(table.slotCount - 1))
+  for (let i = findBytes(table, data, offsets, indices, 0, count, ids); i < count; ) {
     if (table.count * 2 >= table.slotCount) grow(table)
-    const length = load<u32>(offsets + i * 4, 4) - load<u32>(offsets + i * 4)
+    const offset = offsets + load<u32>(indices + i * 4) * 4
+    const length = load<u32>(offset, 4) - load<u32>(offset)
     reserve(table.data, <f64>load<u32>(table.offsets.address + table.count * 4) + <f64>length + 1)
-    i = findBytes(table, data, offsets, i, count, ids)
+    i = findBytes(table, data, offsets, indices, i, count, ids)
   }
 }
 
 /** Replaces hashes by ids from value `i` on, and returns the first value for which the table has no room. */
-function findBytes(table: BytesTable, data: usize, offsets: usize, i: u32, count: u32, ids: usize): u32 {
+function findBytes(
+  table: BytesTable,
+  data: usize,
+  offsets: usize,
+  indices: usize,
+  i: u32,
+  count: u32,
+  ids: usize,
+): u32 {
   const slots = table.slots.address
   const mask = table.slotCount - 1
+  const shift = clz(mask)
   const keyOffsets = table.offsets.address
   const keyData = table.data.address
   for (; i < count; i++) {
-    const start = load<u32>(offsets + i * 4)
-    const length = load<u32>(offsets + i * 4, 4) - start
+    const offset = offsets + load<u32>(indices + i * 4) * 4
+    const start = load<u32>(offset)
+    const length = load<u32>(offset, 4) - start
     const code = load<u32>(ids + i * 4)
-    let slot = code & mask
+    let slot = code >> shift
     let id = load<u32>(slots + slot * 8)
     while (id) {
       if (load<u32>(slots + slot * 8, 4) === code) {
@@ -84,7 +100,6 @@ function findBytes(table: BytesTable, data: usize, offsets: usize, i: u32, count
       if (id * 2 > mask || length >= table.data.capacity - used) break
       for (let at: u32 = 0; at < length; at += 16) v128.store(keyData + used + at, v128.load(data + start + at))
       store<u32>(keyOffsets + id * 4, used + length, 4)
-      store<u32>(table.hashes.address + id * 4, code)
       store<u32>(slots + slot * 8, id)
       store<u32>(slots + slot * 8, code, 4)
       table.count = id + 1
@@ -117,20 +132,24 @@ function areEqual(a: usize, b: usize, length: u32): bool {
   return !v128.any_true(v128.or(difference, tail))
 }
 
+/** An entry's new slot lies in the same order as its old one, so both arrays are passed through once. */
 function grow(table: BytesTable): void {
+  const old = table.slots
   const slotCount = hashSlotsFor(table.count)
+  table.slots = newBlock(false)
   const slots = clear(table.slots, slotCount * 8)
-  const hashes = reserve(table.hashes, <f64>slotCount * 2)
+  const mask = <u32>slotCount - 1
+  const shift = clz(mask)
+  for (let at = old.address; at < old.address + table.slotCount * 8; at += 8) {
+    const entry = load<u64>(at)
+    let slot = load<u32>(at, 4) >> shift
+    // An empty entry is added to slot 0, which changes nothing and saves a branch that would be mispredicted.
+    while (load<u32>(slots + slot * 8) & -u32(entry !== 0)) slot = (slot + 1) & mask
+    store<u64>(slots + slot * 8, load<u64>(slots + slot * 8) | entry)
+  }
+  dispose(old)
+  table.slotCount = <u32>slotCount
   // The last offset falls into the block's padding, which a move would lose, so it is carried over here.
   const used = table.offsets.address ? load<u32>(table.offsets.address + table.count * 4) : 0
   store<u32>(reserve(table.offsets, <f64>slotCount * 2) + table.count * 4, used)
-  table.slotCount = <u32>slotCount
-  const mask = table.slotCount - 1
-  for (let id: u32 = 1; id < table.count; id++) {
-    const code = load<u32>(hashes + id * 4)
-    let slot = code & mask
-    while (load<u32>(slots + slot * 8)) slot = (slot + 1) & mask
-    store<u32>(slots + slot * 8, id)
-    store<u32>(slots + slot * 8, code, 4)
-  }
 }

@@ -91,6 +91,12 @@ export function clear(block: Block, size: u64): usize {
   return block.address
 }
 
+/** Frees a block that has counted toward the limit. */
+export function dispose(block: Block): void {
+  counted -= block.capacity
+  release(block.address, block.capacity)
+}
+
 /** Points the block at other memory, which is zero from the byte `kept` on. */
 function resize(block: Block, size: u64, kept: u32): void {
   const capacity = powerOfTwo(size)

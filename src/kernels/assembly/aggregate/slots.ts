@@ -1,15 +1,44 @@
 // Kernels on the slots of a chunk: where the nulls are, and moving ids from one array to another.
 
-/** Writes the positions of the bitmap's `count` bits from `firstBit` that are clear, and returns how many those are. */
-export function findNulls(bitmap: usize, firstBit: u32, count: u32, positions: usize): u32 {
+/** Writes the positions of those of `count` bits from `firstBit` that are set, or clear, and returns how many there are. */
+export function findBits(bitmap: usize, firstBit: u32, count: u32, areSet: bool, positions: usize): u32 {
+  const flip: u64 = areSet ? 0 : -1
   let at = positions
   for (let first: u32 = 0; first < count; first += 56, bitmap += 7) {
     const inChunk = ((<u64>1) << min<u32>(count - first, 56)) - 1
-    for (let nulls = ~(load<u64>(bitmap) >> firstBit) & inChunk; nulls; nulls &= nulls - 1, at += 4) {
-      store<u32>(at, first + <u32>ctz(nulls))
+    for (let bits = ((load<u64>(bitmap) ^ flip) >> firstBit) & inChunk; bits; bits &= bits - 1, at += 4) {
+      store<u32>(at, first + <u32>ctz(bits))
     }
   }
   return <u32>(at - positions) >> 2
+}
+
+/** Writes the positions among `picks` of those whose bit is clear, and returns how many there are. */
+export function findPickedNulls(bitmap: usize, firstBit: u32, picks: usize, count: u32, positions: usize): u32 {
+  let at = positions
+  for (let i: u32 = 0; i < count; i++) {
+    const bit = firstBit + load<u32>(picks + i * 4)
+    store<u32>(at, i)
+    at += ((~(<u32>load<u8>(bitmap + (bit >> 3))) >> (bit & 7)) & 1) * 4
+  }
+  return <u32>(at - positions) >> 2
+}
+
+/** Copies the values at `indices`, of a `width` that is a multiple of 4. Ascending indices allow it in place. */
+export function gather(source: usize, width: u32, indices: usize, count: u32, target: usize): void {
+  const end = indices + count * 4
+  if (width === 4) {
+    for (; indices < end; indices += 4, target += 4) store<u32>(target, load<u32>(source + load<u32>(indices) * 4))
+  } else if (width === 8) {
+    for (; indices < end; indices += 4, target += 8) store<u64>(target, load<u64>(source + load<u32>(indices) * 8))
+  } else if (width === 16) {
+    for (; indices < end; indices += 4, target += 16) v128.store(target, v128.load(source + load<u32>(indices) * 16))
+  } else {
+    for (; indices < end; indices += 4) {
+      const value = source + load<u32>(indices) * width
+      for (let at: u32 = 0; at < width; at += 4, target += 4) store<u32>(target, load<u32>(value + at))
+    }
+  }
 }
 
 export function setIds(ids: usize, positions: usize, count: u32, id: u32): void {

@@ -3,6 +3,10 @@
 import { BYTES_STATE } from './layout'
 import { allocate, powerOfTwo, spend } from './memory'
 
+const FEW_GROUPS: u32 = 64
+/** Four sums of doubles for each of a few groups. */
+const COPIES = memory.data(FEW_GROUPS * 64, 16)
+
 function groupAt(groups: usize, slot: u32): u32 {
   return groups ? load<u32>(groups + slot * 4) : 0
 }
@@ -31,7 +35,8 @@ export function countPairs(states: usize, pairs: usize, bound: u32): void {
 function add128(state: usize, low: u64, high: u64): void {
   const sum = load<u64>(state) + low
   store<u64>(state, sum)
-  store<u64>(state, load<u64>(state, 8) + high + u64(sum < low), 8)
+  const carry = high + u64(sum < low)
+  if (carry) store<u64>(state, load<u64>(state, 8) + carry, 8)
 }
 
 /** Adds words to sums of 128 bits, which cannot overflow. */
@@ -87,25 +92,67 @@ function addDouble(state: usize, value: f64): void {
   store<f64>(state, load<f64>(state, 8) + (before - (sum - added) + (value - added)), 8)
 }
 
-export function sumDoubles(states: usize, groups: usize, words: usize, count: u32): void {
+/** The groups' ids are below `bound`. */
+export function sumDoubles(states: usize, groups: usize, bound: u32, words: usize, count: u32): void {
   if (groups) {
+    const done = bound <= min(FEW_GROUPS, count >> 5) ? sumFewGroups(states, groups, bound, words, count) : 0
+    words += done * 8
+    groups += done * 4
+    count -= done
     for (const end = groups + count * 4; groups < end; groups += 4, words += 8) {
       inline.always(addDouble(states + load<u32>(groups) * 16, load<f64>(words)))
     }
     return
   }
   let sums = f64x2.splat(0)
+  let otherSums = sums
   let losses = sums
-  store<u64>(words + count * 8, 0)
-  for (const end = words + count * 8; words < end; words += 16) {
+  memory.fill(words + count * 8, 0, 24)
+  for (const end = words + count * 8; words < end; words += 32) {
     const values = v128.load(words)
-    const next = f64x2.add(sums, values)
-    const added = f64x2.sub(next, sums)
-    losses = f64x2.add(losses, f64x2.add(f64x2.sub(sums, f64x2.sub(next, added)), f64x2.sub(values, added)))
-    sums = next
+    const others = v128.load(words, 16)
+    const lost = f64x2.add(inline.always(lossesOf(sums, values)), inline.always(lossesOf(otherSums, others)))
+    losses = f64x2.add(losses, lost)
+    sums = f64x2.add(sums, values)
+    otherSums = f64x2.add(otherSums, others)
   }
+  addDouble(states, f64x2.extract_lane(otherSums, 0))
+  addDouble(states, f64x2.extract_lane(otherSums, 1))
   mergeDouble(states, f64x2.extract_lane(sums, 0), f64x2.extract_lane(losses, 0))
   mergeDouble(states, f64x2.extract_lane(sums, 1), f64x2.extract_lane(losses, 1))
+}
+
+function lossesOf(sums: v128, values: v128): v128 {
+  const next = f64x2.add(sums, values)
+  const added = f64x2.sub(next, sums)
+  return f64x2.add(f64x2.sub(sums, f64x2.sub(next, added)), f64x2.sub(values, added))
+}
+
+/**
+ * Sums four slots at a time, each into a copy of its own of the states, and returns how many slots that made. Otherwise
+ * a slot would often have to wait for the one before it, which is in the same group.
+ */
+function sumFewGroups(states: usize, groups: usize, bound: u32, words: usize, count: u32): u32 {
+  memory.fill(COPIES, 0, bound * 64)
+  for (const end = groups + (count & ~3) * 4; groups < end; groups += 16, words += 32) {
+    inline.always(addTwo(COPIES + load<u32>(groups) * 64, COPIES + 16 + load<u32>(groups, 4) * 64, v128.load(words)))
+    inline.always(
+      addTwo(COPIES + 32 + load<u32>(groups, 8) * 64, COPIES + 48 + load<u32>(groups, 12) * 64, v128.load(words, 16)),
+    )
+  }
+  for (let at: u32 = 0; at < bound * 64; at += 16) {
+    mergeDouble(states + (at >> 6) * 16, load<f64>(COPIES + at), load<f64>(COPIES + at, 8))
+  }
+  return count & ~3
+}
+
+function addTwo(first: usize, second: usize, values: v128): void {
+  const a = v128.load(first)
+  const b = v128.load(second)
+  const sums = v128.shuffle<f64>(a, b, 0, 2)
+  const losses = inline.always(lossesOf(sums, values))
+  v128.store(first, f64x2.add(a, v128.shuffle<f64>(values, losses, 0, 2)))
+  v128.store(second, f64x2.add(b, v128.shuffle<f64>(values, losses, 1, 3)))
 }
 
 function mergeDouble(state: usize, sum: f64, loss: f64): void {

@@ -2,6 +2,11 @@
 // Keys that lie close together index the slots directly; others are hashed, with linear probing.
 import { allocateZeros, Block, clear, limit, MULTIPLIER, newBlock, powerOfTwo, reserve, seed } from './memory'
 
+/** About as many slots as stay in the processor's cache. */
+export const CACHED_SLOTS: u32 = 1 << 17
+/** Where a result goes that nobody needs, so that the compiler keeps the loads that it comes from. */
+const UNREAD = memory.data(4)
+
 @unmanaged
 export class WordTable {
   /** The key of each id. A pair has its first id in the upper half. */
@@ -13,18 +18,21 @@ export class WordTable {
   /** The next id. */
   count: u32
   isDirect: bool
+  /** Nobody asks for the ids of a set of pairs, so its direct slots are single bits. */
+  isSet: bool
   /** For direct words, the key of slot 0. */
   base: i64
   /** For direct pairs, the bits of a slot's number that hold the second id. */
   shift: u32
 }
 
-export function newWordTable(): WordTable {
+export function newWordTable(isSet: bool): WordTable {
   const table = changetype<WordTable>(allocateZeros(offsetof<WordTable>()))
   table.keys = newBlock(false)
   table.slots = newBlock(false)
   table.count = 1
   table.isDirect = true
+  table.isSet = isSet
   reserve(table.keys, 64)
   return table
 }
@@ -68,13 +76,15 @@ export function internPairs(
   if (table.isDirect && isOutgrown) arrangePairs(table, firstBound, secondBound, count)
   let done: u32 = 0
   while (true) {
-    done = table.isDirect ? directPairs(table, words, done, count, ids) : hashed(table, words, done, count, ids)
+    if (!table.isDirect) done = hashed(table, words, done, count, ids)
+    else if (table.isSet) done = directSet(table, words, done, count)
+    else done = directPairs(table, words, done, count, ids)
     if (done === count) return
     if (!growKeys(table)) arrangePairs(table, firstBound, secondBound, count)
   }
 }
 
-// The three loops below start at word `i`, and return the first word for which the table has no room.
+// The loops below start at word `i`, and return the first word for which the table has no room.
 
 function directWords(table: WordTable, words: usize, i: u32, count: u32, ids: usize): u32 {
   const slots = table.slots.address
@@ -110,11 +120,39 @@ function directPairs(table: WordTable, words: usize, i: u32, count: u32, ids: us
   return i
 }
 
+function directSet(table: WordTable, words: usize, i: u32, count: u32): u32 {
+  const slots = table.slots.address
+  const shift = table.shift
+  const keys = table.keys.address
+  const full = keys + table.keys.capacity
+  let next = keys + table.count * 8
+  // Every pair is appended, and only a new one is kept. A branch on that would often be mispredicted.
+  for (; i < count && next < full; i++) {
+    const word = words + i * 8
+    store<u64>(next, load<u64>(word))
+    next += inline.always(mark(slots, (load<u32>(word, 4) << shift) + load<u32>(word))) * 8
+  }
+  table.count = <u32>(next - keys) >> 3
+  return i
+}
+
+/** Sets a bit, and returns 1 if it was clear. */
+function mark(bitmap: usize, bit: u32): u32 {
+  const at = bitmap + (bit >> 5) * 4
+  const before = load<u32>(at)
+  store<u32>(at, before | (1 << bit))
+  return (~before >> bit) & 1
+}
+
 function hashed(table: WordTable, words: usize, i: u32, count: u32, ids: usize): u32 {
   const slots = table.slots.address
   const keys = table.keys.address
   const mask = table.slotCount - 1
   const salt = seed
+  if (mask >= CACHED_SLOTS) {
+    for (let j = i; j < count; j++) store<u32>(ids + j * 4, inline.always(hash(load<i64>(words + j * 8) ^ salt)) & mask)
+    touch(slots, 4, ids + i * 4, count - i, 0)
+  }
   for (; i < count; i++) {
     const key = load<i64>(words + i * 8)
     let slot = inline.always(hash(key ^ salt)) & mask
@@ -131,6 +169,14 @@ function hashed(table: WordTable, words: usize, i: u32, count: u32, ids: usize):
     store<u32>(ids + i * 4, id)
   }
   return i
+}
+
+/** Loads the slots that `codes >> shift` name. In so short a loop, many cache misses are under way at once. */
+export function touch(slots: usize, width: u32, codes: usize, count: u32, shift: u32): void {
+  let seen: u32 = 0
+  for (const end = codes + count * 4; codes < end; codes += 4)
+    seen |= load<u32>(slots + (load<u32>(codes) >> shift) * width)
+  store<u32>(UNREAD, seen)
 }
 
 export function hash(word: u64): u32 {
@@ -187,7 +233,7 @@ function arrangeWords(table: WordTable, words: usize, count: u32): void {
 function arrangePairs(table: WordTable, firstBound: u32, secondBound: u32, count: u32): void {
   const shift = 32 - clz(secondBound - 1)
   const slotCount = powerOfTwo((<u64>firstBound) << shift)
-  if (slotCount > mostDirectSlots(table, count)) {
+  if (slotCount > min<u64>(mostDirectSlots(table, count) * (table.isSet ? 32 : 1), 1 << 31)) {
     rehash(table)
     return
   }
@@ -195,7 +241,9 @@ function arrangePairs(table: WordTable, firstBound: u32, secondBound: u32, count
   table.shift = shift
   for (let id: u32 = 1; id < table.count; id++) {
     const key = table.keys.address + id * 8
-    store<u32>(slots + ((load<u32>(key, 4) << shift) + load<u32>(key)) * 4, id)
+    const slot = (load<u32>(key, 4) << shift) + load<u32>(key)
+    if (table.isSet) mark(slots, slot)
+    else store<u32>(slots + slot * 4, id)
   }
 }
 
@@ -218,5 +266,5 @@ export function hashSlotsFor(count: u32): u64 {
 function resetSlots(table: WordTable, slotCount: u64, isDirect: bool): usize {
   table.slotCount = <u32>slotCount
   table.isDirect = isDirect
-  return clear(table.slots, slotCount * 4)
+  return clear(table.slots, isDirect && table.isSet ? slotCount >> 3 : slotCount * 4)
 }

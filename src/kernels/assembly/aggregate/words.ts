@@ -82,13 +82,28 @@ function withOneNan(values: v128): v128 {
   return v128.bitselect(values, i64x2.splat(0x7ff8000000000000), f64x2.eq(values, values))
 }
 
-/** Gives equal doubles equal bits: there is one NaN, and -0 is 0. A `width` above 0 floors them to its multiples first. */
-export function doubleKeys(words: usize, count: u32, width: f64): void {
-  const widths = f64x2.splat(width)
+/** Gives equal doubles equal bits: there is one NaN, and -0 is 0. */
+export function doubleKeys(words: usize, count: u32): void {
   for (const end = words + count * 8; words < end; words += 16) {
-    let values = v128.load(words)
-    if (width > 0) values = f64x2.mul(f64x2.floor(f64x2.div(values, widths)), widths)
+    const values = v128.load(words)
     v128.store(words, withOneNan(v128.andnot(values, f64x2.eq(values, f64x2.splat(0)))))
+  }
+}
+
+/**
+ * Doubles become the numbers of their bins, which can index a table directly. A bin whose number is no int32 goes by
+ * the bits of its first value instead, and those never look like one.
+ */
+export function binDoubles(words: usize, count: u32, width: f64): void {
+  const widths = f64x2.splat(width)
+  // Added to a small whole double, this leaves the integer in the lower bits.
+  const shifter = f64x2.splat(6755399441055744)
+  for (const end = words + count * 8; words < end; words += 16) {
+    const bins = f64x2.floor(f64x2.div(v128.load(words), widths))
+    const isSmall = f64x2.le(f64x2.abs(bins), f64x2.splat(i32.MAX_VALUE))
+    let keys = i64x2.sub(f64x2.add(bins, shifter), shifter)
+    if (!i64x2.all_true(isSmall)) keys = v128.bitselect(keys, withOneNan(f64x2.mul(bins, widths)), isSmall)
+    v128.store(words, keys)
   }
 }
 
@@ -102,11 +117,19 @@ export function orderDoubles(words: usize, count: u32): void {
 
 /** Divides by a positive `divisor`, rounding down. */
 export function floorDivide(words: usize, count: u32, isUnsigned: bool, divisor: u64): void {
+  let quotient: u64 = 0
+  let multiple: u64 = 0
   for (const end = words + count * 8; words < end; words += 8) {
     const value = load<i64>(words)
     // The floor of a negative value's quotient is the complement of its complement's quotient.
     const sign = isUnsigned ? 0 : value >> 63
-    store<u64>(words, (<u64>(value ^ sign) / divisor) ^ sign)
+    const magnitude = <u64>(value ^ sign)
+    // Times mostly come in order, so the last quotient is often right.
+    if (magnitude - multiple >= divisor || magnitude < multiple) {
+      quotient = magnitude / divisor
+      multiple = quotient * divisor
+    }
+    store<u64>(words, quotient ^ sign)
   }
 }
 
