@@ -45,6 +45,15 @@ def pyarrow(args):
     return None, lambda turn: [read(path, turn) for path in args["files"]], export_tables
 
 
+def pyarrow_take(args):
+    import pyarrow as pa
+    import pyarrow.dataset as ds
+
+    pa.set_cpu_count(1)
+    pa.set_io_thread_count(1)
+    return None, lambda turn: [ds.dataset(args["files"]).take(args["positions"], use_threads=False)], export_tables
+
+
 def polars(args):
     import polars as pl
 

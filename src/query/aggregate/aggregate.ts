@@ -52,7 +52,7 @@ export async function aggregate(scan: ScanPlan, options: AggregateOptions): Prom
     scan.signal?.throwIfAborted()
     return guarded(() => {
       for (const summary of summaries) aggregator.addSummary(summary)
-      const ids = orderedGroups(aggregator, order, offset + limit).subarray(offset)
+      const ids = orderedGroups(aggregator, order, offset, offset + limit)
       const { schema } = aggregation
       const columns = schema.map((_, column) => aggregator.column(column, ids))
       const batches = ids.length > 0 ? [createBatch(schema, columns, ids.length, scan.provider.values)] : []
@@ -137,8 +137,8 @@ async function planOf(scan: ScanPlan, aggregation: Aggregation, summaries: Summa
   }
 }
 
-/** The ids of the first `limit` groups in order. */
-function orderedGroups(aggregator: Aggregator, order: readonly ResultKey[], limit: number): Int32Array {
+/** The ids of the groups in order, from place `from` up to `limit`. */
+function orderedGroups(aggregator: Aggregator, order: readonly ResultKey[], from: number, limit: number): Int32Array {
   let ids = aggregator.groups()
   const columnsOf = (keys: readonly ResultKey[]) =>
     keys.map(key => ({ ...key, vector: aggregator.column(key.column, ids) }))
@@ -146,7 +146,7 @@ function orderedGroups(aggregator: Aggregator, order: readonly ResultKey[], limi
   if (order.length > 1 && limit < ids.length / 2) {
     ids = pick(ids, sortIndices(columnsOf(order.slice(0, 1)), ids.length, limit, { withTies: true }))
   }
-  return pick(ids, sortIndices(columnsOf(order), ids.length, limit))
+  return pick(ids, sortIndices(columnsOf(order), ids.length, limit, { from }).subarray(from))
 }
 
 /** Replaces each position by the id that is there. */
