@@ -3,7 +3,7 @@
 import { ANYTHING, checkOptions } from '../scan/check-options.ts'
 import type { SampleOptions } from '../scan/options.ts'
 import type { ScanPlan } from '../scan/plan.ts'
-import { memberStretches, positionAt } from './rows/parts.ts'
+import { memberStretches, positionAt, type Stretch } from './rows/parts.ts'
 import { passingRows } from './rows/passing.ts'
 import type { QueryScope } from './rows/query-scope.ts'
 
@@ -21,35 +21,65 @@ export function sampleOf({ query }: ScanPlan): SampleOptions | undefined {
 /** The positions of the sampled rows, ascending. */
 export async function drawSample(plan: ScanPlan, sample: SampleOptions, scope: QueryScope): Promise<Float64Array> {
   const { rows: size, seed = Math.random() } = sample
-  let reservoir = new Float64Array(0)
-  if (size === 0) return reservoir
-  const random = seededRandom(seed)
-  // If each row had a random weight, the reservoir would hold the lightest. This is the greatest weight among those.
-  let weight = 1
-  const rowsToNextDraw = (): number => {
-    weight *= Math.exp(Math.log(random()) / size)
-    return Math.floor(Math.log(random()) / Math.log1p(-weight)) + 1
-  }
-  let next = size < Number.POSITIVE_INFINITY ? size - 1 + rowsToNextDraw() : size
-  let seen = 0
-  let draws = 0
+  if (size === 0) return new Float64Array(0)
+  const reservoir = new Reservoir(size, seededRandom(seed))
   for await (const stretch of plan.filter ? passingRows(plan, scope) : memberStretches(plan, scope.run)) {
-    const end = seen + stretch.count
-    const filled = Math.min(size, end)
-    if (filled > reservoir.length) {
-      scope.checkMemory(filled * BYTES_PER_ROW, "The positions of the sample's rows", 'Sample fewer rows')
-      const larger = new Float64Array(Math.min(size, Math.max(filled, 2 * reservoir.length)))
-      larger.set(reservoir)
-      reservoir = larger
-    }
-    for (let rank = seen; rank < filled; rank++) reservoir[rank] = positionAt(stretch, rank - seen)
-    for (; next < end; next += rowsToNextDraw()) {
-      reservoir[Math.floor(random() * size)] = positionAt(stretch, next - seen)
-      if (++draws % DRAWS_BETWEEN_PAUSES === 0) await scope.run.yieldIfBusy()
-    }
-    seen = end
+    const held = Math.min(size, reservoir.seen + stretch.count)
+    scope.checkMemory(held * BYTES_PER_ROW, "The positions of the sample's rows", 'Sample fewer rows')
+    reservoir.fill(stretch)
+    while (!reservoir.draw(stretch)) await scope.run.yieldIfBusy()
   }
-  return reservoir.subarray(0, Math.min(size, seen)).sort()
+  return reservoir.sorted()
+}
+
+class Reservoir {
+  /** The rows before the current stretch. */
+  seen = 0
+  readonly #size: number
+  readonly #random: () => number
+  #positions = new Float64Array(0)
+  /** If each row had a random weight, the reservoir would hold the lightest. This is the greatest weight among those. */
+  #weight = 1
+  /** The rank of the next row that takes another's place. */
+  #next: number
+
+  constructor(size: number, random: () => number) {
+    this.#size = size
+    this.#random = random
+    this.#next = size < Number.POSITIVE_INFINITY ? size - 1 + this.#rowsToNextDraw() : size
+  }
+
+  /** Takes rows of the stretch while there are free places. */
+  fill(stretch: Stretch): void {
+    const { seen } = this
+    const filled = Math.min(this.#size, seen + stretch.count)
+    if (filled > this.#positions.length) {
+      const larger = new Float64Array(Math.min(this.#size, Math.max(filled, 2 * this.#positions.length)))
+      larger.set(this.#positions)
+      this.#positions = larger
+    }
+    for (let rank = seen; rank < filled; rank++) this.#positions[rank] = positionAt(stretch, rank - seen)
+  }
+
+  /** Lets rows of the stretch take the places of others. Returns false if it has paused, and must be called again. */
+  draw(stretch: Stretch): boolean {
+    const end = this.seen + stretch.count
+    for (let draws = 0; this.#next < end; this.#next += this.#rowsToNextDraw()) {
+      if (draws++ === DRAWS_BETWEEN_PAUSES) return false
+      this.#positions[Math.floor(this.#random() * this.#size)] = positionAt(stretch, this.#next - this.seen)
+    }
+    this.seen = end
+    return true
+  }
+
+  sorted(): Float64Array {
+    return this.#positions.subarray(0, Math.min(this.#size, this.seen)).sort()
+  }
+
+  #rowsToNextDraw(): number {
+    this.#weight *= Math.exp(Math.log(this.#random()) / this.#size)
+    return Math.floor(Math.log(this.#random()) / Math.log1p(-this.#weight)) + 1
+  }
 }
 
 /** Numbers between 0 and 1, both left out, from Doty-Humphrey's generator sfc32. */

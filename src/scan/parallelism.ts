@@ -42,6 +42,8 @@ export interface Executor {
   /** How many partitions may be under way at once. */
   partitionsAhead(member: Member): number
   cursor(member: Member, partition: Partition): PartitionCursor
+  /** The partition with readers that share out its columns among the workers. */
+  divided(partition: Partition): Partition
   /** Ends the executor too if `owner` is collected, as happens to a run that its caller has dropped halfway. */
   endWith(owner: object): void
 }

@@ -38,7 +38,11 @@ export class WorkerExecutor implements Executor {
   cursor(member: Member, partition: Partition): PartitionCursor {
     const group = this.#group
     if (group.workers.dividedBy === 'rowGroup') return new RowGroupCursor(group, this.#scheduler, member, partition)
-    return new PartitionScan(group.plan, member, dividedByColumn(group, partition), this.#scope)
+    return new PartitionScan(group.plan, member, this.divided(partition), this.#scope)
+  }
+
+  divided(partition: Partition): Partition {
+    return dividedByColumn(this.#group, partition)
   }
 
   endWith(owner: object): void {

@@ -1,5 +1,6 @@
-import { describe, expect, test } from 'vitest'
+import { describe, expect, test, vi } from 'vitest'
 import { BatchCache, open } from '../../src/index.ts'
+import { WorkerExecutor } from '../../src/workers/executor.ts'
 import { drain, idsOf, ORDER_FIELDS, openWatched, ordersFile, range } from '../scan/support.ts'
 import { column, writeParquet } from '../support/writer.ts'
 import { badQuery, ids, ORDERS, openRemote, orderRoutes, sortedBy } from './support.ts'
@@ -37,6 +38,16 @@ describe('take', () => {
     const { metrics } = await dataset.take([3950, 120], { columns: ['shop.rank'] })
     expect(fetchedPages()).toEqual(['rank 0.1', 'rank 3.9'])
     expect(metrics).toMatchObject({ rowGroupsRead: 2, rowGroupsPruned: 2 })
+  })
+
+  test('shares the columns of a large row group among workers', async () => {
+    const divided = vi.spyOn(WorkerExecutor.prototype, 'divided')
+    const rows = range(0, 300).map(id => ({ id, text: String(id).padEnd(1000, '.') }))
+    const dataset = await open(writeParquet([column('id', 'int32'), column('text', 'string')], rows))
+    const table = await dataset.take([299, 3, 4], { workers: 2, rowNumber: 'n' })
+    expect(table.toRows()).toEqual([299, 3, 4].map(id => ({ ...rows[id], n: BigInt(id) })))
+    expect(divided).toHaveBeenCalledOnce()
+    expect(table.metrics.pagesRead).toBeGreaterThan(0)
   })
 
   test('reads many remote files in a few round trips', async () => {

@@ -93,9 +93,15 @@ export async function clustersOf(plan: ScanPlan, keys: readonly RowKey[], parts:
 
 /**
  * Guesses from the statistics of zones a value that the key's best rows reach: one that `zoneCount` zones have a row
- * beyond, or that whole zones of `rows` rows lie beyond. Undefined unless it rules out a quarter of the zones.
+ * beyond, or that whole zones of `rows` rows lie beyond. Undefined if more than `share` of the zones reach it.
  */
-export function guessBound(key: RowKey, parts: readonly Part[], zoneCount: number, rows: number): Scalar | undefined {
+export function guessBound(
+  key: RowKey,
+  parts: readonly Part[],
+  zoneCount: number,
+  rows: number,
+  share: number,
+): Scalar | undefined {
   if (key.extra) return undefined
   const zones = parts.flatMap(({ partition }) => partition.zones?.(key.path) ?? [])
   const sortedBy = (side: 'min' | 'max'): LeafStatistics[] =>
@@ -112,6 +118,6 @@ export function guessBound(key: RowKey, parts: readonly Part[], zoneCount: numbe
   const [bound] = [byBest[zoneCount - 1]?.[best], covering?.[worst]]
     .filter(value => value !== undefined)
     .sort((a, b) => compareValues(a, b, key))
-  const quartile = byBest[Math.floor(byBest.length * 0.75)]?.[best]
-  return bound !== undefined && quartile !== undefined && compareValues(bound, quartile, key) < 0 ? bound : undefined
+  const cutoff = byBest[Math.floor(byBest.length * share)]?.[best]
+  return bound !== undefined && cutoff !== undefined && compareValues(bound, cutoff, key) < 0 ? bound : undefined
 }

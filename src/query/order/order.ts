@@ -102,8 +102,10 @@ async function topRows(wanted: number, pass: SortPass, reader: PartReader, scope
   }
   // A cached table's zones tell about where the threshold will end up. If too few rows pass the guess, it is widened.
   const parts = plan.provider.countsBatches && plan.read.pruning ? await listParts(plan, [0], scope.run) : []
+  // Under a filter a guess may well fail, and must then have cost little.
+  const share = plan.filter ? 1 / 6 : 3 / 4
   for (let margin = plan.filter ? 2 : 1; ; margin *= 16) {
-    const bound = guessBound(keys[0], parts, wanted * margin, wanted * margin ** 3)
+    const bound = guessBound(keys[0], parts, wanted * margin, wanted * margin ** 3, share)
     if (bound === undefined) return collect()
     const candidates = await collect(filterUpTo(plan, keys[0], bound))
     if (candidates.held.numRows >= wanted) return candidates

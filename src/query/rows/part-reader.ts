@@ -1,6 +1,6 @@
 // Reads partitions in an order of the query's choosing, under a filter that may tighten from one step to the next.
 import type { Filter } from '../../filter/filter.ts'
-import { type Executor, type PartitionCursor, parallelismOf } from '../../scan/parallelism.ts'
+import type { Executor, PartitionCursor } from '../../scan/parallelism.ts'
 import { PartitionScan } from '../../scan/partition-scan.ts'
 import { type Phases, phasesOf, type ScanPlan } from '../../scan/plan.ts'
 import { judgeUnder } from '../../scan/prune.ts'
@@ -44,11 +44,9 @@ export class PartReader {
     this.#unfiltered = phasesOf(plan, undefined)
   }
 
-  /** Starts the workers, if the plan has any. They serve every later `read`, and end with the query. */
+  /** Starts the workers, if the plan has any. They serve every later `read`. */
   async startWorkers(): Promise<void> {
-    if (this.#plan.workers === 0) return
-    this.#executor = await parallelismOf(this.#plan)?.executor(this.#plan, this.#scope.run)
-    this.#executor?.endWith(this.#scope)
+    this.#executor = await this.#scope.startWorkers(this.#plan)
   }
 
   async *read(

@@ -2,6 +2,7 @@ import { ParquetError } from '../../common/errors.ts'
 import { checkLimit } from '../../common/limits.ts'
 import type { Counters } from '../../common/metrics.ts'
 import { formatBytes } from '../../common/quantities.ts'
+import { type Executor, parallelismOf } from '../../scan/parallelism.ts'
 import type { ScanPlan } from '../../scan/plan.ts'
 import type { Partition } from '../../scan/provider.ts'
 import { expandedSizeOf, Run } from '../../scan/run.ts'
@@ -72,6 +73,13 @@ export class QueryScope {
     if (bytes <= queryBytes) return
     const reason = `${what} take more than the ${formatBytes(queryBytes)} set by limits.queryBytes`
     throw new ParquetError('LIMIT', `${reason}. ${advice}, or raise the limit`)
+  }
+
+  /** Starts workers for a pass, if its plan has any. They end with the query. */
+  async startWorkers(plan: ScanPlan): Promise<Executor | undefined> {
+    const executor = plan.workers === 0 ? undefined : await parallelismOf(plan)?.executor(plan, this.run)
+    executor?.endWith(this)
+    return executor
   }
 
   /** Runs a scan in file order as one pass of the query, whose metrics it adds to. */
