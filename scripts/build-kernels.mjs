@@ -15,7 +15,7 @@ async function generate(name, inputs, write) {
     return
   const binary = `${OUTPUT}/${name}.wasm`
   await write(binary)
-  // Hexadecimal is longer than base64 but compresses much better, since equal bytes stay equal text.
+  // Builds for browsers replace this file's content: see web-kernels.mjs.
   writeFileSync(embedded, `export const wasm: string | WebAssembly.Module = '${readFileSync(binary, 'hex')}'\n`)
 }
 

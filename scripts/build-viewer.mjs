@@ -2,6 +2,7 @@
 import { copyFileSync, cpSync } from 'node:fs'
 import { build } from 'esbuild'
 import { singleCore } from './single-core.mjs'
+import { webKernels } from './web-kernels.mjs'
 
 const OUT = 'dist/viewer'
 
@@ -23,7 +24,7 @@ export async function buildViewer() {
       entryPoints: { worker: 'src/viewer/worker/main.ts' },
       format: 'esm',
       splitting: true,
-      plugins: [singleCore('src/open.ts'), noWorkerPool],
+      plugins: [singleCore('src/open.ts'), noWorkerPool, webKernels],
     }),
   ])
   cpSync('src/viewer/static', OUT, { recursive: true })

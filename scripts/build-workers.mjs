@@ -2,6 +2,7 @@
 // unchanged, where a file of its own would have to be found, copied and served.
 import { mkdirSync, writeFileSync } from 'node:fs'
 import { build } from 'esbuild'
+import { webKernels } from './web-kernels.mjs'
 
 const OUTPUT = 'src/workers/generated'
 
@@ -16,7 +17,7 @@ const PLATFORMS = {
     banner: { js: '(require => {' },
     footer: { js: `})(${REQUIRE_FROM_LIBRARY})` },
   },
-  web: { platform: 'browser' },
+  web: { platform: 'browser', plugins: [webKernels] },
 }
 
 export async function buildWorkerScripts() {

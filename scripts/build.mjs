@@ -9,6 +9,7 @@ import { buildWorkerScripts } from './build-workers.mjs'
 import { PUBLIC_ENTRIES } from './entry-points.mjs'
 import { privateArrow } from './private-arrow.mjs'
 import { singleCore } from './single-core.mjs'
+import { webKernels } from './web-kernels.mjs'
 
 const { shuffle, bullmq, ...PORTABLE_ENTRIES } = PUBLIC_ENTRIES
 /** Exports of the main entry point that a page may do without, by the name of their output. */
@@ -111,7 +112,7 @@ await bundle(
 )
 const webEntries = { ...PORTABLE_ENTRIES, ...OPTIONAL_EXPORTS }
 const webPlugins = [separateOptionalExports, singleCore('src/open.ts')]
-await bundle('web', webEntries, { platform: 'browser', plugins: webPlugins })
+await bundle('web', webEntries, { platform: 'browser', plugins: [...webPlugins, webKernels] })
 await bundle('workerd', webEntries, {
   platform: 'browser',
   conditions: ['workerd'],

@@ -4,11 +4,10 @@ import { isBuiltin } from 'node:module'
 import { posix } from 'node:path'
 
 /** Lowest first. `index.ts` is the package's entry point. */
-const LAYERS =
-  `common kernels vectors compute format schema codecs levels encodings variant geo crypto filter io reader scan query
+const LAYERS = `common kernels vectors compute format schema codecs variant geo crypto filter io reader scan query
   dataset tables cache handles arrow workers splits shuffle worker.node.ts worker.web.ts open.ts index.ts bullmq viewer cli`.split(
-    /\s+/,
-  )
+  /\s+/,
+)
 const NODE_ONLY = /\.node\.ts$|^(cli|bullmq)\//
 const NOT_CHECKED = /^kernels\/assembly\/|^(kernels|workers)\/generated\//
 /** Statements that start a line, and import() of a literal. */

@@ -3,7 +3,6 @@ import { corrupt, ParquetError } from '../common/errors.ts'
 import { onDemand } from '../common/on-demand.ts'
 import type { Codec } from './codec.ts'
 import { inflateSnappy, kernelCodec } from './kernel-codecs.ts'
-import { inflateLegacyLz4, inflateLz4Block } from './lz4.ts'
 
 const uncompressed: Codec = {
   decompress(input, output) {
@@ -14,6 +13,7 @@ const uncompressed: Codec = {
   },
 }
 
+const loadLz4 = /* @__PURE__ */ onDemand('LZ4', () => import('./lz4.ts'))
 const loadGzip = /* @__PURE__ */ onDemand('gzip', () => import('#platform/codecs/gzip'))
 const loadBrotli = /* @__PURE__ */ onDemand('Brotli', () => import('#platform/codecs/brotli'))
 const loadZstd = /* @__PURE__ */ onDemand('zstd', () => import('#platform/codecs/zstd'))
@@ -21,8 +21,8 @@ const loadZstd = /* @__PURE__ */ onDemand('zstd', () => import('#platform/codecs
 const LOADERS: Readonly<Record<string, () => Codec | Promise<Codec>>> = {
   UNCOMPRESSED: () => uncompressed,
   SNAPPY: () => kernelCodec('SNAPPY', inflateSnappy),
-  LZ4: () => kernelCodec('LZ4', inflateLegacyLz4),
-  LZ4_RAW: () => kernelCodec('LZ4_RAW', inflateLz4Block),
+  LZ4: async () => kernelCodec('LZ4', (await loadLz4()).inflateLegacyLz4),
+  LZ4_RAW: async () => kernelCodec('LZ4_RAW', (await loadLz4()).inflateLz4Block),
   GZIP: async () => (await loadGzip()).gzip,
   BROTLI: async () => (await loadBrotli()).brotli,
   ZSTD: async () => (await loadZstd()).zstd,

@@ -2,7 +2,7 @@ import { locate, ParquetError } from '../common/errors.ts'
 import { checkLimit, type Limits } from '../common/limits.ts'
 import { onDemand } from '../common/on-demand.ts'
 import type { FileDecryptor } from '../crypto/file-decryptor.ts'
-import { verifyChecksum } from '../format/checksum.ts'
+import type { verifyChecksum } from '../format/checksum.ts'
 import { endsEarly, parseFooter } from '../format/footer.ts'
 import type { ColumnChunk, Footer } from '../format/metadata.ts'
 import { type WriterQuirks, writerQuirks } from '../format/writer-quirks.ts'
@@ -17,6 +17,7 @@ import type { ParquetType } from '../schema/parquet-type.ts'
 import type { OpenOptions } from './options.ts'
 import type { rebaseVector } from './rebase.ts'
 
+const loadChecksums = /* @__PURE__ */ onDemand('checksums', () => import('../format/checksum.ts'))
 const loadDecryption = /* @__PURE__ */ onDemand('decryption', () => import('../crypto/file-decryptor.ts'))
 const loadLegacyCalendar = /* @__PURE__ */ onDemand("Spark's legacy calendar", () => import('./rebase.ts'))
 
@@ -104,12 +105,7 @@ export class ParquetFile {
         ? { footer: clear, decryptor: undefined }
         : await (await loadDecryption()).FileDecryptor.open(bytes, clear, limits, decryption)
     const { schema, createdBy } = footer
-    const isAlike = !decryptor && schema === similar?.footer.schema && createdBy === similar.footer.createdBy
-    const twin =
-      isAlike &&
-      (footer.keyValues === similar.footer.keyValues || footer.keyValues.size + similar.footer.keyValues.size === 0)
-        ? similar
-        : undefined
+    const twin = !decryptor && similar && describesAlike(footer, similar.footer) ? similar : undefined
     const root = twin?.root ?? buildSchema(schema, { limits, binaryAsString, int96Unit, rebaseLegacyDates, footer })
     if (!twin) withArrowHint(fieldsOf(root), footer.keyValues)
     if (limits.fileValues < Number.POSITIVE_INFINITY) {
@@ -126,10 +122,16 @@ export class ParquetFile {
       quirks: twin?.quirks ?? writerQuirks(createdBy),
       limits,
       decryptor,
-      verifyChecksum: verifyChecksums ? verifyChecksum : undefined,
+      verifyChecksum: verifyChecksums ? (await loadChecksums()).verifyChecksum : undefined,
       rebaseVector: hasLegacyDates ? (await loadLegacyCalendar()).rebaseVector : undefined,
     }
   }
+}
+
+/** Whether two footers agree in all that a schema tree is built from. `parseFooter` gives equal fields as one object. */
+function describesAlike(a: Footer, b: Footer): boolean {
+  const hasSameKeys = a.keyValues === b.keyValues || a.keyValues.size + b.keyValues.size === 0
+  return a.schema === b.schema && a.createdBy === b.createdBy && hasSameKeys
 }
 
 /**

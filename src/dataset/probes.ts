@@ -1,16 +1,20 @@
 // Structures of a column chunk that can prove a value absent.
+import { onDemand } from '../common/on-demand.ts'
 import type { Probe } from '../filter/judge.ts'
 import type { ChunkSource } from '../reader/chunk-source.ts'
 import { VectorReader } from '../reader/vector-reader.ts'
-import { bloomProbe, isProbeable, parseBloomHeader } from './statistics/bloom.ts'
 import { isFullyDictionaryEncoded } from './statistics/trust.ts'
+
+const loadBloomFilters = /* @__PURE__ */ onDemand('bloom filters', () => import('./statistics/bloom.ts'))
 
 /** More than any header takes. Older files do not give the filter's length, so its header is read first. */
 const BLOOM_HEADER_BYTES = 64
 
 export async function readBloomFilter(source: ChunkSource): Promise<Probe | undefined> {
   const { bloomFilterOffset: offset, bloomFilterLength } = source.chunk
-  if (!offset || !isProbeable(source.node)) return undefined
+  if (!offset) return undefined
+  const { bloomProbe, isProbeable, parseBloomHeader } = await loadBloomFilters()
+  if (!isProbeable(source.node)) return undefined
   if (source.decryptor) {
     const read = (at: number, length: number) => source.readOptional(at, length, bytes => bytes)
     const bitset = await source.decryptor.bloomFilter(read, offset, bloomFilterLength, parseBloomHeader)

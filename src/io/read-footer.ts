@@ -1,8 +1,10 @@
 import { corrupt, locate } from '../common/errors.ts'
 import { checkLimit, type Limits } from '../common/limits.ts'
-import { diagnose } from './diagnose.ts'
+import { onDemand } from '../common/on-demand.ts'
 import type { RangeReader } from './range-reader.ts'
 import type { FileSource } from './source.ts'
+
+const loadDiagnosis = /* @__PURE__ */ onDemand('files that are not Parquet', () => import('./diagnose.ts'))
 
 const MAGIC_BYTES = 4
 /** The footer's length and the closing magic. */
@@ -27,7 +29,7 @@ export async function readFooterBytes(source: FileSource, reader: RangeReader, l
   const magic = String.fromCharCode(trailer[4], trailer[5], trailer[6], trailer[7])
   if (magic !== 'PAR1' && magic !== 'PARE') {
     const start = await reader.read(0, Math.min(byteLength, SAMPLE_BYTES))
-    throw locate(diagnose(start, byteLength), { file })
+    throw locate((await loadDiagnosis()).diagnose(start, byteLength), { file })
   }
   const length = (trailer[0] | (trailer[1] << 8) | (trailer[2] << 16) | (trailer[3] << 24)) >>> 0
   const offset = end - length

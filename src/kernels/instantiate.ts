@@ -1,8 +1,9 @@
+import { embeddedBytes } from '#platform/kernels/embedded'
 import { ParquetError } from '../common/errors.ts'
 
 const compiled = new Map<string, WebAssembly.Module>()
 
-/** A new instance, with memory of its own, of a module given as hex text or, where that is forbidden, precompiled. */
+/** A new instance, with memory of its own, of a module given as text or, where that is forbidden, precompiled. */
 export function instantiate<Exports>(wasm: string | WebAssembly.Module, imports?: WebAssembly.Imports): Exports {
   const module = typeof wasm === 'string' ? compile(wasm) : wasm
   try {
@@ -12,10 +13,10 @@ export function instantiate<Exports>(wasm: string | WebAssembly.Module, imports?
   }
 }
 
-function compile(hex: string): WebAssembly.Module {
-  let module = compiled.get(hex)
+function compile(text: string): WebAssembly.Module {
+  let module = compiled.get(text)
   if (module) return module
-  const bytes = globalThis.Buffer?.from(hex, 'hex') ?? decodeHex(hex)
+  const bytes = embeddedBytes(text)
   try {
     module = new WebAssembly.Module(bytes)
   } catch (cause) {
@@ -24,14 +25,6 @@ function compile(hex: string): WebAssembly.Module {
       'Content-Security-Policy; in Node, run without --jitless; on Cloudflare Workers, bundle with the "workerd" condition'
     throw new ParquetError('UNSUPPORTED', reason, {}, { cause })
   }
-  compiled.set(hex, module)
+  compiled.set(text, module)
   return module
-}
-
-function decodeHex(hex: string): Uint8Array<ArrayBuffer> {
-  const bytes = new Uint8Array(hex.length / 2)
-  // '0' to '9' are 0x30 to 0x39, and 'a' to 'f' are 0x61 to 0x66.
-  const digit = (code: number): number => (code & 15) + 9 * (code >> 6)
-  for (let i = 0; i < bytes.length; i++) bytes[i] = 16 * digit(hex.charCodeAt(2 * i)) + digit(hex.charCodeAt(2 * i + 1))
-  return bytes
 }
