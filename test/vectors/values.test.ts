@@ -141,6 +141,39 @@ test('dates and their ISO text agree with Date, in every unit', () => {
   })
 })
 
+test('decimals agree with their digits, whether or not a double holds them', () => {
+  const unscaled = fc.integer({ min: 0, max: 70 }).chain(bits => fc.bigInt(-(2n ** BigInt(bits)), 2n ** BigInt(bits)))
+  forAll(unscaled, fc.nat(30), (value, scale) => {
+    const digits = String(value < 0n ? -value : value).padStart(scale + 1, '0')
+    const text = (value < 0n ? '-' : '') + (scale ? `${digits.slice(0, -scale)}.${digits.slice(-scale)}` : digits)
+    const vector = build(decimal(38, scale), [value, value, value])
+    const forms = ['string', 'number', 'bigint'].map(decimals => vector.toArray({ decimals }))
+    deepStrictEqual(
+      forms,
+      [text, Number(text), value].map(expected => Array(3).fill(expected)),
+    )
+  })
+})
+
+test('a repeated value is not mistaken for one with the same bits in another type, or the same low bits', () => {
+  const thrice = values => [...values, ...values, ...values]
+  for (const [type, stored, expected = stored] of [
+    ['int64', [-1n, 0n, 1n, 2n ** 16n + 1n, 2n ** 32n + 1n, null]],
+    ['uint64', [2n ** 64n - 1n, 0n, 1n]],
+    ['float64', [0, -0, Number.MIN_VALUE, Number.NaN, null]],
+    ['float32', [0, -0, 2 ** -149, null]],
+    [decimal(30, 0), [1n, 2n ** 64n + 1n], ['1', '18446744073709551617']],
+    [decimal(30, 1), [1n, 1n, -1n], ['0.1', '0.1', '-0.1']],
+  ]) {
+    deepStrictEqual(build(type, thrice(stored)).toArray(), thrice(expected))
+  }
+})
+
+test('an entry that cannot be converted does no harm while no row uses it', () => {
+  const vector = build('string', ['a', 'b', 'a', Uint8Array.of(0xff)], () => true)
+  expect(vector.slice(0, 3).toArray()).toEqual(['a', 'b', 'a'])
+})
+
 test('json values come back the same from JSON', () => {
   forAll(samples, ({ make }) => {
     const values = make().toArray(JSON_PRESET)
@@ -154,6 +187,14 @@ describe('strings', () => {
     const vector = build('string', strings)
     deepStrictEqual(vector.toArray(), strings)
     deepStrictEqual([...vector], strings)
+  })
+
+  test('any mixture of lengths and scripts comes back as it was', () => {
+    const piece = fc.tuple(fc.constantFrom('', 'x', 'x', 'é', '語', '😀'), fc.constantFrom(1, 1, 15, 130, 2100))
+    const string = fc.array(piece, { maxLength: 2 }).map(pieces => pieces.map(([text, n]) => text.repeat(n)).join(''))
+    forAll(fc.array(string, { maxLength: 12 }), fc.boolean(), (strings, lenient) => {
+      deepStrictEqual(build('string', strings).slice(1).toArray({ lenient }), strings.slice(1))
+    })
   })
 
   test.each([[[[0xff], []]], [[[0xc3], [0xa9]]], [[[0xed, 0xa0, 0x80], []]]])('the bytes %j are corrupt', slots => {
@@ -188,11 +229,14 @@ test('no two rows share a mutable value, nor does a row with the vector', () => 
 describe.each(['generated', 'plain'])('%s objects', mode => {
   afterEach(() => vi.unstubAllGlobals())
 
-  test('have any field name as an own property', async () => {
+  test.each([
+    [['__proto__', 'constructor', '', '0', '"};throw 1;//', '\\', '\u2028', '\ud800']],
+    [['b', '1', 'a']],
+    [Array.from({ length: 300 }, (_, i) => `c${i}`)],
+  ])('are plain, and have any field name as an own property: case %#', async names => {
     vi.resetModules()
     const fresh = await import('../../src/vectors/batch.ts')
-    const names = ['__proto__', 'constructor', '', '0', '"};throw 1;//', '\\', '\u2028', '\ud800']
-    const schema = names.map(name => field(name, listOf('int8')))
+    const schema = names.map(name => field(name, listOf('int16')))
     const batch = fresh.createBatch(
       schema,
       schema.map(({ type }, i) => build(type, [[i]])),

@@ -4,11 +4,11 @@ import { locate, ParquetError } from '../../common/errors.ts'
 import { getBit } from '../bitmap.ts'
 import { labelOf } from '../names.ts'
 import { childSlotOf } from '../slice.ts'
-import type { ListVector, MapVector, StructVector, ValueOptions, Vector } from '../vector.ts'
+import type { DictionaryVector, ListVector, MapVector, StructVector, ValueOptions, Vector } from '../vector.ts'
+import { sliceItems } from './arrays.ts'
 import { dictionaryValues } from './dictionaries.ts'
 import { resolveForm, type ValueForm } from './form.ts'
-import { literalSlicer, sliceArray } from './generate.ts'
-import { leafValues, withNulls } from './leaves.ts'
+import { eachValid, givesObjects, leafValues, slotConverter, withNulls } from './leaves.ts'
 import { mapBuilder } from './maps.ts'
 import { objectBuilder } from './objects.ts'
 
@@ -19,6 +19,8 @@ export interface VariantDecoder {
 }
 
 const STEP = 2048
+/** The values that a step of a wide struct converts. More would outlive the young generation before they are used. */
+const STEP_VALUES = 2 ** 16
 /** A list of this many items is converted on its own, straight into its final array. */
 const LONG_LIST = 64
 
@@ -77,13 +79,13 @@ function prefixPath(names: readonly string[], error: unknown): ParquetError {
   return new ParquetError(code, reason, path.length > 0 ? { ...location, path } : location, cause ? { cause } : {})
 }
 
-function convert(vector: Vector, start: number, end: number, form: ValueForm): unknown[] {
+function convert(vector: Vector, start: number, end: number, form: ValueForm, isField = false): unknown[] {
   checkArrayLength(end - start)
   switch (vector.kind) {
     case 'null':
       return new Array(end - start).fill(null)
     case 'dictionary':
-      return dictionaryValues(vector, start, end, form, index => convert(vector.dictionary, index, index + 1, form)[0])
+      return dictionaryRows(vector, start, end, form)
     case 'struct':
       return structs(vector, start, end, form)
     case 'list':
@@ -93,8 +95,18 @@ function convert(vector: Vector, start: number, end: number, form: ValueForm): u
     case 'variant':
       return (vector as Vector & VariantDecoder).decode(start, end, form)
     default:
-      return leafValues(vector, start, end, form)
+      return leafValues(vector, start, end, form, isField)
   }
+}
+
+function dictionaryRows(vector: DictionaryVector, start: number, end: number, form: ValueForm): unknown[] {
+  const { dictionary, indices } = vector
+  const isNested = ['list', 'map', 'struct', 'variant', 'dictionary'].includes(dictionary.kind)
+  if (isNested)
+    return eachValid(vector, start, end, row => convert(dictionary, indices[row], indices[row] + 1, form)[0])
+  if (!givesObjects(dictionary, form)) return dictionaryValues(vector, start, end, form, convert)
+  const entry = slotConverter(dictionary, form)
+  return eachValid(vector, start, end, row => entry(indices[row]))
 }
 
 function buildObjects(
@@ -107,11 +119,12 @@ function buildObjects(
   at: number,
 ): void {
   const build = objectBuilder(fields)
-  for (let from = start; from < end; from += STEP) {
-    const to = Math.min(from + STEP, end)
+  const step = Math.min(STEP, Math.ceil(STEP_VALUES / fields.length) + 32)
+  for (let from = start; from < end; from += step) {
+    const to = Math.min(from + step, end)
     const columns = vectors.map((vector, f) => {
       try {
-        return convert(vector, from, to, form)
+        return convert(vector, from, to, form, true)
       } catch (error) {
         throw prefixPath([fields[f].name], error)
       }
@@ -145,15 +158,16 @@ function lists({ offsets, validity, child }: ListVector, start: number, end: num
   const values = new Array<unknown>(end - start)
   // Array.slice keeps floats unboxed. The array literals would box them, because they also see other values.
   const isFloats = child.type.kind.startsWith('float') && !child.validity
-  const slice = isFloats ? sliceArray : literalSlicer()
   for (let row = start; row < end; ) {
     const next = stepEnd(offsets, row, end)
     const base = offsets[row]
     const items = convert(child, base, offsets[next], form)
     const isAlone = next === row + 1
     for (; row < next; row++) {
+      const from = offsets[row] - base
+      const to = offsets[row + 1] - base
       if (validity !== undefined && !getBit(validity, row)) values[row - start] = null
-      else values[row - start] = isAlone ? items : slice(items, offsets[row] - base, offsets[row + 1] - base)
+      else values[row - start] = isAlone ? items : isFloats ? items.slice(from, to) : sliceItems(items, from, to)
     }
   }
   return values

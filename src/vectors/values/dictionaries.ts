@@ -2,37 +2,62 @@ import { getBit } from '../bitmap.ts'
 import type { DictionaryVector, Vector } from '../vector.ts'
 import type { ValueForm } from './form.ts'
 
-/** Each dictionary's entries converted so far, in the form last used. Only `lenient` matters to strings. */
-const converted = new WeakMap<Vector, { formKey: string; entries: unknown[] }>()
+/** Converting one entry by itself costs about as much as converting this many together. */
+const ENTRIES_PER_LOOKUP = 16
+
+interface Converted {
+  form: ValueForm
+  /** Undefined where an entry has not been converted. */
+  entries: unknown[]
+  /** How many more entries are converted one by one before all of them are. */
+  lookupsLeft: number
+}
+
+/** Each dictionary's entries converted so far, in the form last used. */
+const converted = new WeakMap<Vector, Converted>()
+
+const isSameForm = (a: ValueForm, b: ValueForm): boolean =>
+  a === b || (Object.keys(a) as (keyof ValueForm)[]).every(name => a[name] === b[name])
 
 /**
- * Converts an entry when a row first uses it, so a point lookup pays for one and an unused bad entry does no harm.
- * Primitives are then reused, by all the vectors that share the dictionary. Dates and bytes can be written to, so each
- * row gets its own.
+ * Converts rows whose values are primitives, which all vectors that share the dictionary then reuse. Entries are
+ * converted as rows use them, so a point lookup pays for one, until converting them all is cheaper.
  */
 export function dictionaryValues(
   { dictionary, indices, validity }: DictionaryVector,
   start: number,
   end: number,
   form: ValueForm,
-  convertEntry: (index: number) => unknown,
+  convert: (vector: Vector, start: number, end: number, form: ValueForm) => unknown[],
 ): unknown[] {
-  const formKey =
-    dictionary.kind === 'string' ? `${form.lenient}` : `${form.int64} ${form.decimals} ${form.temporal} ${form.json}`
+  const { length } = dictionary
   let known = converted.get(dictionary)
-  if (known?.formKey !== formKey) {
-    known = { formKey, entries: new Array(dictionary.length).fill(undefined) }
+  if (!known || !isSameForm(known.form, form)) {
+    const lookupsLeft = end - start >= length ? 0 : Math.floor(length / ENTRIES_PER_LOOKUP)
+    known = { form, entries: new Array(length).fill(undefined), lookupsLeft }
     converted.set(dictionary, known)
   }
+  known.form = form
   const { entries } = known
   const values = new Array<unknown>(end - start)
   for (let slot = start; slot < end; slot++) {
-    let value = validity === undefined || getBit(validity, slot) ? entries[indices[slot]] : null
+    const index = indices[slot]
+    let value = validity === undefined || getBit(validity, slot) ? entries[index] : null
     if (value === undefined) {
-      value = convertEntry(indices[slot])
-      if (typeof value !== 'object') entries[indices[slot]] = value
+      if (known.lookupsLeft-- === 0) convertAll(entries, () => convert(dictionary, 0, length, form))
+      entries[index] ??= convert(dictionary, index, index + 1, form)[0]
+      value = entries[index]
     }
     values[slot - start] = value
   }
   return values
+}
+
+function convertAll(entries: unknown[], convert: () => unknown[]): void {
+  try {
+    const all = convert()
+    for (let i = 0; i < all.length; i++) entries[i] = all[i]
+  } catch {
+    // An entry that cannot be converted is an error only for a row that uses it.
+  }
 }

@@ -2,19 +2,30 @@
 import { byteWidthOf } from '../../common/data-type.ts'
 import { getBit } from '../bitmap.ts'
 import { viewAs } from '../typed-arrays.ts'
-import type { AnyBytesVector, AnyFixedVector, Vector } from '../vector.ts'
+import { type AnyBytesVector, type AnyFixedVector, isBytesVector, type Vector } from '../vector.ts'
 import type { ValueForm } from './form.ts'
-import { binaryValue, decimalValue, float16FromBits, floatValue, int64Value, unscaledAt, uuidText } from './scalars.ts'
+import { sharingRepeats } from './repeats.ts'
+import {
+  binaryValue,
+  decimalValue,
+  float16FromBits,
+  floatValue,
+  int64Value,
+  smallInteger,
+  unscaledAt,
+  uuidText,
+} from './scalars.ts'
 import { decodeStrings } from './strings.ts'
 import { dateFromWords, dateValue, timestampValue, timeValue, UNITS_PER_MS } from './temporal.ts'
 
-export function leafValues(
-  vector: AnyFixedVector | AnyBytesVector,
-  start: number,
-  end: number,
-  form: ValueForm,
-): unknown[] {
+type Leaf = AnyFixedVector | AnyBytesVector
+
+/** `isField` says that the values go into objects, which box their floats, and not into an array, which need not. */
+export function leafValues(vector: Leaf, start: number, end: number, form: ValueForm, isField: boolean): unknown[] {
+  const { validity } = vector
   const each = (convert: (slot: number) => unknown): unknown[] => eachValid(vector, start, end, convert)
+  const shared = (tag: number, convert: (slot: number) => unknown): unknown[] =>
+    sharingRepeats(vector as AnyFixedVector, start, end, tag, convert)
   switch (vector.kind) {
     case 'int8':
     case 'int16':
@@ -22,56 +33,70 @@ export function leafValues(
     case 'uint8':
     case 'uint16':
     case 'uint32':
-      return integers(vector.values, vector.validity, start, end)
+      return integers(vector.values, validity, start, end)
     case 'float32':
     case 'float64':
       if (form.json) return each(slot => floatValue(vector.values[slot], form))
-      return vector.validity
-        ? nullableFloats(vector.values, vector.validity, start, end)
-        : floats(vector.values, start, end)
+      if (!validity && !isField) return floats(vector.values, start, end)
+      return shared(vector.kind === 'float32' ? 1 : 2, slot => vector.values[slot])
     case 'float16':
       return each(slot => floatValue(float16FromBits(vector.values[slot]), form))
     case 'int64':
-    case 'uint64':
-      if (form.int64 === 'bigint') return bigints(vector.values, vector.validity, start, end)
-      return each(slot => int64Value(vector.values[slot], form))
+    case 'uint64': {
+      const tag = vector.kind === 'int64' ? 3 : 4
+      if (form.int64 === 'bigint') return shared(tag, slot => vector.values[slot])
+      if (form.int64 === 'string') return shared(tag + 8, slot => String(vector.values[slot]))
+      const words = viewAs(Int32Array, vector.values)
+      return each(slot => {
+        const small = smallInteger(words, slot * 2, 2)
+        return small >= 0 ? small : int64Value(vector.values[slot], form)
+      })
+    }
     case 'boolean':
       return each(slot => getBit(vector.values, slot) === 1)
     case 'string':
-      return withNulls(decodeStrings(vector.offsets, vector.data, start, end, form.lenient), vector.validity, start)
-    case 'binary':
-    case 'geometry':
-    case 'geography':
-      return each(slot => binaryValue(vector.data, vector.offsets[slot], vector.offsets[slot + 1], form))
-    case 'fixedBinary':
-    case 'interval': {
-      const width = byteWidthOf(vector.type)
-      return each(slot => binaryValue(vector.values, slot * width, (slot + 1) * width, form))
-    }
+      return withNulls(decodeStrings(vector.offsets, vector.data, start, end, form.lenient), validity, start)
     case 'uuid':
       return each(slot => uuidText(vector.values, slot * 16))
     case 'decimal': {
       const { scale } = vector.type
       const limbs = byteWidthOf(vector.type) / 8
       const words = viewAs(Int32Array, vector.values)
-      return each(slot => {
-        const unscaled = smallInteger(words, slot * limbs * 2, limbs * 2)
-        return decimalValue(unscaled ?? unscaledAt(vector.values, slot * limbs, limbs), scale, form)
+      return shared(scale * 8 + 5 + ['string', 'number', 'bigint'].indexOf(form.decimals), slot => {
+        const small = smallInteger(words, slot * limbs * 2, limbs * 2)
+        return decimalValue(Number.isNaN(small) ? unscaledAt(vector.values, slot * limbs, limbs) : small, scale, form)
       })
     }
-    case 'date':
-      return each(slot => dateValue(vector.values[slot], form))
     case 'time':
       return each(slot => timeValue(vector.values[slot], vector.type.unit, form))
-    case 'timestamp': {
-      const { type } = vector
-      const exactly = (slot: number): unknown => timestampValue(vector.values[slot], type, form)
-      if (form.temporal !== 'date') return each(exactly)
-      const words = viewAs(Int32Array, vector.values)
-      const unitsPerMs = UNITS_PER_MS[type.unit]
-      return each(slot => dateFromWords(words[slot * 2], words[slot * 2 + 1], unitsPerMs) ?? exactly(slot))
-    }
+    default:
+      return each(slotConverter(vector, form))
   }
+}
+
+/** Whether a leaf's values are Dates or bytes in this form. Those can be written to, so no two rows may share one. */
+export function givesObjects(vector: Vector, form: ValueForm): vector is Leaf {
+  const { kind } = vector
+  return kind === 'date' || kind === 'timestamp' ? form.temporal === 'date' : !form.json && BYTE_KINDS.includes(kind)
+}
+
+const BYTE_KINDS = ['binary', 'geometry', 'geography', 'fixedBinary', 'interval']
+
+/** Returns a function that converts one slot of a vector of dates, timestamps or bytes. */
+export function slotConverter(vector: Leaf, form: ValueForm): (slot: number) => unknown {
+  if (isBytesVector(vector))
+    return slot => binaryValue(vector.data, vector.offsets[slot], vector.offsets[slot + 1], form)
+  if (vector.kind === 'date') return slot => dateValue(vector.values[slot], form)
+  if (vector.kind !== 'timestamp') {
+    const width = byteWidthOf(vector.type)
+    return slot => binaryValue(vector.values as Uint8Array, slot * width, (slot + 1) * width, form)
+  }
+  const { type, values } = vector
+  if (form.temporal !== 'date') return slot => timestampValue(values[slot], type, form)
+  const words = viewAs(Int32Array, values)
+  const unitsPerMs = UNITS_PER_MS[type.unit]
+  return slot =>
+    dateFromWords(words[slot * 2], words[slot * 2 + 1], unitsPerMs) ?? timestampValue(values[slot], type, form)
 }
 
 /** Gives `convert(slot)` for the valid slots in [start, end), and null for the others. */
@@ -106,27 +131,4 @@ function floats(source: ArrayLike<number>, start: number, end: number): unknown[
   const values = new Array<number>(end - start)
   for (let slot = start; slot < end; slot++) values[slot - start] = source[slot]
   return values
-}
-
-function nullableFloats(source: ArrayLike<number>, validity: Uint8Array, start: number, end: number): unknown[] {
-  const values = new Array<unknown>(end - start)
-  for (let slot = start; slot < end; slot++) values[slot - start] = getBit(validity, slot) ? source[slot] : null
-  return values
-}
-
-function bigints(source: ArrayLike<bigint>, validity: Uint8Array | undefined, start: number, end: number): unknown[] {
-  const values = new Array<unknown>(end - start)
-  for (let slot = start; slot < end; slot++) {
-    values[slot - start] = validity === undefined || getBit(validity, slot) ? source[slot] : null
-  }
-  return values
-}
-
-/** The little-endian two's complement integer in `count` words, if a double holds it exactly. */
-function smallInteger(words: Int32Array, at: number, count: number): number | undefined {
-  const high = words[at + 1]
-  const sign = high >> 31
-  if (high >> 20 !== sign) return undefined
-  for (let i = 2; i < count; i++) if (words[at + i] !== sign) return undefined
-  return high * 2 ** 32 + (words[at] >>> 0)
 }

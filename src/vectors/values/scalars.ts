@@ -30,13 +30,47 @@ export function unscaledAt(limbs: BigUint64Array, at: number, count: number): bi
   return value
 }
 
+/** The little-endian two's complement integer in `count` words, or NaN if a double may not hold it exactly. */
+export function smallInteger(words: Int32Array, at: number, count: number): number {
+  const high = words[at + 1]
+  const sign = high >> 31
+  if (high >> 20 !== sign) return Number.NaN
+  for (let i = 2; i < count; i++) if (words[at + i] !== sign) return Number.NaN
+  return high * 2 ** 32 + (words[at] >>> 0)
+}
+
+/** Those that a double holds exactly. */
+const POWERS_OF_TEN = /* @__PURE__ */ Array.from({ length: 23 }, (_, power) => Number(`1e${power}`))
+const codesOfLength: number[][] = []
+
 export function decimalValue(unscaled: bigint | number, scale: number, form: ValueForm): bigint | number | string {
   if (form.decimals === 'bigint') return BigInt(unscaled)
-  // Parsing rounds once, to the nearest double; dividing by a power of ten could round twice.
+  if (typeof unscaled === 'number' && scale >= 0 && scale < POWERS_OF_TEN.length) {
+    return form.decimals === 'number' ? unscaled / POWERS_OF_TEN[scale] : decimalText(unscaled, scale)
+  }
+  // Parsing rounds once, to the nearest double; dividing by an inexact power of ten could round twice.
   if (form.decimals === 'number') return Number(`${unscaled}e${-scale}`)
   if (scale <= 0) return String(scale === 0 ? unscaled : BigInt(unscaled) * 10n ** BigInt(-scale))
   const digits = String(unscaled < 0 ? -unscaled : unscaled).padStart(scale + 1, '0')
   return `${unscaled < 0 ? '-' : ''}${digits.slice(0, -scale)}.${digits.slice(-scale)}`
+}
+
+/** Makes the text in one piece, with no string in between. */
+function decimalText(unscaled: number, scale: number): string {
+  let rest = Math.abs(unscaled)
+  let digits = scale + 1
+  while (rest >= POWERS_OF_TEN[digits]) digits++
+  let at = digits + (scale > 0 ? 1 : 0) + (unscaled < 0 ? 1 : 0)
+  codesOfLength[at] ??= new Array(at).fill(0)
+  const codes = codesOfLength[at]
+  codes[0] = 0x2d
+  for (let digit = 0; digit < digits; digit++) {
+    if (digit === scale && scale > 0) codes[--at] = 0x2e
+    const tens = Math.floor(rest / 10)
+    codes[--at] = (0x30 + rest - tens * 10) | 0
+    rest = tens
+  }
+  return String.fromCharCode(...codes)
 }
 
 let hexPairs: string[] | undefined
@@ -53,10 +87,17 @@ export function uuidText(bytes: Uint8Array, at: number): string {
 }
 
 const CALL_ARGUMENTS = 8192
+/** A loop copies this many bytes sooner than a view of them is made. */
+const SHORT_BINARY = 64
 
 /** Copies the bytes, so that a write to them changes no vector and no other value. With `json`, gives base64. */
 export function binaryValue(bytes: Uint8Array, start: number, end: number, form: ValueForm): Uint8Array | string {
-  if (!form.json) return new Uint8Array(bytes.subarray(start, end))
+  if (!form.json) {
+    if (end - start > SHORT_BINARY) return new Uint8Array(bytes.subarray(start, end))
+    const copy = new Uint8Array(end - start)
+    for (let i = 0; i < copy.length; i++) copy[i] = bytes[start + i]
+    return copy
+  }
   let text = ''
   for (let at = start; at < end; at += CALL_ARGUMENTS) {
     text += Reflect.apply(String.fromCharCode, undefined, bytes.subarray(at, Math.min(end, at + CALL_ARGUMENTS)))

@@ -1,0 +1,60 @@
+// BigInts, fractions and strings each take an object on the heap, and the garbage collector's work grows with their
+// number. Most columns repeat their values, so rows with equal values are given the same one.
+import { getBit } from '../bitmap.ts'
+import { viewAs } from '../typed-arrays.ts'
+import type { AnyFixedVector } from '../vector.ts'
+
+const CACHE_BITS = 16
+
+/** For each entry: the value's low word, its high word, its tag, and whether `cached` holds it. */
+let keys: Int32Array | undefined
+let cached: unknown[]
+
+/**
+ * Gives `convert(slot)` for the valid slots in [start, end) and null for the others, reusing earlier results for equal
+ * values. `convert` must give primitives, and each way of converting has a `tag` of its own, which is not 0.
+ */
+export function sharingRepeats(
+  { values, validity, length }: AnyFixedVector,
+  start: number,
+  end: number,
+  tag: number,
+  convert: (slot: number) => unknown,
+): unknown[] {
+  if (!keys) {
+    keys = new Int32Array(4 << CACHE_BITS)
+    cached = new Array(1 << CACHE_BITS).fill(null)
+  }
+  const table = keys
+  const known = cached
+  const words = viewAs(Int32Array, values)
+  const stride = words.length / length
+  const result = new Array<unknown>(end - start)
+  for (let slot = start; slot < end; slot++) {
+    let value: unknown = null
+    if (validity === undefined || getBit(validity, slot)) {
+      const at = slot * stride
+      const low = words[at]
+      const high = stride > 1 ? words[at + 1] : 0
+      let isWider = false
+      for (let i = 2; i < stride; i++) if (words[at + i] !== high >> 31) isWider = true
+      // Neighbouring integers get neighbouring entries, which keeps them apart and in few cache lines.
+      const entry =
+        (low + (Math.imul(high ^ (low >>> CACHE_BITS) ^ tag, 0x9e3779b1) >>> CACHE_BITS)) & ((1 << CACHE_BITS) - 1)
+      const key = entry * 4
+      if (isWider || table[key] !== low || table[key + 1] !== high || table[key + 2] !== tag) {
+        // A value is kept only when it is met again, so that unique ones stay short-lived.
+        value = convert(slot)
+        table[key] = low
+        table[key + 1] = high
+        table[key + 2] = isWider ? 0 : tag
+        table[key + 3] = 0
+      } else if (table[key + 3] === 0) {
+        value = known[entry] = convert(slot)
+        table[key + 3] = 1
+      } else value = known[entry]
+    }
+    result[slot - start] = value
+  }
+  return result
+}
