@@ -11,3 +11,26 @@ export function nextTask(): Promise<unknown> {
     }
   })
 }
+
+/** Work that never waits gives the event loop a turn once that has had none for this long. */
+export const BUSY_MS = 10
+
+/** Returns a function to call between small steps of work. It gives a promise to wait for when a turn is due. */
+export function createPacer(signal?: AbortSignal): () => Promise<void> | undefined {
+  let busySince = performance.now()
+  return () =>
+    performance.now() - busySince > BUSY_MS
+      ? nextTask().then(() => {
+          busySince = performance.now()
+          signal?.throwIfAborted()
+        })
+      : undefined
+}
+
+/** Maps a list that may be long, without blocking the event loop. */
+export async function mapPaced<T, R>(items: Iterable<T>, map: (item: T, index: number) => R): Promise<R[]> {
+  const pace = createPacer()
+  const results: R[] = []
+  for (const item of items) if (results.push(map(item, results.length)) % 256 === 0) await pace()
+  return results
+}

@@ -2,6 +2,7 @@
 // and for a requested schema; a lone file's own schema needs none of it.
 
 import type { DataType, Field } from '../common/data-type.ts'
+import { mapPaced } from '../common/next-task.ts'
 import type { RunScope } from '../scan/run-scope.ts'
 import { withArrowHint } from '../schema/arrow-hint.ts'
 import { fieldWithUnits } from '../schema/durations.ts'
@@ -11,7 +12,13 @@ import { type DatasetSchema, FileView } from './file-view.ts'
 import { matchFile } from './match-file.ts'
 import { SchemaMerger } from './merge-schemas.ts'
 import type { OpenOptions } from './options.ts'
-import { columnsByName, type FolderValues, normalizeFolders } from './partition-folders.ts'
+import {
+  columnsByName,
+  columnsOfFile,
+  type FolderValues,
+  normalizeFolders,
+  partitionFields,
+} from './partition-folders.ts'
 
 export { checkFields } from '../schema/check-fields.ts'
 
@@ -40,11 +47,11 @@ export async function datasetSchemaOf(
     const timed = new Set(notes.filter(note => note.unit).map(note => note.path[0]))
     if (timed.size > 0) stored = stored.map(field => (timed.has(field.name) ? fieldWithUnits(field, notes) : field))
   }
-  const folderValues = normalizeFolders(folderNames, requested)
+  const folderValues = await normalizeFolders(folderNames, requested)
   const isFolderColumn = (name: string): boolean =>
     !findByName(stored, name) && (!requested || findByName(requested, name) !== undefined)
-  const values = folderValues.map(map => new Map([...map].filter(([name]) => isFolderColumn(name))))
-  const folders = columnsByName(values, requested)
+  const values = await mapPaced(folderValues, map => new Map([...map].filter(([name]) => isFolderColumn(name))))
+  const folders = columnsByName(values, await partitionFields(values, requested))
   const ownOrigin = isUnion ? 'the merged schema' : first.source.name
   const schema: DatasetSchema = {
     fields:
@@ -61,7 +68,7 @@ export async function datasetSchemaOf(
       const texts = [...folderValues[index]].filter(([name]) => isLacking(name))
       if (texts.length === 0) return new FileView(file, schema, index, conversions)
       for (const [name, column] of folders) texts.push([name, column.text(index)])
-      return new FileView(file, { ...schema, folders: columnsByName([new Map(texts)], schema.fields) }, 0, conversions)
+      return new FileView(file, { ...schema, folders: columnsOfFile(new Map(texts), schema.fields) }, 0, conversions)
     },
   }
   return schema

@@ -8,7 +8,7 @@ import { ParquetFile } from './file.ts'
 import { type DatasetSchema, type FieldNote, FileView } from './file-view.ts'
 import { matchFile } from './match-file.ts'
 import type { OpenOptions } from './options.ts'
-import { columnsByName } from './partition-folders.ts'
+import { columnsOfFile } from './partition-folders.ts'
 import { FileProvider, membersOf } from './provider.ts'
 import type { RowGroupPartition } from './row-group.ts'
 
@@ -53,7 +53,7 @@ export function providerFor(
   limits: Limits,
   options: OpenOptions,
 ): FileProvider {
-  const folders = columnsByName([new Map(reference.folders)], fields)
+  const folders = columnsOfFile(new Map(reference.folders), fields)
   const schema: DatasetSchema = {
     fields,
     folders,

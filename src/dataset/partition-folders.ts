@@ -1,6 +1,7 @@
 // Turns the values of `key=value` folders into typed columns.
 import { byteWidthOf, type DataType, describeType, type Field, isVariableWidth } from '../common/data-type.ts'
 import { badQuery } from '../common/errors.ts'
+import { mapPaced } from '../common/next-task.ts'
 import type { LeafStatistics, Scalar } from '../common/statistics.ts'
 import { integerDomain, isBytes, toBytes, toInteger, toNeighbours } from '../filter/domain.ts'
 import { fullBitmap, newBitmap } from '../vectors/bitmap.ts'
@@ -39,9 +40,12 @@ const INFERRED: readonly (readonly [DataType, RegExp])[] = [
  * Spells each key one way, as `given` or else the first file does, unless a file has it in two letter cases. Makes
  * `NULL`, which DuckDB wrote up to 1.4, a null; and `null` too where the other values are not text.
  */
-export function normalizeFolders(files: readonly FolderValues[], given: readonly Field[] = []): FolderValues[] {
+export async function normalizeFolders(
+  files: readonly FolderValues[],
+  given: readonly Field[] = [],
+): Promise<FolderValues[]> {
   const spellings = new Map<string, string | undefined>()
-  for (const keys of [given.map(({ name }) => name), ...files.map(values => values.keys())]) {
+  await mapPaced([given.map(({ name }) => name), ...files.map(values => values.keys())], keys => {
     const seen = new Set<string>()
     for (const key of keys) {
       const folded = key.toLowerCase()
@@ -49,8 +53,9 @@ export function normalizeFolders(files: readonly FolderValues[], given: readonly
       else if (!spellings.has(folded)) spellings.set(folded, key)
       seen.add(folded)
     }
-  }
-  const normalized = files.map(
+  })
+  const normalized = await mapPaced(
+    files,
     values =>
       new Map(
         Array.from(values, ([key, text]) => [spellings.get(key.toLowerCase()) ?? key, text === 'NULL' ? null : text]),
@@ -59,26 +64,41 @@ export function normalizeFolders(files: readonly FolderValues[], given: readonly
   const withNulls = normalized.flatMap(values => [...values.keys()].filter(key => values.get(key) === 'null'))
   for (const key of new Set(withNulls)) {
     const others = normalized.map(values => values.get(key) ?? 'null').filter(text => text !== 'null')
-    if (isBytes(given.find(({ name }) => name === key)?.type ?? inferType(others))) continue
+    if (isBytes(given.find(({ name }) => name === key)?.type ?? (await inferType(others)))) continue
     for (const values of normalized) if (values.get(key) === 'null') values.set(key, null)
   }
   return normalized
 }
 
-/** One column for each key, outermost first, with its type from `given` if it is there. A file without it has nulls. */
-export function partitionColumns(files: readonly FolderValues[], given?: readonly Field[]): PartitionColumn[] {
-  const names = new Set(files.flatMap(values => [...values.keys()]))
-  return [...names].map(name => {
-    const texts = [...new Set(files.map(values => values.get(name)))].filter(text => typeof text === 'string')
-    const field = given?.find(field => field.name === name) ?? { name, type: inferType(texts), nullable: true }
-    const scalars = new Map<unknown, Scalar>()
-    for (const text of texts) {
-      const scalar = parseValue(text, field.type)
-      if (scalar === undefined)
-        throw badQuery(`The folder ${name}=${text} cannot be read as ${describeType(field.type)}`)
-      scalars.set(text, scalar)
+/** A field for each key, outermost first: the one in `given`, which must fit all values, or else an inferred one. */
+export async function partitionFields(files: readonly FolderValues[], given?: readonly Field[]): Promise<Field[]> {
+  const textsByName = new Map<string, Set<string>>()
+  await mapPaced(files, values => {
+    for (const [name, text] of values) {
+      const texts = textsByName.get(name) ?? new Set()
+      textsByName.set(name, text === null ? texts : texts.add(text))
     }
-    const valueIn = (file: number) => scalars.get(files[file].get(name))
+  })
+  const fields: Field[] = []
+  for (const [name, texts] of textsByName) {
+    const field = given?.find(field => field.name === name)
+    if (field) await mapPaced(texts, text => scalarOf(text, field))
+    fields.push(field ?? { name, type: await inferType([...texts]), nullable: true })
+  }
+  return fields
+}
+
+/** A column for each of the `fields`. A file without its key has nulls. Values are parsed when they are first used. */
+export function partitionColumns(files: readonly FolderValues[], fields: readonly Field[]): PartitionColumn[] {
+  return fields.map(field => {
+    const { name } = field
+    const scalars = new Map<string, Scalar>()
+    const valueIn = (file: number): Scalar | undefined => {
+      const text = files[file].get(name)
+      if (typeof text !== 'string') return undefined
+      if (!scalars.has(text)) scalars.set(text, scalarOf(text, field))
+      return scalars.get(text)
+    }
     return {
       field,
       text: file => files[file].get(name) ?? null,
@@ -93,10 +113,26 @@ export function columnsByName(...args: Parameters<typeof partitionColumns>): Map
   return new Map(partitionColumns(...args).map(column => [column.field.name, column]))
 }
 
-function inferType(texts: readonly string[]): DataType {
-  const fits = ([type, form]: (typeof INFERRED)[number]) =>
-    texts.every(text => form.test(text) && parseValue(text, type) !== undefined)
-  return (texts.length > 0 ? INFERRED.find(fits)?.[0] : undefined) ?? { kind: 'string' }
+/** The partition columns of a single file, whose types are among `fields`. */
+export function columnsOfFile(values: FolderValues, fields: readonly Field[]): Map<string, PartitionColumn> {
+  return columnsByName(
+    [values],
+    fields.filter(({ name }) => values.has(name)),
+  )
+}
+
+async function inferType(texts: readonly string[]): Promise<DataType> {
+  for (const [type, form] of texts.length > 0 ? INFERRED : []) {
+    if (!texts.every(text => form.test(text))) continue
+    if (!(await mapPaced(texts, text => parseValue(text, type))).includes(undefined)) return type
+  }
+  return { kind: 'string' }
+}
+
+function scalarOf(text: string, { name, type }: Field): Scalar {
+  const scalar = parseValue(text, type)
+  if (scalar === undefined) throw badQuery(`The folder ${name}=${text} cannot be read as ${describeType(type)}`)
+  return scalar
 }
 
 /** A folder's text as a value of the type. Undefined when the type cannot hold it exactly. */

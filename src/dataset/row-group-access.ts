@@ -102,5 +102,6 @@ export class RowGroupAccess implements PartitionAccess {
 
   close(): void {
     for (const reader of this.#readers.splice(0)) reader.close()
+    this.#use.reader.cancel(this.#source)
   }
 }

@@ -1,7 +1,7 @@
 import { ParquetError } from '../common/errors.ts'
 import type { Listing } from './source.ts'
 
-export async function listLocal(location: string, _findsTables: boolean): Promise<Listing> {
+export async function listLocal(location: string, _findsTables: boolean, _signal?: AbortSignal): Promise<Listing> {
   const reason = 'There is no file system here; give a full URL, a Blob or bytes'
   throw new ParquetError('UNSUPPORTED', reason, { file: location.replace(/[?#].*/s, '') })
 }

@@ -1,13 +1,16 @@
 import { ParquetError } from '../common/errors.ts'
 import { nextTask } from '../common/next-task.ts'
+import { onAbort } from './abort.ts'
 import type { FileSource } from './source.ts'
 
 /** Ranges of a remote file this close are fetched as one: the bytes between them cost less than a request. */
 const MAX_GAP = 32 * 1024
+/** So many reads cost one round trip whether they are merged or not. */
+const FEW_READS = 32
 /** A merged request grows no further, so that the first bytes can be decoded while the rest arrive. */
 const MAX_MERGED = 4 * 2 ** 20
-/** Enough for a lookup to fetch a page of each of many columns in one round trip. */
-const MAX_IN_FLIGHT = 32
+/** The requests of one run, over all its files. More connections would take longer to open than a second wave. */
+const MAX_IN_FLIGHT = 128
 const MAX_BYTES_IN_FLIGHT = 32 * 2 ** 20
 
 interface Wanted {
@@ -15,6 +18,8 @@ interface Wanted {
   readonly end: number
   /** Position among the reads of its turn. */
   readonly order: number
+  readonly owner: object | undefined
+  readonly isExact: boolean | undefined
   resolve(bytes: Uint8Array): void
   reject(error: unknown): void
 }
@@ -26,34 +31,56 @@ interface MergedRead {
   readonly parts: Wanted[]
 }
 
+/** The requests of one run: the functions that start those that wait, and the sum of those in flight. */
+interface Traffic {
+  readonly queue: (() => void)[]
+  requests: number
+  bytes: number
+}
+
+/** By the run's counters. */
+const trafficOf = /* @__PURE__ */ new WeakMap<object, Traffic>()
+
 /** One run's reads from one open file. It checks ranges, which come from the file, and counts what is fetched. */
 export class RangeReader {
   readonly #source: FileSource
   readonly #counters: { bytesRead: number; requests: number }
   readonly #signal: AbortSignal | undefined
   #wanted: Wanted[] = []
-  readonly #queue: MergedRead[] = []
-  #inFlight = 0
-  #bytesInFlight = 0
+  readonly #traffic: Traffic
+  readonly #inFlight = new Map<MergedRead, AbortController>()
+  readonly #cancelled = new WeakSet<object>()
 
   constructor(source: FileSource, counters: { bytesRead: number; requests: number }, signal?: AbortSignal) {
     this.#source = source
     this.#counters = counters
     this.#signal = signal
+    this.#traffic = trafficOf.get(counters) ?? { queue: [], requests: 0, bytes: 0 }
+    trafficOf.set(counters, this.#traffic)
   }
 
-  /** The result may be a view of shared bytes, and must not be written to. */
-  async read(offset: number, length: number): Promise<Uint8Array> {
+  /**
+   * The result may be a view of shared bytes, and must not be written to. `owner` is for `cancel`. With `isExact` the
+   * bytes before the range are not fetched to save a request, unless there are many: a reader may hold them already.
+   */
+  async read(offset: number, length: number, owner?: object, isExact?: boolean): Promise<Uint8Array> {
     this.#check(offset, length)
     if (length === 0) return new Uint8Array(0)
     const { readInto, remote } = this.#source
-    if (readInto) return this.#fetch(offset, length)
+    if (readInto) return this.#fetch(offset, length, this.#signal)
     return new Promise((resolve, reject) => {
       const order = this.#wanted.length
-      this.#wanted.push({ start: offset, end: offset + length, order, resolve, reject })
+      this.#wanted.push({ start: offset, end: offset + length, order, owner, isExact, resolve, reject })
       // A task, not a microtask: the readers of a remote file get here after different numbers of awaits.
       if (order === 0) (remote ? nextTask() : Promise.resolve()).then(() => this.#flush())
     })
+  }
+
+  /** Drops the requests that serve none but this owner and others that were cancelled. Their reads fail. */
+  cancel(owner: object): void {
+    if (!this.#source.remote) return
+    this.#cancelled.add(owner)
+    for (const [request, controller] of this.#inFlight) if (this.#isUnwanted(request)) controller.abort()
   }
 
   /** As `FileSource.readInto`, for a source that has it. */
@@ -77,39 +104,51 @@ export class RangeReader {
     this.#counters.bytesRead += length
   }
 
-  #fetch(offset: number, length: number): Uint8Array | Promise<Uint8Array> {
+  #fetch(offset: number, length: number, signal: AbortSignal | undefined): Uint8Array | Promise<Uint8Array> {
     this.#count(length)
-    return this.#source.read(offset, length, this.#signal)
+    return this.#source.read(offset, length, signal)
+  }
+
+  #isUnwanted({ parts }: MergedRead): boolean {
+    return parts.every(({ owner }) => owner && this.#cancelled.has(owner))
   }
 
   #flush(): void {
-    for (const request of coalesce(this.#wanted, this.#source.remote ? MAX_GAP : 0)) this.#queue.push(request)
+    for (const request of coalesce(this.#wanted, this.#source.remote ? MAX_GAP : 0)) {
+      this.#traffic.queue.push(() => this.#serve(request))
+    }
     this.#wanted = []
     this.#startRequests()
   }
 
   #startRequests(): void {
-    while (this.#inFlight < MAX_IN_FLIGHT && this.#bytesInFlight < MAX_BYTES_IN_FLIGHT) {
-      const request = this.#queue.shift()
-      if (!request) return
-      this.#serve(request)
+    const traffic = this.#traffic
+    while (traffic.queue.length > 0 && traffic.requests < MAX_IN_FLIGHT && traffic.bytes < MAX_BYTES_IN_FLIGHT) {
+      traffic.queue.shift()?.()
     }
   }
 
-  async #serve({ start, end, parts }: MergedRead): Promise<void> {
-    this.#inFlight++
-    this.#bytesInFlight += end - start
+  async #serve(request: MergedRead): Promise<void> {
+    const { start, end, parts } = request
+    const controller = new AbortController()
+    const forgetSignal = onAbort(this.#signal, () => controller.abort(this.#signal?.reason))
+    this.#inFlight.set(request, controller)
+    this.#traffic.requests++
+    this.#traffic.bytes += end - start
     try {
       // Waiting first keeps a queue of cancelled requests from unwinding by recursion.
       await undefined
-      this.#signal?.throwIfAborted()
-      const bytes = await this.#fetch(start, end - start)
+      if (this.#isUnwanted(request)) controller.abort()
+      controller.signal.throwIfAborted()
+      const bytes = await this.#fetch(start, end - start, this.#source.remote ? controller.signal : this.#signal)
       for (const part of parts) part.resolve(bytes.subarray(part.start - start, part.end - start))
     } catch (error) {
       for (const part of parts) part.reject(error)
     }
-    this.#inFlight--
-    this.#bytesInFlight -= end - start
+    forgetSignal()
+    this.#inFlight.delete(request)
+    this.#traffic.requests--
+    this.#traffic.bytes -= end - start
     this.#startRequests()
   }
 }
@@ -119,7 +158,8 @@ function coalesce(wanted: Wanted[], maxGap: number): MergedRead[] {
   const requests: MergedRead[] = []
   for (const part of wanted.sort((a, b) => a.start - b.start)) {
     const last = requests.at(-1)
-    if (last && (part.end <= last.end || (part.start - last.end <= maxGap && part.end - last.start <= MAX_MERGED))) {
+    const gap = part.isExact && wanted.length <= FEW_READS ? 0 : maxGap
+    if (last && (part.end <= last.end || (part.start - last.end <= gap && part.end - last.start <= MAX_MERGED))) {
       last.end = Math.max(last.end, part.end)
       last.order = Math.min(last.order, part.order)
       last.parts.push(part)

@@ -3,6 +3,7 @@
 
 import { baseUrl, listLocal } from '#platform/io/platform'
 import { badQuery, locate, ParquetError } from '../common/errors.ts'
+import { mapPaced } from '../common/next-task.ts'
 import { onDemand } from '../common/on-demand.ts'
 import type { HttpClient } from './http/client.ts'
 import { objectSource } from './object-source.ts'
@@ -49,12 +50,11 @@ export async function resolveSources(
     throw locate(error, {}, 'IO')
   }
   const outside = foldersOutside(listings, isList)
-  return listings.flatMap(({ root, files }) =>
-    files.map(({ source, folders }) => ({
-      source,
-      partitionValues: partitionValuesOf([...root.slice(outside), ...folders]),
-    })),
-  )
+  const files = listings.flatMap(({ root, files }) => files.map(file => ({ root, file })))
+  return mapPaced(files, ({ root, file: { source, folders } }) => ({
+    source,
+    partitionValues: partitionValuesOf([...root.slice(outside), ...folders]),
+  }))
 }
 
 async function list(
@@ -66,7 +66,7 @@ async function list(
   if (typeof source !== 'string' && !(source instanceof URL)) return singleFile(objectSource(source))
   const text = String(source)
   const protocol = protocolOf(text)
-  if (protocol === 'file') return listLocal(text, findsTables)
+  if (protocol === 'file') return listLocal(text, findsTables, options.signal)
   if (protocol === 'http') return (await loadHttp()).listUrl(text, baseUrl(), await client())
   // In a string the key is literal; a URL object has escaped it.
   const location = typeof source === 'string' ? text : percentDecode(text)

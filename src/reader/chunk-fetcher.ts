@@ -8,6 +8,14 @@ export const HEADER_LOOKAHEAD = 1024
 /** The most that one request takes along or fetches ahead, so that decoding can start while the rest arrives. */
 const MAX_REQUEST = 2 ** 21
 
+/** The page size of most writers. */
+const USUAL_PAGE_BYTES = 2 ** 20
+/** A run that reads a part of no more row groups than this is taken for a lookup. */
+const LOOKUP_ROW_GROUPS = 2
+
+/** By the run's counters, the first row groups of which it has read only a part. */
+const partlyRead = /* @__PURE__ */ new WeakMap<object, Set<object>>()
+
 /** Fetches the bytes of one chunk, in the order of the file, from a source that has to be waited for. */
 export class ChunkFetcher {
   readonly #source: ChunkSource
@@ -15,7 +23,7 @@ export class ChunkFetcher {
   /** Byte ranges likely to be needed, as ascending [start, end, ...] pairs. */
   #expected: number[] = []
   /** Ascending, and not overlapping. */
-  readonly #requests: RequestedBytes[] = []
+  readonly #requests: RequestedBytes[]
   /** The furthest byte that has been asked for by the reader. */
   #position: number
 
@@ -24,6 +32,8 @@ export class ChunkFetcher {
     this.#source = source
     this.#prefetchBytes = prefetchBytes
     this.#position = source.start
+    this.#requests = [...source.requests]
+    source.requests = this.#requests
   }
 
   /** Says which rows will be read. With `pages`, only theirs are expected; without, all bytes up to the last row's. */
@@ -32,12 +42,14 @@ export class ChunkFetcher {
     if (pages) {
       this.#expected = bytesOfPages(pages, ranges)
       // Asked for now, the dictionary shares the round trip of the data pages.
-      if (this.#position === source.start && mayUseDictionary(source.chunk, findPage(pages, ranges[0])))
-        source.requestDictionary()
+      const hasStarted = this.#position > source.start || this.#requests[0]?.start === source.start
+      if (!hasStarted && mayUseDictionary(source.chunk, findPage(pages, ranges[0]))) source.requestDictionary()
     } else {
       // The rows are taken to be of one size.
       const { dataStart, end, numRows } = source
-      const last = dataStart + Math.ceil((end - dataStart) * (ranges[ranges.length - 1] / numRows))
+      const share = ranges[ranges.length - 1] / numRows
+      const bytes = Math.ceil((end - dataStart) * share + (share < 1 ? pageMargin(source) : 0))
+      const last = Math.min(end, dataStart + Math.max(bytes, HEADER_LOOKAHEAD))
       this.#expected = [source.dictionary?.end ?? source.start, last]
     }
     this.#prefetch()
@@ -58,7 +70,7 @@ export class ChunkFetcher {
       const next = requests.at(i)
       if (!next || next.start > from) {
         const until = Math.min(this.#extendedEnd(end), next?.start ?? this.#source.end)
-        requests.splice(i, 0, requestBytes(this.#source.file.reader, from, until))
+        requests.splice(i, 0, requestBytes(this.#source.group, from, until, true))
       }
       from = Math.max(from, requests[i].end)
     }
@@ -115,12 +127,26 @@ export class ChunkFetcher {
       const end = Math.min(expected[i + 1], start + Math.min(MAX_REQUEST, Math.ceil(this.#prefetchBytes / 2)))
       if (end <= start) i += 2
       else {
-        requests.push(requestBytes(this.#source.file.reader, start, end))
+        requests.push(requestBytes(this.#source.group, start, end))
         room -= end - start
         position = end
       }
     }
   }
+}
+
+/**
+ * How far past a row its page may end, in a chunk without an offset index. A lookup fetches no byte in vain, and pays
+ * a second round trip for the rest of the page. A longer run would pay that for each row group.
+ */
+function pageMargin({ chunk, dataStart, end, file, group }: ChunkSource): number {
+  const pages = countPages(chunk, () => true)
+  if (pages === 1) return end - dataStart
+  const groups = partlyRead.get(file.counters) ?? new Set()
+  partlyRead.set(file.counters, groups)
+  if (groups.size < LOOKUP_ROW_GROUPS) groups.add(group.chunks)
+  if (groups.has(group.chunks) || !file.source.remote) return 0
+  return pages > 1 ? (end - dataStart) / (pages - 1) : USUAL_PAGE_BYTES
 }
 
 /** The last page that starts at or before `row`. */
@@ -147,10 +173,12 @@ function bytesOfPages(pages: readonly PageLocation[], ranges: RowRanges): number
 }
 
 /** Whether the data page `ordinal` may hold keys. Writers fall back from a dictionary for good, so those pages come first. */
-function mayUseDictionary({ encodingStats }: ColumnChunk, ordinal: number): boolean {
-  if (!encodingStats?.length) return true
-  const keyed = encodingStats.filter(
-    ({ pageType, encoding }) => pageType !== 'DICTIONARY_PAGE' && encoding.endsWith('_DICTIONARY'),
-  )
-  return ordinal < keyed.reduce((pages, { count }) => pages + count, 0)
+function mayUseDictionary(chunk: ColumnChunk, ordinal: number): boolean {
+  return !chunk.encodingStats?.length || ordinal < countPages(chunk, encoding => encoding.endsWith('_DICTIONARY'))
+}
+
+/** The number of data pages whose encoding passes `test`. It is 0 if the writer does not say. */
+function countPages({ encodingStats = [] }: ColumnChunk, test: (encoding: string) => boolean): number {
+  const counted = encodingStats.filter(({ pageType, encoding }) => pageType !== 'DICTIONARY_PAGE' && test(encoding))
+  return counted.reduce((pages, { count }) => pages + count, 0)
 }

@@ -31,8 +31,8 @@ export interface RequestedBytes {
   bytes: Uint8Array | undefined
 }
 
-export function requestBytes(reader: RangeReader, start: number, end: number): RequestedBytes {
-  const arrival = reader.read(start, end - start).then(bytes => {
+export function requestBytes(group: RowGroupSource, start: number, end: number, isExact?: boolean): RequestedBytes {
+  const arrival = group.file.reader.read(start, end - start, group, isExact).then(bytes => {
     requested.bytes = bytes
   })
   // A failure matters only if the bytes turn out to be needed, and is raised then.
@@ -89,6 +89,8 @@ export class ChunkSource {
   columnIndexFault: string | undefined
   /** Set once `requestDictionary` has asked for one. */
   dictionary: RequestedBytes | undefined
+  /** What the latest of the chunk's readers has fetched ahead. One that replaces it starts with these. */
+  requests: readonly RequestedBytes[] = []
   #index: Promise<readonly PageLocation[] | undefined> | undefined
   /** Indexes and bloom filters as stored, by position and length. A narrowed run prunes with them again. */
   #optional: Map<string, Promise<Uint8Array>> | undefined
@@ -193,7 +195,7 @@ export class ChunkSource {
     const { start, dataStart, file } = this
     // A false position must not bring in more than any page may have.
     if (dataStart > start && dataStart - start <= file.limits.pageBytes) {
-      this.dictionary ??= requestBytes(file.reader, start, dataStart)
+      this.dictionary ??= requestBytes(this.group, start, dataStart)
     }
   }
 }

@@ -13,7 +13,7 @@ export class RowEngine {
   readonly #group: RowGroupSource
   readonly #nodes: readonly ParquetType[]
   readonly #structLayout: StructLayout
-  #reader: RowReader | undefined
+  #reader: Promise<RowReader> | undefined
 
   constructor(group: RowGroupSource, nodes: readonly ParquetType[], structLayout: StructLayout) {
     this.#group = group
@@ -21,13 +21,24 @@ export class RowEngine {
     this.#structLayout = structLayout
   }
 
-  /** Does nothing: this engine goes through every page up to the last row that it reads. */
-  expect(): void {}
+  /** Starts to fetch remote chunks from their first page: this engine passes over none. A read raises any failure. */
+  expect(): void {
+    if (this.#group.file.source.remote)
+      this.#open()
+        .then(reader => reader.prefetch())
+        .catch(() => {})
+  }
 
   async read(ranges: RowRanges, maxBytes: number): Promise<Vector[] | number> {
-    this.#reader ??= (await loadRowEngine()).createRowReader(this.#group, this.#nodes, this.#structLayout)
-    return this.#reader.read(ranges, maxBytes)
+    return (await this.#open()).read(ranges, maxBytes)
   }
 
   close(): void {}
+
+  #open(): Promise<RowReader> {
+    this.#reader ??= loadRowEngine().then(({ createRowReader }) =>
+      createRowReader(this.#group, this.#nodes, this.#structLayout),
+    )
+    return this.#reader
+  }
 }

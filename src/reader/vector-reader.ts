@@ -3,7 +3,7 @@ import { shrunkRowCount } from '../common/byte-budget.ts'
 import { locate } from '../common/errors.ts'
 import { overLimit } from '../common/limits.ts'
 import { CODECS, memberName } from '../common/parquet-enums.ts'
-import { countRows, intersectRanges, type RowRanges } from '../common/row-ranges.ts'
+import { clipRanges, countRows, intersectRanges, type RowRanges } from '../common/row-ranges.ts'
 import * as layout from '../kernels/assembly/decode/layout.ts'
 import { IndexDisagrees, OverBudget } from '../kernels/faults.ts'
 import { currentHeap, Heap } from '../kernels/heap.ts'
@@ -97,7 +97,10 @@ export class VectorReader {
    */
   async read(ranges: RowRanges, maxBytes: number, mask?: Uint8Array): Promise<Vector[] | number> {
     const rows = countRows(ranges)
-    if (countRows(intersectRanges(ranges, this.#expected)) < rows) this.expect(ranges)
+    if (countRows(intersectRanges(ranges, this.#expected)) < rows) {
+      const later = clipRanges(this.#expected, ranges[ranges.length - 1] + 1, Number.POSITIVE_INFINITY)
+      this.expect([...ranges, ...later])
+    }
     const rowBytes = Math.min(this.#group.file.limits.rowBytes, MAX_BATCH_BYTES)
     const budget = rows > 1 ? Math.min(maxBytes, rowBytes) : rowBytes
     const request: BatchRequest = {

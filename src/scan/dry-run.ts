@@ -1,9 +1,15 @@
 import { countRows, type RowRanges, sliceRanges } from '../common/row-ranges.ts'
-import { membersOf } from './members.ts'
+import { membersOf, waveSize } from './members.ts'
 import { type Phases, phasesOf, type ScanPlan } from './plan.ts'
-import type { IgnoredIndex, Member, Partition, PartitionAccess, PruningStage } from './provider.ts'
+import type { IgnoredIndex, Member, Partition, PartitionAccess, PruningStage, Refinement } from './provider.ts'
 import { judgeUnder, prunePartition } from './prune.ts'
-import { withRunScope } from './run-scope.ts'
+import { type RunScope, withRunScope } from './run-scope.ts'
+
+/** The most remote partitions whose indexes are fetched together. */
+const PARTITIONS_AT_ONCE = 128
+/** Fewer are where the filter's columns, and so their dictionaries and bloom filters, may take more than this. */
+const BYTES_AT_ONCE = 2 ** 26
+const MAX_PRUNING_BYTES = 2 ** 21
 
 /** What pruning leaves of one partition. */
 export interface PartitionOutcome {
@@ -16,6 +22,14 @@ export interface PartitionOutcome {
   /** The last stage that removed rows. */
   readonly stage?: PruningStage | 'offset' | 'limit'
   readonly ignoredIndexes?: readonly IgnoredIndex[]
+}
+
+type Place = Pick<PartitionOutcome, 'member' | 'partition' | 'index'>
+
+interface Pruned {
+  readonly refinement: Refinement
+  /** Set if pruning had to look inside the partition. */
+  readonly access?: PartitionAccess
 }
 
 export interface DryRun {
@@ -37,49 +51,77 @@ export function dryRun(plan: ScanPlan, checksIndexes = false): Promise<DryRun> {
     let assured = 0
     let isExact = true
     const wanted = plan.offset + plan.limit
+    let wave: Place[] = []
+    let waveBytes = 0
+    let pruned = 0
+    let lastMember: Member | undefined
+
+    // It counts before its first wait, so partitions must be given in order.
+    const outcomeOf = async (place: Place, { refinement, access }: Pruned): Promise<PartitionOutcome> => {
+      let { candidates, stage }: Pick<PartitionOutcome, 'candidates' | 'stage'> = refinement
+      const rows = countRows(candidates)
+      let certainRows = countRows(refinement.certain)
+      isExact &&= certainRows === rows
+      const before = assured
+      assured += certainRows
+      if (isExact && rows > 0) {
+        const skipped = Math.min(skip, rows)
+        candidates = sliceRanges(candidates, skipped, wanted - before - skipped)
+        certainRows = countRows(candidates)
+        if (certainRows < rows) stage = skipped > 0 ? 'offset' : 'limit'
+        skip -= skipped
+      }
+      // A reader turns to the offset indexes only where it has rows to pass over.
+      const skipsRows = candidates.length > 2 || candidates[0] > 0
+      const looks = checksIndexes && plan.read.pruning && (access || skipsRows)
+      const ignoredIndexes = looks
+        ? await (access ?? place.partition.open(scope)).ignoredIndexes?.(phases.all, skipsRows)
+        : undefined
+      return { ...place, candidates, certainRows, stage, ignoredIndexes }
+    }
+    const finishWave = async (): Promise<void> => {
+      const results = assured < wanted ? await Promise.all(wave.map(place => prune(plan, place, scope))) : []
+      const added: (PartitionOutcome | Promise<PartitionOutcome>)[] = []
+      for (const [i, place] of wave.entries()) {
+        if (assured < wanted) added.push(outcomeOf(place, results[i]))
+        else if (place.member === (lastMember ?? place.member))
+          added.push({ ...place, candidates: [], certainRows: 0, stage: 'limit' })
+        else break
+        lastMember = place.member
+      }
+      outcomes.push(...(await Promise.all(added)))
+      pruned += wave.length
+      wave = []
+      waveBytes = 0
+      await scope.yieldIfBusy()
+    }
+
     for await (const { member, partitions } of membersOf(plan, () => plan.filter, scope)) {
       if (!partitions) prunedMembers++
       for (const [index, partition] of (partitions ?? []).entries()) {
-        if (assured >= wanted) {
-          outcomes.push({ member, partition, index, candidates: [], certainRows: 0, stage: 'limit' })
-          continue
-        }
-        if (
-          plan.answer &&
-          (await judgeUnder(plan, plan.filter, partition)) === 'all' &&
-          (await plan.answer(partition))
-        ) {
-          outcomes.push({ member, partition, index, candidates: [], certainRows: 0, stage: 'statistics' })
-          continue
-        }
-        let access: PartitionAccess | undefined
-        const open = (): PartitionAccess => {
-          access ??= partition.open(scope)
-          return access
-        }
-        const refinement = await prunePartition(plan, plan.filter, partition, open, []).finally(() => access?.close())
-        let { candidates, stage }: Pick<PartitionOutcome, 'candidates' | 'stage'> = refinement
-        const rows = countRows(candidates)
-        let certainRows = countRows(refinement.certain)
-        isExact &&= certainRows === rows
-        const before = assured
-        assured += certainRows
-        if (isExact && rows > 0) {
-          const skipped = Math.min(skip, rows)
-          candidates = sliceRanges(candidates, skipped, wanted - before - skipped)
-          certainRows = countRows(candidates)
-          if (certainRows < rows) stage = skipped > 0 ? 'offset' : 'limit'
-          skip -= skipped
-        }
-        // A reader turns to the offset indexes only where it has rows to pass over.
-        const skipsRows = candidates.length > 2 || candidates[0] > 0
-        const looks = checksIndexes && plan.read.pruning && (access || skipsRows)
-        const ignoredIndexes = looks ? await open().ignoredIndexes?.(phases.all, skipsRows) : undefined
-        outcomes.push({ member, partition, index, candidates, certainRows, stage, ignoredIndexes })
-        await scope.yieldIfBusy()
+        wave.push({ member, partition, index })
+        const fetches = member.remote && plan.filter
+        if (fetches) waveBytes += Math.min(partition.size(phases.early).stored, MAX_PRUNING_BYTES)
+        const size = fetches ? Math.min(waveSize(plan, pruned), PARTITIONS_AT_ONCE) : 1
+        if (wave.length >= size || waveBytes >= BYTES_AT_ONCE) await finishWave()
       }
       if (assured >= wanted) break
     }
+    await finishWave()
     return { phases, outcomes, prunedMembers, skip }
   })
+}
+
+/** Prunes one partition. Nothing is left of one that the plan answers from its statistics. */
+async function prune(plan: ScanPlan, { partition }: Place, scope: RunScope): Promise<Pruned> {
+  if (plan.answer && (await judgeUnder(plan, plan.filter, partition)) === 'all' && (await plan.answer(partition))) {
+    return { refinement: { candidates: [], certain: [], stage: 'statistics' } }
+  }
+  let access: PartitionAccess | undefined
+  const open = (): PartitionAccess => {
+    access = partition.open(scope)
+    return access
+  }
+  const refinement = await prunePartition(plan, plan.filter, partition, open, []).finally(() => access?.close())
+  return { refinement, access }
 }

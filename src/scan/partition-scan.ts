@@ -13,24 +13,17 @@ import { countBits, setBitIndices } from '../vectors/bitmap.ts'
 import { byteLengthOf } from '../vectors/size.ts'
 import type { Vector } from '../vectors/vector.ts'
 import { repeatedText, rowNumbers } from './extra-columns.ts'
-import type { PassingRows } from './filtered-read.ts'
+import type { FilterAhead, Findings } from './filter-ahead.ts'
+import type { PassingRows } from './passing-rows.ts'
 import type { Phases, ScanPlan } from './plan.ts'
 import type { Member, Partition, PartitionAccess, PartitionReader, ReadOptions, RunContext } from './provider.ts'
 import { loadFilters, prunePartition } from './prune.ts'
-
-/** Selected rows that are never further apart than this touch every page, so later ones can be fetched ahead. */
-const DENSE_GAP = 4096
+import type { OffsetLimit, Turn } from './read-ahead.ts'
 
 /** The filter as it stands, which `narrow` replaces, and the phases that follow from it. */
 export interface ActiveFilter {
   readonly filter: Filter | undefined
   readonly phases: Phases
-}
-
-/** Passing rows still to be left out, and the most that may be returned after those. */
-export interface OffsetLimit {
-  readonly skip: number
-  readonly limit: number
 }
 
 /** Stands for the `numRows` rows of `batch` whose bits are set in `mask`. It has no columns of its own. */
@@ -60,11 +53,12 @@ export class PartitionScan {
   #certain: RowRanges = []
   #nextRow = 0
   #stepRows = 0
+  /** The row up to which the filter's columns are being fetched. */
+  #expectedEnd = 0
   #phases!: Phases
   #unfiltered!: Phases
   #opened: PartitionAccess | undefined
   readonly #readers: Partial<Record<'early' | 'late', { fields: readonly Field[]; reader: PartitionReader }>> = {}
-  #fetchesLateAhead = false
   /** Set by `prepare` for a query with a filter. No other query uses it. */
   #filters!: Awaited<ReturnType<typeof loadFilters>>
   readonly #plan: ScanPlan
@@ -84,8 +78,11 @@ export class PartitionScan {
     return this.#candidates.length === 0
   }
 
-  /** Prunes the rows not yet read, and lets the readers start fetching. `unfiltered` serves where every row passes. */
-  async prepare(query: ActiveFilter, unfiltered: Phases, { skip, limit }: OffsetLimit): Promise<void> {
+  /**
+   * Prunes the rows not yet read, and lets the readers start fetching. `unfiltered` serves where every row passes.
+   * With a `turn`, the fetching waits for room, and `window` is only a bound until the turn gives the exact one.
+   */
+  async prepare(query: ActiveFilter, unfiltered: Phases, window: OffsetLimit, turn?: Turn): Promise<void> {
     const { partition } = this
     const plan = this.#plan
     if (query.filter) this.#filters = await loadFilters()
@@ -102,18 +99,17 @@ export class PartitionScan {
       query.phases.all,
       this.#nextRow,
     )
+    const { candidates, certain } = refinement
+    // What was decoded ahead has only the rows that were candidates then.
+    const hasNewRows = countRows(intersectRanges(candidates, this.#candidates)) < countRows(candidates)
+    if (hasNewRows && this.member.remote) this.#readers.early = undefined
     this.query = query
     this.#unfiltered = unfiltered
-    this.#candidates = refinement.candidates
-    this.#certain = refinement.certain
-    const rows = countRows(this.#candidates)
-    const allPass = countRows(this.#certain) === rows
-    this.#phases = allPass ? unfiltered : query.phases
-    if (allPass && rows <= skip) return
-    const bytesPerRow = partition.size(this.#phases.all).decoded / partition.numRows
-    this.#stepRows ||= this.#rowsThatFit(bytesPerRow)
-    if (allPass) this.#reader('late').expect(sliceRanges(this.#candidates, skip, limit))
-    else if (skip === 0 && limit >= rows) this.#reader('early').expect(this.#candidates)
+    this.#candidates = candidates
+    this.#certain = certain
+    this.#phases = countRows(certain) === countRows(candidates) ? unfiltered : query.phases
+    this.#expectedEnd = 0
+    await this.#startFetching(window, turn)
   }
 
   /** Reads the next stretch; undefined if it was too large and must be shorter. Repeatable until `commit`. */
@@ -140,9 +136,13 @@ export class PartitionScan {
       const skipped = Math.min(window.skip, certain[1] - start)
       return { end: start + skipped, skipped, decoded: 0 }
     }
+    if (!startsCertain && this.member.remote) {
+      const found = await this.#filterAhead(window)
+      if (found?.ranges.length) this.#reader('late').expect(found.ranges)
+    }
     let end = this.#reader(phases.early.length > 0 ? 'early' : 'late').boundary?.(start) ?? this.partition.numRows
     if (window.skip > 0 && certain.length > 0) end = Math.min(end, certain[0])
-    let ranges = clipRanges(sliceRanges(candidates, 0, this.#stepRows), start, end)
+    let ranges = clipRanges(sliceRanges(candidates, 0, this.#nextStepRows), start, end)
     const firstRows = sliceRanges(ranges, 0, window.limit)
     const allPass = window.skip === 0 && countRows(intersectRanges(firstRows, certain)) === countRows(firstRows)
     if (allPass) ranges = firstRows
@@ -156,7 +156,7 @@ export class PartitionScan {
     let passing: PassingRows | undefined
     let skipped = 0
     if (!allPass) {
-      const bits = this.#filters.evaluate(this.query.filter as Filter, name => early.get(name) as Vector, rows)
+      const bits = this.#evaluate(early, rows)
       const count = countBits(bits, rows)
       skipped = Math.min(count, window.skip)
       if (skipped === count) {
@@ -164,11 +164,11 @@ export class PartitionScan {
         return { end, skipped, decoded: rows }
       }
       if (count < rows || skipped > 0 || count > window.limit) {
-        passing = new this.#filters.PassingRows(ranges, bits, rows, skipped, Math.min(count - skipped, window.limit))
+        passing = new this.#filters.PassingRows(ranges, bits, rows, skipped, window.limit)
       }
     }
     const masked = this.#plan.takesMask && passing?.isDense(this.#reader('early').takesMask) ? passing : undefined
-    let batch = await this.#materialise(ranges, masked ? undefined : passing, early, window)
+    let batch = await this.#materialise(ranges, masked ? undefined : passing, early)
     if (masked && typeof batch !== 'number') {
       batch = Object.assign(createBatch([], [], masked.count), { batch, mask: masked.mask }) satisfies MaskedBatch
     }
@@ -191,7 +191,6 @@ export class PartitionScan {
     ranges: RowRanges,
     passing: PassingRows | undefined,
     early: ReadonlyMap<string, Vector>,
-    window: OffsetLimit,
   ): Promise<Batch | number> {
     const plan = this.#plan
     const phases = this.#phases
@@ -215,7 +214,6 @@ export class PartitionScan {
     if (length === 1) checkLimit(plan.provider.limits, 'rowBytes', spent, "A row's size")
 
     const lateRead = passing && phases.late.length > 0 ? passing.lateRead() : { ranges }
-    if (phases.early.length > 0 && window.limit >= this.partition.numRows) this.#fetchLateAhead(passing, rows)
     const late = await this.#read('late', phases.late, lateRead.ranges, Math.max(0, room - spent), lateRead.mask)
     if (typeof late === 'number') return (rows * late) / countRows(lateRead.ranges)
     // A reader's budget covers what it decodes, not fields that are widened, filled with nulls or taken from folders.
@@ -228,11 +226,66 @@ export class PartitionScan {
     return createBatch(plan.schema, columns, length)
   }
 
-  #fetchLateAhead(passing: PassingRows | undefined, rows: number): void {
-    if (this.#fetchesLateAhead || !this.member.remote || rows < 2 * DENSE_GAP) return
-    if (passing?.hasGap(DENSE_GAP)) return
-    this.#fetchesLateAhead = true
-    this.#reader('late').expect(this.#candidates)
+  /** Asks for the filter's columns, and then for the others in the rows that pass. */
+  async #startFetching(window: OffsetLimit, turn: Turn | undefined): Promise<void> {
+    const { partition } = this
+    const { early, late } = this.#phases
+    const candidates = this.#candidates
+    const wanted = sliceRanges(candidates, 0, window.skip + window.limit)
+    const allPass = countRows(intersectRanges(wanted, this.#certain)) === countRows(wanted)
+    await turn?.takeEarly(allPass ? 0 : partition.size(early).stored)
+    if (!allPass) this.#expectEarly(window)
+    const { skip, limit } = (await turn?.window()) ?? window
+    let found: Findings | undefined
+    if (allPass) {
+      const ranges = sliceRanges(candidates, skip, limit)
+      const windowAfter = { skip: Math.max(0, skip - countRows(candidates)), limit: limit - countRows(ranges) }
+      found = { ranges, bytes: 0, windowAfter }
+    } else found = await this.#filterAhead({ skip, limit })
+    const ranges = found?.ranges ?? []
+    const bytes = (found?.bytes ?? 0) + (turn && ranges.length > 0 ? partition.size(late).stored : 0)
+    const isEndless = skip === Number.POSITIVE_INFINITY || (skip === 0 && limit === Number.POSITIVE_INFINITY)
+    await turn?.takeLate(bytes, isEndless ? { skip, limit } : found?.windowAfter)
+    if (ranges.length > 0) this.#reader('late').expect(ranges)
+  }
+
+  /** Lets the filter's columns be fetched for the candidates that will probably be evaluated, and gives their number. */
+  #expectEarly({ skip, limit }: OffsetLimit): number {
+    const rows = countRows(this.#candidates)
+    if (!this.member.remote) {
+      if (skip === 0 && limit >= rows) this.#reader('early').expect(this.#candidates)
+      return rows
+    }
+    // Rows that are sure to pass are counted unread.
+    const unsure = [0, ...this.#certain, this.partition.numRows]
+    const ranges =
+      this.#plan.schema.length === 0 && skip >= rows ? intersectRanges(this.#candidates, unsure) : this.#candidates
+    // Under a limit, the first few steps are taken singly, and the stretches then double.
+    const step = this.#nextStepRows
+    const count = Math.max(skip + limit, step, this.#context.counters.rowsDecoded - 2 * step)
+    const expected = sliceRanges(ranges, 0, count)
+    if (expected[expected.length - 1] > this.#expectedEnd) {
+      this.#expectedEnd = expected[expected.length - 1]
+      this.#reader('early').expect(expected)
+    }
+    return count
+  }
+
+  /** Evaluates the filter of a remote partition ahead, unless the next rows have been. */
+  async #filterAhead(window: OffsetLimit): Promise<Findings | undefined> {
+    const candidates = this.#candidates
+    const { early, late } = this.#phases
+    if (!this.member.remote || early.length === 0) return undefined
+    const reader = this.#reader('early') as FilterAhead
+    if (reader.boundary(candidates[0]) < Number.POSITIVE_INFINITY) return undefined
+    const rows = this.#expectEarly(window)
+    if (late.length === 0 || window.skip >= countRows(candidates)) return undefined
+    const test = (vectors: Vector[], length: number) => this.#evaluate(byName(early, vectors), length)
+    return reader.evaluate(candidates, rows, this.#plan.batchBytes, window, test, this.#context)
+  }
+
+  #evaluate(early: ReadonlyMap<string, Vector>, rows: number): Uint8Array {
+    return this.#filters.evaluate(this.query.filter as Filter, name => early.get(name) as Vector, rows)
   }
 
   async #read(
@@ -277,11 +330,21 @@ export class PartitionScan {
     if (!known || (known.fields !== fields && JSON.stringify(known.fields) !== JSON.stringify(fields))) {
       const { read } = this.#plan
       const options: ReadOptions = phase === 'early' ? { ...read, dictionaries: 'any' } : read
-      known = { fields, reader: this.#access().reader(fields, options) }
+      const reader = this.#access().reader(fields, options)
+      known = {
+        fields,
+        reader: phase === 'early' && this.member.remote ? new this.#filters.FilterAhead(reader) : reader,
+      }
       this.#readers[phase] = known
     }
     known.fields = fields
     return known.reader
+  }
+
+  /** At first a guess from the metadata, which is not parsed for rows that are only counted. */
+  get #nextStepRows(): number {
+    this.#stepRows ||= this.#rowsThatFit(this.partition.size(this.#phases.all).decoded / this.partition.numRows)
+    return this.#stepRows
   }
 
   #shorten(fitting: number, tried: number): undefined {

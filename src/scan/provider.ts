@@ -48,6 +48,8 @@ export interface RunContext {
   readonly counters: Counters
   /** Aborted when the caller cancels and when the run ends. */
   readonly signal: AbortSignal
+  /** Gives the event loop a turn if one is due. */
+  yieldIfBusy?(): Promise<void>
 }
 
 /** A row group, or a run of cached batches. Row numbers in its methods count from its own first row. */

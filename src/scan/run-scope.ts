@@ -1,11 +1,8 @@
 import { locate } from '../common/errors.ts'
 import { type Counters, createCounters } from '../common/metrics.ts'
-import { nextTask } from '../common/next-task.ts'
+import { BUSY_MS, nextTask } from '../common/next-task.ts'
 import { onAbort } from '../io/abort.ts'
 import type { RunContext } from './provider.ts'
-
-/** Decoding and local reads never wait, so the event loop gets a turn once it has had none for this long. */
-const BUSY_MS = 10
 
 /** The scope of one run: its counters, its cancellation, and its share of the event loop. */
 export class RunScope implements RunContext {

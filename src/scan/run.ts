@@ -5,12 +5,13 @@ import { bindFilter } from '../filter/bind.ts'
 import { conjoin } from '../filter/filter.ts'
 import type { Predicate } from '../filter/predicate.ts'
 import { type Batch, columnsOf, finishBatch } from '../vectors/batch.ts'
-import { membersOf } from './members.ts'
+import { membersOf, waveSize } from './members.ts'
 import { type Executor, type Parallelism, type PartitionCursor, parallelismOf } from './parallelism.ts'
-import { type ActiveFilter, type OffsetLimit, PartitionScan } from './partition-scan.ts'
+import { type ActiveFilter, PartitionScan } from './partition-scan.ts'
 import { type Phases, phasesOf, type ScanPlan } from './plan.ts'
 import type { Member, Provider } from './provider.ts'
 import { judgeUnder, unpruned } from './prune.ts'
+import { Budget, type OffsetLimit, Turn } from './read-ahead.ts'
 import { RunScope } from './run-scope.ts'
 
 /** One pass over a scan. A run can be iterated once, and leaving the loop ends it. */
@@ -21,15 +22,16 @@ export interface ScanRun<Row = Record<string, unknown>> extends AsyncIterable<Ba
   narrow(predicate: Predicate | string): void
 }
 
-/** Partitions of a remote source that may be fetching at once. */
-const PARTITIONS_AHEAD = 64
-/** No further partition of a remote source is started once those waiting hold this many stored bytes. */
-const STORED_BYTES_AHEAD = 2 ** 25
+/** What a remote partition is taken to hold for pruning: the size of the filter's columns, within these bounds. */
+const MIN_PRUNING_BYTES = 2 ** 18
+const MAX_PRUNING_BYTES = 2 ** 21
 
 interface QueuedPartition {
   readonly scan: PartitionCursor
-  readonly prepared: Promise<void>
-  readonly bytes: number
+  prepared: Promise<void>
+  /** Set for a remote partition that this thread decodes. */
+  readonly turn: Turn | undefined
+  readonly pruningBytes: number
 }
 
 /** One pass over a plan. Order, the offset and the limit are kept here, wherever the decoding is done. */
@@ -43,7 +45,12 @@ export class Run {
   readonly #unfiltered: Phases
   readonly #queue: QueuedPartition[] = []
   readonly #upcoming: AsyncGenerator<PartitionCursor>
-  #next: Promise<IteratorResult<PartitionCursor, undefined>> | undefined
+  /** The queueing of the next partition, while that lasts. It stays if there is none, or if it fails. */
+  #next: Promise<boolean> | undefined
+  #isFilling = false
+  readonly #pruningBudget = new Budget()
+  #queuedRows = 0
+  #finished = 0
   #executor: Executor | undefined
   #totalBytes: number | undefined
   #bytesReturned = 0
@@ -61,7 +68,14 @@ export class Run {
   narrow(predicate: Predicate | string): void {
     const { schema, limits } = this.#plan.provider
     const filter = conjoin(this.#query.filter, bindFilter(predicate, schema, limits))
+    const { early } = this.#query.phases
     this.#query = { filter, phases: phasesOf(this.#plan, filter) }
+    if (early.length === this.#query.phases.early.length) return
+    // The indexes of a new filter column are fetched for all waiting partitions at once, not by each in its turn.
+    for (const queued of this.#queue.slice(1).filter(({ turn }) => turn)) {
+      queued.prepared = queued.prepared.then(() => queued.scan.prepare(this.#query, this.#unfiltered, this.#window))
+      queued.prepared.catch(() => {})
+    }
   }
 
   /** Ends the run for a consumer that leaves while it waits for a batch. That wait ends as if there were no more. */
@@ -96,7 +110,8 @@ export class Run {
       }
     } finally {
       scope.end()
-      for (const { scan, prepared } of this.#queue.splice(0)) {
+      for (const { scan, prepared, turn } of this.#queue.splice(0)) {
+        turn?.end()
         const close = (): void => scan.close()
         prepared.then(close, close)
       }
@@ -115,15 +130,21 @@ export class Run {
       await scope.yieldIfBusy()
       const window = this.#window
       if (window.limit === 0 && window.skip === 0) return undefined
-      await this.#fillQueue(window)
-      if (queue.length === 0) return undefined
-      const { scan, prepared } = queue[0]
+      if (queue.length === 0 && !(await this.#queueNext())) return undefined
+      const { scan, prepared, turn, pruningBytes } = queue[0]
+      // A remote partition is not kept waiting for the footers of later files.
+      if (scan.member.remote) this.#fillQueue()
+      else if (this.#executor) await this.#fillQueue()
       await prepared
       if (scan.query !== this.#query) await scan.prepare(this.#query, this.#unfiltered, window)
       if (scan.isDone) {
         if (!scan.touched) counters.rowGroupsPruned++
         scan.close()
         queue.shift()
+        turn?.end()
+        this.#pruningBudget.add(-pruningBytes)
+        this.#queuedRows -= scan.partition.numRows
+        this.#finished++
         continue
       }
       const step = await scan.step(window)
@@ -151,33 +172,50 @@ export class Run {
     return finishBatch(batch, values)
   }
 
-  /** Starts the next partition and, for a remote source or for workers, those after it that are sure to be needed. */
-  async #fillQueue({ skip, limit }: OffsetLimit): Promise<void> {
+  /** Starts partitions before their turn, for a remote source or for workers. */
+  async #fillQueue(): Promise<void> {
+    if (this.#isFilling) return
+    this.#isFilling = true
+    // A file that cannot be opened fails the run in its own turn, after the batches before it.
+    while (this.#hasRoom() && (await this.#queueNext().catch(() => false)));
+    this.#isFilling = false
+  }
+
+  #hasRoom(): boolean {
     const queue = this.#queue
-    let bytes = queue.slice(1).reduce((sum, queued) => sum + queued.bytes, 0)
-    let rows = queue.reduce((sum, { scan }) => sum + scan.partition.numRows, 0)
-    const looksAhead = (): boolean =>
-      this.#executor
-        ? queue.length < this.#executor.partitionsAhead(queue[0].scan.member) && rows < skip + limit
-        : queue[0].scan.member.remote === true &&
-          skip === 0 &&
-          rows < limit &&
-          bytes < STORED_BYTES_AHEAD &&
-          queue.length < PARTITIONS_AHEAD
-    while (queue.length === 0 || looksAhead()) {
-      // A file that cannot be opened fails the run in its own turn, after the batches before it.
-      this.#next ??= this.#upcoming.next()
-      const scan = (await (queue.length === 0 ? this.#next : this.#next.catch(() => undefined)))?.value
-      if (!scan) return
+    if (queue.length === 0) return false
+    const { member } = queue[0].scan
+    const { skip, limit } = this.#window
+    const isSureToBeNeeded = this.#queuedRows < skip + limit
+    const isWorthTrying = member.remote && this.#query.filter && queue.length < waveSize(this.#plan, this.#finished)
+    if (!isSureToBeNeeded && !isWorthTrying) return false
+    if (this.#executor) return queue.length < this.#executor.partitionsAhead(member)
+    return queue.at(-1)?.turn !== undefined && !this.#pruningBudget.reopening
+  }
+
+  /** Starts the next partition, and says whether there was one. */
+  #queueNext(): Promise<boolean> {
+    this.#next ??= this.#upcoming.next().then(({ value: scan }: IteratorResult<PartitionCursor, undefined>) => {
+      this.scope.signal.throwIfAborted()
+      if (!scan) return false
       this.#next = undefined
-      const prepared = scan.prepare(this.#query, this.#unfiltered, { skip, limit: Math.max(0, limit - rows) })
+      const queue = this.#queue
+      const { partition, member } = scan
+      const { filter, phases } = this.#query
+      const { skip, limit } = this.#window
+      const turn = member.remote && !this.#executor ? new Turn(queue.at(-1)?.turn, () => this.#window) : undefined
+      const window = { skip, limit: turn ? limit : Math.max(0, limit - this.#queuedRows) }
+      const prepared = scan.prepare(this.#query, this.#unfiltered, window, turn)
       // A failure is raised in the partition's turn.
       prepared.catch(() => {})
-      const size = scan.member.remote ? scan.partition.size(this.#query.phases.all).stored : 0
-      if (queue.length > 0) bytes += size
-      rows += scan.partition.numRows
-      queue.push({ scan, prepared, bytes: size })
-    }
+      const filterBytes = turn && filter ? partition.size(phases.early).stored : 0
+      const pruningBytes = Math.min(Math.max(filterBytes, MIN_PRUNING_BYTES), MAX_PRUNING_BYTES)
+      this.#pruningBudget.add(pruningBytes)
+      this.#queuedRows += partition.numRows
+      queue.push({ scan, prepared, turn, pruningBytes })
+      return true
+    })
+    return this.#next
   }
 
   async *#partitionScans(): AsyncGenerator<PartitionCursor> {
@@ -197,6 +235,7 @@ export class Run {
         else {
           scope.counters.rowGroupsPruned++
           scope.counters.batchesPruned += partition.numBatches ?? 0
+          await scope.yieldIfBusy()
         }
       }
     }

@@ -12,8 +12,8 @@ import type { Validators } from '../io/http/reply-headers.ts'
 import type { HttpOptions } from '../io/source.ts'
 import type { AggregatePlan } from '../query/aggregate/partial.ts'
 import type { TransferMode } from '../scan/options.ts'
-import type { OffsetLimit } from '../scan/partition-scan.ts'
 import type { ReadOptions } from '../scan/provider.ts'
+import type { OffsetLimit } from '../scan/read-ahead.ts'
 import type { FileLayout } from '../tables/rows/file-layout.ts'
 
 /** The first message of a connection. */

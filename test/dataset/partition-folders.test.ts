@@ -1,11 +1,11 @@
 import { expect, test } from 'vitest'
 import { describeType } from '../../src/common/data-type.ts'
-import { partitionColumns } from '../../src/dataset/partition-folders.ts'
+import { partitionColumns, partitionFields } from '../../src/dataset/partition-folders.ts'
 import { failureOf } from '../io/support/helpers.ts'
 
-function columnOf(texts, type?) {
-  const files = texts.map(text => new Map([['k', text]]))
-  return partitionColumns(files, type && [{ name: 'k', type, nullable: true }])[0]
+async function columnOf(texts, type?) {
+  const files = texts.map(text => new Map(text === undefined ? [] : [['k', text]]))
+  return partitionColumns(files, await partitionFields(files, type && [{ name: 'k', type, nullable: true }]))[0]
 }
 
 test.each([
@@ -22,8 +22,8 @@ test.each([
   [['2023-02-29'], 'string'],
   [['2024-01-02 03:04:05.5'], 'timestamp(us)', [new Date('2024-01-02T03:04:05.5Z')]],
   [['2024-01-02 03:04:05+01'], 'timestamp(us, UTC)', [new Date('2024-01-02T02:04:05Z')]],
-])('%j are %s', (texts, type, values = texts) => {
-  const column = columnOf(texts)
+])('%j are %s', async (texts, type, values = texts) => {
+  const column = await columnOf(texts)
   expect(describeType(column.field.type)).toBe(type)
   for (const [file, value] of values.entries())
     expect(column.constant(file, 11).toArray()).toEqual(Array(11).fill(value))
@@ -34,8 +34,8 @@ test.each([
   ['00123', { kind: 'uint8' }, 123],
   ['-1.5', { kind: 'decimal', precision: 5, scale: 2 }, '-1.50'],
   ['0.1', { kind: 'float32' }, Math.fround(0.1)],
-])('%s is read as the given %j', (text, type, value) => {
-  expect(columnOf([text], type).constant(0, 2).toArray()).toEqual([value, value])
+])('%s is read as the given %j', async (text, type, value) => {
+  expect((await columnOf([text], type)).constant(0, 2).toArray()).toEqual([value, value])
 })
 
 test.each([
@@ -48,8 +48,8 @@ test.each([
   expect((await failureOf(() => columnOf([text], type))).reason).toContain(`k=${text}`)
 })
 
-test('statistics give the value, or say that it is null', () => {
-  const [column] = partitionColumns([new Map([['k', '5']]), new Map()])
+test('statistics give the value, or say that it is null', async () => {
+  const column = await columnOf(['5', undefined])
   expect(column.statistics(0)).toMatchObject({ min: 5, max: 5, nullCount: 0 })
   expect(column.statistics(1, 9)).toEqual({ valueCount: 9, nullCount: 9 })
 })

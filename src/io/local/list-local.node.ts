@@ -1,13 +1,14 @@
 import { closeSync, existsSync, openSync, readdirSync, readSync, realpathSync, statSync } from 'node:fs'
 import { dirname, join, resolve, sep } from 'node:path'
 import { fileURLToPath } from 'node:url'
+import { createPacer } from '../../common/next-task.ts'
 import { globMatcher, noFilesFound, type PathMatcher, WHOLE_FOLDER } from '../path-matcher.ts'
 import { type Listing, singleFile } from '../source.ts'
 import { checkForTable, MARKER_FOLDERS } from '../table-markers.ts'
 import { fileSystemError, LocalFile } from './local-file.node.ts'
 
 /** Lists a file, folder or glob, given as a path or a file: URL. A path that exists is never read as a glob. */
-export async function listLocal(location: string, findsTables: boolean): Promise<Listing> {
+export async function listLocal(location: string, findsTables: boolean, signal?: AbortSignal): Promise<Listing> {
   const isUrl = /^file:/i.test(location)
   let path = location
   let isFolder: boolean
@@ -16,11 +17,11 @@ export async function listLocal(location: string, findsTables: boolean): Promise
     isFolder = statSync(path).isDirectory()
   } catch (error) {
     if (isUrl || !/[*?[{]/.test(path)) throw fileSystemError(error, path)
-    return listGlob(path)
+    return listGlob(path, signal)
   }
   if (!isFolder) return singleFile(new LocalFile(path), dirname(resolve(path)).split(sep))
   if (findsTables) checkMarkerFolders(path)
-  const files = walk(path, WHOLE_FOLDER)
+  const files = await walk(path, WHOLE_FOLDER, signal)
   if (files.length === 0) throw noFilesFound(path, false)
   return { root: resolve(path).split(sep), files }
 }
@@ -37,7 +38,7 @@ function checkMarkerFolders(path: string): void {
   }
 }
 
-async function listGlob(glob: string): Promise<Listing> {
+async function listGlob(glob: string, signal: AbortSignal | undefined): Promise<Listing> {
   // The root is the longest start that exists, so brackets in the name of a real folder need no escape.
   const parts = glob.split(sep === '/' ? '/' : /[\\/]/)
   const start = (count: number) => (count === 0 ? '.' : `${parts.slice(0, count).join('/')}/`)
@@ -46,7 +47,7 @@ async function listGlob(glob: string): Promise<Listing> {
   const matcher = await globMatcher(parts.slice(fixed).join('/')).catch(error => {
     throw fileSystemError(error, glob)
   })
-  const files = walk(start(fixed), matcher)
+  const files = await walk(start(fixed), matcher, signal)
   if (files.length === 0) throw noFilesFound(glob, true)
   return { root: resolve(start(fixed)).split(sep), isGlob: true, files }
 }
@@ -60,17 +61,21 @@ function isDirectory(path: string): boolean {
 }
 
 /** Lists files depth first, in name order. Symbolic links are followed, except back into a folder being walked. */
-function walk(root: string, matcher: PathMatcher): Listing['files'] {
+async function walk(root: string, matcher: PathMatcher, signal: AbortSignal | undefined): Promise<Listing['files']> {
   const files: Listing['files'][number][] = []
-  const visit = (directory: string, folders: string[], above: string[]): void => {
-    const real = realpathSync.native(directory)
-    if (above.includes(real)) return
+  const pace = createPacer(signal)
+  /** `above` has the real paths of `directory` and of the folders that it lies in. */
+  const visit = async (directory: string, folders: string[], above: string[]): Promise<void> => {
     const entries = readdirSync(directory, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1))
     for (const entry of entries) {
+      const turn = pace()
+      if (turn) await turn
       const path = join(directory, entry.name)
       const names = [...folders, entry.name]
       if (entry.isDirectory() || (entry.isSymbolicLink() && isDirectory(path))) {
-        if (matcher.enters(names)) visit(path, names, [...above, real])
+        if (!matcher.enters(names)) continue
+        const real = entry.isDirectory() ? join(above[0], entry.name) : realpathSync.native(path)
+        if (!above.includes(real)) await visit(path, names, [real, ...above])
         continue
       }
       const verdict = matcher.takes(names)
@@ -80,7 +85,7 @@ function walk(root: string, matcher: PathMatcher): Listing['files'] {
     }
   }
   try {
-    visit(root, [], [])
+    await visit(root, [], [realpathSync.native(root)])
   } catch (error) {
     throw fileSystemError(error, (error as NodeJS.ErrnoException).path ?? root)
   }

@@ -1,11 +1,13 @@
 // What the statistics of the first key say of the order in which to read files and partitions.
+
 import { compareScalars, type LeafStatistics, type Scalar } from '../../common/statistics.ts'
 import type { Filter } from '../../filter/filter.ts'
+import { FOOTERS_AT_ONCE } from '../../scan/members.ts'
 import type { ScanPlan } from '../../scan/plan.ts'
 import type { Member, Partition } from '../../scan/provider.ts'
 import { judgeUnder, statisticsUnder } from '../../scan/prune.ts'
 import type { RunScope } from '../../scan/run-scope.ts'
-import { listParts, MEMBERS_AT_ONCE, type Part, strideOf } from '../rows/parts.ts'
+import { listParts, type Part, strideOf } from '../rows/parts.ts'
 import type { RowKey } from './keys.ts'
 
 interface Bounded<Item> {
@@ -62,7 +64,7 @@ export async function* wavesBestFirst(
   const { members } = plan.provider
   const stride = strideOf(plan.provider)
   const ranked = await bestFirst(plan, key, [...members.keys()], index => members[index])
-  for (let at = 0, size = 1; at < ranked.length; size = Math.min(8 * size, MEMBERS_AT_ONCE)) {
+  for (let at = 0, size = 1; at < ranked.length; size = Math.min(8 * size, FOOTERS_AT_ONCE)) {
     const wave: number[] = []
     // Files without bounds are opened together, since only their footers tell which is best.
     for (; at < ranked.length && (wave.length < size || ranked[at].best === undefined); at++) {

@@ -1,14 +1,13 @@
 // Addresses the rows of a provider by position, and lists the partitions that hold them.
+
 import { ParquetError } from '../../common/errors.ts'
+import { FOOTERS_AT_ONCE } from '../../scan/members.ts'
 import { phasesOf, type ScanPlan } from '../../scan/plan.ts'
 import type { Member, Partition, Provider } from '../../scan/provider.ts'
 import { judgeUnder } from '../../scan/prune.ts'
 import type { RunScope } from '../../scan/run-scope.ts'
 import { viewAs } from '../../vectors/typed-arrays.ts'
 import type { AnyFixedVector, Vector } from '../../vectors/vector.ts'
-
-/** Footers that are requested together. */
-export const MEMBERS_AT_ONCE = 32
 
 /** A partition and its place in the provider. */
 export interface Part {
@@ -33,8 +32,8 @@ export async function* wavesOfParts(
   scope: RunScope,
 ): AsyncGenerator<Part[]> {
   const all = [...indices]
-  for (let at = 0; at < all.length; at += MEMBERS_AT_ONCE) {
-    const wave = all.slice(at, at + MEMBERS_AT_ONCE)
+  for (let at = 0; at < all.length; at += FOOTERS_AT_ONCE) {
+    const wave = all.slice(at, at + FOOTERS_AT_ONCE)
     yield (await Promise.all(wave.map(index => partsOfMember(plan, index, scope)))).flat()
     await scope.yieldIfBusy()
   }
@@ -83,7 +82,7 @@ export async function* memberStretches({ provider }: ScanPlan, scope: RunScope):
     member.numRows ?? (await member.partitions(scope)).reduce((rows, { numRows }) => rows + numRows, 0)
   for (let at = 0; at < members.length; ) {
     // The first footer is read on opening, and its file may hold every row that is wanted.
-    const wave = members.slice(at, at + (at > 0 && members[at].remote ? MEMBERS_AT_ONCE : 1))
+    const wave = members.slice(at, at + (at > 0 && members[at].remote ? FOOTERS_AT_ONCE : 1))
     for (const count of await Promise.all(wave.map(countOf))) yield { count, positions: at++ * stride }
     await scope.yieldIfBusy()
   }

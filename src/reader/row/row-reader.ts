@@ -2,6 +2,7 @@
 // decoding code with them.
 import { corrupt, locate } from '../../common/errors.ts'
 import { countRows, type RowRanges } from '../../common/row-ranges.ts'
+import { leafTypesOf } from '../../schema/build.ts'
 import type { ParquetType } from '../../schema/parquet-type.ts'
 import type { StructLayout } from '../../vectors/create.ts'
 import type { Vector } from '../../vectors/vector.ts'
@@ -17,6 +18,8 @@ export interface RowReader {
    * A read starts no earlier than the one before it started. A variant comes as the struct of its stored parts.
    */
   read(ranges: RowRanges, maxBytes: number): Promise<Vector[] | number>
+  /** Starts to fetch the chunks of all leaves. */
+  prefetch(): void
 }
 
 /** Reads top-level `nodes` of one row group. */
@@ -86,6 +89,7 @@ export function createRowReader(
   }
 
   return {
+    prefetch: () => nodes.flatMap(leafTypesOf).forEach(cursorOf),
     read: (ranges, maxBytes) =>
       read(ranges, maxBytes).catch(error => {
         throw locate(error, { ...location, ...active?.location })
