@@ -21,8 +21,9 @@ export function binsOf(type: DataType, min: Column, max: Column): Bins | undefin
   if (type.kind !== 'decimal' && !type.kind.startsWith('float')) return undefined
   const [least, most] = [Number(min.get(0)), Number(max.get(0))]
   const width = Math.max(roundWidth(most - least), type.kind === 'decimal' ? Number(`1e-${type.scale}`) : 0)
-  // Bins must be far wider than the gap between neighbouring doubles.
-  if (!(least < most && Number.isFinite(width) && width > Math.abs(most) * 1e-12)) return undefined
+  const size = Math.max(Math.abs(least), Math.abs(most))
+  // Bins must be far wider than the gap between neighbouring doubles, and must start at a finite one.
+  if (!(least < most && width > size * 1e-12 && Number.isFinite(size + width))) return undefined
   return {
     term: { op: 'bin', width },
     caption: `Histogram, in steps of ${width}`,
