@@ -117,7 +117,9 @@ export class TableController {
     if (!wasOpen) this.#summarize()
     if (!summary.isOpen) this.grid.element.focus()
     else if (this.#table.overview.columns[this.grid.column].children.length > 0) summary.focus()
+    // The panel has taken or given back some of the table's room.
     this.grid.resize()
+    this.grid.moveToColumn(this.grid.column)
   }
 
   async save(): Promise<void> {
