@@ -245,7 +245,7 @@ describe('questions', () => {
     await press('s', 'Escape')
     await shows('.task, #status, #applied', '10,000,000 rows')
     await press('s', 's')
-    await shows('.row.active > *', '9,999,999', '9999999')
+    await shows('.row.active > *, #status', '9,999,999', '9999999', '10,000,000 rows')
     await press('Control+End')
     await shows('.row.active > *', '0', '0')
     await press('i')

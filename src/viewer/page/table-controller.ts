@@ -24,7 +24,7 @@ import { saveCsv } from './save-csv.ts'
 import { leafNodesOf, type SchemaPanel } from './schema-panel.ts'
 import type { SummaryPanel } from './summary-panel.ts'
 
-/** A filter that takes longer than this shows its first rows before it has finished. */
+/** A query that takes longer than this shows its first rows before it has finished. */
 const EARLY_ROWS_MS = 300
 
 /** The parts of the page that outlive a file. */
@@ -47,6 +47,8 @@ interface OpenTable {
 /** Ties the panels to one open file, folder or table. */
 export class TableController {
   readonly grid: Grid
+  /** Where the user is in the result of the last query that ran to its end. */
+  place = START
   readonly #table: OpenTable
   readonly #panels: Panels
   readonly #querying = new LatestTask()
@@ -67,7 +69,12 @@ export class TableController {
       onExpand: () => this.#inspect(true),
       onCopy: () => void this.#copy([]),
       onSort: column => this.#sortBy(columns[column]),
-      onDraw: () => this.#settled && !this.#running && table.onPlace(this.place),
+      onDraw: () => {
+        if (!this.#settled || this.#running) return
+        const { position, column, top } = this.grid
+        this.place = { query: this.#settled.query, position, column, top }
+        table.onPlace(this.place)
+      },
     })
     schema.show(columns)
     schema.onSelect = (column, node) => {
@@ -83,12 +90,8 @@ export class TableController {
     summary.onSort = leaf => this.#sortBy(leaf)
   }
 
-  get place(): Place {
-    const { position, column, top } = this.grid
-    return { query: this.#settled?.query ?? START.query, position, column, top }
-  }
-
   async restore(place: Place): Promise<void> {
+    this.place = this.#settled ? this.place : place
     this.#panels.filter.setText(place.query.where)
     await this.#run(place.query, place)
   }
@@ -98,7 +101,9 @@ export class TableController {
     const { rows } = this.grid
     if (!rows) return
     try {
-      const position = await this.#table.client.call('find', { ...rows.query, row }, this.#finding.next())
+      const signal = this.#finding.next()
+      const task = { label: 'Finding the row', signal, onCancel: () => this.#finding.cancel() }
+      const position = await withTaskBar(task, () => this.#table.client.call('find', { ...rows.query, row }, signal))
       if (rows === this.grid.rows) this.grid.moveTo(position, undefined, true)
     } catch (failure) {
       this.#report(failure as Failure, () => void this.goTo(row))
@@ -142,7 +147,7 @@ export class TableController {
 
   close(): void {
     this.closePanels()
-    for (const task of [this.#querying, this.#saving]) task.cancel()
+    for (const task of [this.#querying, this.#finding, this.#saving]) task.cancel()
     this.#settled = undefined
     hideNotice()
   }
@@ -208,7 +213,7 @@ export class TableController {
   #summarize(node?: SchemaNode): void {
     const { client, overview } = this.#table
     const column = overview.columns[this.grid.column]
-    if (column) this.#panels.summary.show(client, column, this.place.query.where, node)
+    if (column) this.#panels.summary.show(client, column, this.#settled?.query.where ?? '', node)
   }
 
   #inspect(takesFocus: boolean): void {
@@ -263,6 +268,8 @@ export class TableController {
         grid.show(rows, place)
       }
     }
+    // A sort finds no row until its end, but it has as many as the same filter had before.
+    const knownRows = grid.rows?.query.where === query.where ? grid.rows.count : 0
     const started = performance.now()
     const signal = this.#querying.next()
     const label = query.sort ? 'Sorting' : query.where ? 'Filtering' : 'Reading'
@@ -273,7 +280,7 @@ export class TableController {
       result = await withTaskBar({ label, signal, onCancel: () => this.#abandon() }, onProgress =>
         client.call('query', query, signal, progress => {
           onProgress(progress)
-          const hasRows = (progress.rows ?? 0) >= BLOCK_ROWS && !place
+          const hasRows = Math.max(progress.rows ?? 0, knownRows) >= BLOCK_ROWS && !place
           if (hasRows && rows.count === 0 && performance.now() - started > EARLY_ROWS_MS) showRows(BLOCK_ROWS)
         }),
       )
@@ -309,7 +316,8 @@ export class TableController {
     this.#querying.cancel()
     this.#running = undefined
     setStatus(settled?.status ?? '', false)
-    if (settled ? this.grid.rows?.query !== settled.query : !wasStart) await this.#run(settled?.query ?? START.query)
+    if (settled ? this.grid.rows?.query !== settled.query : !wasStart)
+      await this.#run(settled?.query ?? START.query, settled && this.place)
   }
 
   async #showPages(leaf: number): Promise<void> {
