@@ -55,7 +55,7 @@ export function openTable(
       })
       return openFiles(files, given, limits)
     }
-    const formats = formatsToTry(metadataPath ? 'iceberg' : marker, options)
+    const formats = formatsToTry(metadataPath ? 'iceberg' : marker, options, request.folder.root.remote)
     let refusal: unknown
     for (const format of formats) {
       const title = `${TITLES[format]} ${name}`
@@ -81,8 +81,14 @@ export function openTable(
   })
 }
 
-function formatsToTry(marker: TableMarker | undefined, { format, version, snapshotId }: OpenOptions): Format[] {
-  const known = format ?? marker ?? (version !== undefined ? 'delta' : snapshotId !== undefined ? 'iceberg' : undefined)
+function formatsToTry(
+  marker: TableMarker | undefined,
+  { format, version, snapshotId }: OpenOptions,
+  isRemote: boolean,
+): Format[] {
+  // On disk it costs nothing to look for the other format too, and so to say that the option is the wrong one.
+  const implied = version !== undefined ? 'delta' : snapshotId !== undefined ? 'iceberg' : undefined
+  const known = format ?? marker ?? (isRemote ? implied : undefined)
   // A Hudi table may be kept in one of the other formats too.
   return known === 'delta' || known === 'iceberg' ? [known] : ['delta', 'iceberg']
 }

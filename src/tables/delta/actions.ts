@@ -24,7 +24,7 @@ const CHECKPOINT_COLUMNS = [
 ].map(path => path.split('.'))
 
 /** Values as near to those of JSON actions as rows come. Times become text, as they are in JSON statistics. */
-const ACTION_FORM = { maps: 'object', temporal: 'iso' } as const
+const ACTION_FORM = { maps: 'object', temporal: 'iso', lenient: true } as const
 
 /** The actions of a commit or of a JSON checkpoint, one to a line. */
 export function parseActions(bytes: Uint8Array): JsonObject[] {

@@ -18,9 +18,9 @@ import { leafStatistics, parsePartitionValue } from './statistics.ts'
 /** Undefined if the folder has no Delta log. */
 export async function readDeltaTable(request: TableRequest): Promise<TableState | undefined> {
   const { version: wanted, snapshotId, asOf } = request.options
-  if (snapshotId !== undefined) throw badQuery('snapshotId is for Iceberg tables; give a version')
   const segment = await findSegment(request, asOf ? await versionAt(request, asOf) : wanted)
   if (!segment) return undefined
+  if (snapshotId !== undefined) throw badQuery('snapshotId is for Iceberg tables; give a version')
   const { version } = segment
   const { protocol, metaData, adds } = await replay(segment, request)
   const schema = deltaSchema(protocol, metaData, request.limits)

@@ -5,7 +5,7 @@ export type JsonObject = Readonly<Record<string, unknown>>
 
 const LONG_NUMBER = /[\d.]{16}/
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g
-const decoder = /* @__PURE__ */ new TextDecoder('utf-8', { fatal: true })
+const decoder = /* @__PURE__ */ new TextDecoder('utf-8', { fatal: true, ignoreBOM: true })
 
 export function decodeText(bytes: Uint8Array): string {
   try {
@@ -18,7 +18,8 @@ export function decodeText(bytes: Uint8Array): string {
 /** Parses JSON whose numbers all fit a double. `what` names the text in errors. */
 export function parseJson(text: string, what: string): unknown {
   try {
-    return JSON.parse(text)
+    // An editor may have put a byte order mark in front.
+    return JSON.parse(text.trimStart())
   } catch {
     throw corrupt(`${what} is not valid JSON`)
   }
@@ -30,7 +31,9 @@ export function parseExactJson(text: string, what: string): unknown {
   const rounded = parseJson(text, what)
   if (!LONG_NUMBER.test(text)) return rounded
   return JSON.parse(
-    text.replace(STRING_OR_NUMBER, token => (token[0] !== '"' && LONG_NUMBER.test(token) ? `"${token}"` : token)),
+    text
+      .trimStart()
+      .replace(STRING_OR_NUMBER, token => (token[0] !== '"' && LONG_NUMBER.test(token) ? `"${token}"` : token)),
   )
 }
 

@@ -5,6 +5,7 @@ import { appendRange, type RowRanges } from '../../common/row-ranges.ts'
 import { compareScalars } from '../../common/statistics.ts'
 import type { LoadedFile } from '../../dataset/file.ts'
 import type { RunContext } from '../../scan/provider.ts'
+import { leafTypesOf } from '../../schema/build.ts'
 import { fetchDeletionVector } from '../encodings/deletion-vector.ts'
 import { countOf, decodeText, expectArray, expectCount, expectText } from '../encodings/json.ts'
 import type { Constant } from '../rows/constants.ts'
@@ -139,7 +140,13 @@ export class Deletes {
   }
 
   async #addKeys(group: EqualityGroup, entry: ManifestEntry, context: RunContext): Promise<true> {
-    for await (const keys of this.#keyOf(group).read(await this.#load(entry, context), () => undefined, context)) {
+    const file = await this.#load(entry, context)
+    // A column that the file lacks would be read as null, and delete the rows that have nulls.
+    const stored = new Set(leafTypesOf(file.root).map(({ fieldId }) => fieldId))
+    const lacking = group.ids.find(id => !stored.has(id) && !stored.has(undefined))
+    if (lacking !== undefined)
+      throw corrupt(`The delete file lacks the column with the id ${lacking}`, { file: file.source.name })
+    for await (const keys of this.#keyOf(group).read(file, () => undefined, context)) {
       for (const key of keys) group.deletedAt.raise(key, entry.sequenceNumber)
     }
     return true

@@ -59,6 +59,7 @@ async function probeMetadata(request: TableRequest, hint: string | undefined): P
     }
     return undefined
   }
+  if (stem) folder.hasLog = true
   const { found, gap } =
     number === undefined
       ? { found: [await fetchAnyEnding(stem as string)], gap: false }

@@ -21,9 +21,9 @@ import { decodePartitionValue } from './values.ts'
 /** Reads the table as its newest metadata file has it, or the one at `metadataPath`. Undefined if none is found. */
 export async function readIcebergTable(request: TableRequest, metadataPath?: string): Promise<TableState | undefined> {
   const { folder, options, limits } = request
-  if (options.version !== undefined) throw badQuery('version is for Delta tables; give a snapshotId')
   const json = await (metadataPath ? readMetadataFile(request, metadataPath) : findMetadata(request))
   if (!json) return undefined
+  if (options.version !== undefined) throw badQuery('version is for Delta tables; give a snapshotId')
   const metadata = new TableMetadata(json, limits)
   const { id, snapshot, fields } = metadata.choose(options)
   const entries = snapshot ? await readEntries(snapshot, metadata, request) : []

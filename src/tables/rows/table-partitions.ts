@@ -2,7 +2,8 @@
 import type { Field } from '../../common/data-type.ts'
 import { corrupt, locate } from '../../common/errors.ts'
 import type { LoadedFile } from '../../dataset/file.ts'
-import { FileView } from '../../dataset/file-view.ts'
+import { type DatasetSchema, FileView } from '../../dataset/file-view.ts'
+import { matchFile } from '../../dataset/match-file.ts'
 import type { FileProvider } from '../../dataset/provider.ts'
 import { partitionsOf } from '../../dataset/row-group.ts'
 import type { Member, Partition } from '../../scan/provider.ts'
@@ -29,11 +30,7 @@ export function tablePartitions(file: LoadedFile, layout: FileLayout, schema: re
     const mapped = mapColumns(file.root, layout.fields, layout.partitionValues)
     const supplements = mapped.supplements.length > 0 ? new Supplements(mapped.supplements, schema) : undefined
     const fields = supplements?.storedFields(schema) ?? schema
-    const view = new FileView(
-      { ...file, root: mapped.root },
-      { fields, folders: new Map(), origin: "the table's schema", isRequested: true },
-      0,
-    )
+    const view = viewAs(fields, { ...file, root: mapped.root })
     setLayout(view, layout)
     return partitionsOf(view).flatMap((group): Partition[] => {
       const whole = supplements ? new SupplementedPartition(group, supplements) : group
@@ -44,4 +41,14 @@ export function tablePartitions(file: LoadedFile, layout: FileLayout, schema: re
   } catch (error) {
     throw locate(error, { file: file.source.name })
   }
+}
+
+/** Once a file's columns have the table's names, their types are converted like those of any file of a dataset. */
+function viewAs(fields: readonly Field[], renamed: LoadedFile): FileView {
+  const viewOf = (loaded: LoadedFile): FileView => {
+    const { file, conversions } = matchFile(loaded, schema)
+    return new FileView(file, schema, 0, conversions)
+  }
+  const schema: DatasetSchema = { fields, folders: new Map(), origin: "the table's schema", isRequested: true, viewOf }
+  return viewOf(renamed)
 }
