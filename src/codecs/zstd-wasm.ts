@@ -54,24 +54,43 @@ function createDecoder(): WasmDecoder {
 
 export const zstd: Codec = wasmCodec('zstd', createDecoder)
 
-/** The decoder's answer when the output does not fit. */
-const OUTPUT_TOO_SMALL = -70
+const MAX_BLOCK_BYTES = 2 ** 17
 let unsized: WeakRef<ZstdExports> | undefined
 
-/** Decompresses data that does not say how large it is, as Avro's blocks do not. Undefined if it is over `maxBytes`. */
+/** Decompresses data that need not say how large it is, as in Avro's blocks. Undefined if it is over `maxBytes`. */
 export function decompressUnsized(input: Uint8Array, maxBytes: number): Uint8Array | undefined {
   const decoder = unsized?.deref() ?? instantiateZstd()
   unsized = new WeakRef(decoder)
   const { memory, malloc, free, decompress } = decoder
-  for (let guess = 16 * input.length + WASM_PAGE; ; guess *= 4) {
-    const capacity = Math.min(guess, maxBytes)
-    const from = input.length + capacity < 2 ** 31 ? malloc(input.length + capacity) : 0
-    if (from === 0) return undefined
-    new Uint8Array(memory.buffer).set(input, from)
-    const size = decompress(from + input.length, capacity, from, input.length)
-    const output = size < 0 ? undefined : new Uint8Array(memory.buffer, from + input.length, size).slice()
-    free(from)
-    if (!output && size !== OUTPUT_TOO_SMALL) throw corrupt('The zstd data is damaged')
-    if (output || capacity === maxBytes) return output
+  const bound = sizeBound(input)
+  const capacity = Math.min(bound, maxBytes)
+  const from = input.length + capacity < 2 ** 31 ? malloc(input.length + capacity) : 0
+  if (from === 0) return undefined
+  new Uint8Array(memory.buffer).set(input, from)
+  const size = decompress(from + input.length, capacity, from, input.length)
+  const output = size < 0 ? undefined : new Uint8Array(memory.buffer, from + input.length, size).slice()
+  free(from)
+  if (!output && capacity === bound) throw corrupt('The zstd data is damaged')
+  return output
+}
+
+/** The most that frames can hold, from the headers of their blocks (RFC 8878, section 3.1.1). */
+function sizeBound(input: Uint8Array): number {
+  let bound = 0
+  for (let at = 0; at < input.length; ) {
+    const descriptor = input[at + 4]
+    const isSingleSegment = (descriptor >>> 5) & 1
+    at += 6 - isSingleSegment + [0, 1, 2, 4][descriptor & 3] + [isSingleSegment, 2, 4, 8][descriptor >>> 6]
+    for (let isLast = 0; !isLast && at < input.length; ) {
+      const header = input[at] | (input[at + 1] << 8) | (input[at + 2] << 16)
+      const [type, size] = [(header >>> 1) & 3, header >>> 3]
+      // The types are raw, one repeated byte, and compressed.
+      bound += type === 2 ? MAX_BLOCK_BYTES : size
+      at += 3 + (type === 1 ? 1 : size)
+      isLast = header & 1
+    }
+    // A checksum may follow.
+    at += descriptor & 4
   }
+  return bound
 }

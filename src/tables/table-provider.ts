@@ -41,7 +41,8 @@ export class TableProvider extends FileProvider implements CountingProvider {
     const { fields } = state
     const schema = options.schema ?? plainFields(fields)
     const shared = { title, fields, schema, leafAt: leafFinder(fields, schema) }
-    const files = state.files.map(({ source }) => new ParquetFile(source, options, limits))
+    const files: ParquetFile[] = []
+    for (const { source } of state.files) files.push(new ParquetFile(source, options, limits, files[0]))
     const members = state.files.map((file, i) => new TableMember(file, files[i], shared))
     super(files, schema, members, limits, options)
     this.table = state.info

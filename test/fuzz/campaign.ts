@@ -5,10 +5,18 @@ import * as cacheFrames from './targets/cache-frames.ts'
 import * as codecs from './targets/codecs.ts'
 import * as filterText from './targets/filter-text.ts'
 import * as parquet from './targets/parquet.ts'
+import * as tables from './targets/tables.ts'
 import * as variant from './targets/variant.ts'
 
 /** Every export of these modules is a target. */
-export const TARGETS: Record<string, Target> = { ...parquet, ...codecs, ...filterText, ...variant, ...cacheFrames }
+export const TARGETS: Record<string, Target> = {
+  ...parquet,
+  ...codecs,
+  ...filterText,
+  ...variant,
+  ...cacheFrames,
+  ...tables,
+}
 
 export interface Case extends Input {
   target: string

@@ -1,38 +1,32 @@
 // Finds a table's fields in one data file, and gives the file's stored columns the table's names.
 import { type DataType, describeType, type Field, isVariableWidth } from '../../common/data-type.ts'
 import { ParquetError } from '../../common/errors.ts'
-import { type FieldPath, pathKey, stepsOf } from '../../common/field-path.ts'
+import { type FieldPath, stepsOf } from '../../common/field-path.ts'
 import { canConvert } from '../../compute/compatibility.ts'
 import type { ParquetType } from '../../schema/parquet-type.ts'
 import { withChildren } from '../../schema/project.ts'
 import type { TableField } from '../table.ts'
-import type { Constant } from './constants.ts'
 
 /** A field that the file's columns do not give as the table has it. */
-export interface Supplement {
+export interface UnmappedField {
   readonly path: FieldPath
-  /** The field's type in the table. */
-  readonly type: DataType
-  /** Its value in every row. Undefined where the file has dates, and the table has since made them timestamps. */
-  readonly value?: Constant
+  readonly field: TableField
+  /** Set where the file has dates, and the table has since made them timestamps. Otherwise the file lacks the field. */
+  readonly isPromoted: boolean
 }
 
 export interface MappedFile {
   /** The file's schema under the table's names. It has the same leaves in the same order. */
   readonly root: ParquetType
-  readonly supplements: readonly Supplement[]
+  readonly unmapped: readonly UnmappedField[]
 }
 
-export function mapColumns(
-  root: ParquetType,
-  fields: readonly TableField[],
-  partitionValues: readonly (readonly [FieldPath, Constant])[],
-): MappedFile {
-  const values = new Map(partitionValues.map(([path, value]) => [pathKey(path), value]))
-  const supplements: Supplement[] = []
+export function mapColumns(root: ParquetType, fields: readonly TableField[]): MappedFile {
+  const unmapped: UnmappedField[] = []
 
   /** `path` is the field's in the table, and `names` are those that errors give for it. */
-  function mapNode(stored: ParquetType, { type }: Field, path: FieldPath, names: readonly string[]): ParquetType {
+  function mapNode(stored: ParquetType, field: Field, path: FieldPath, names: readonly string[]): ParquetType {
+    const { type } = field
     const node = { ...stored, name: names[names.length - 1], path: names }
     if (type.kind === 'variant' && isVariantShaped(node)) return { ...node, type }
     if (type.kind === 'struct' && node.type.kind === 'struct') return mapStruct(node, type.fields, path)
@@ -43,7 +37,7 @@ export function mapColumns(
       )
       return withChildren(node, children)
     }
-    if (node.type.kind === 'date' && type.kind === 'timestamp') supplements.push({ path, type })
+    if (node.type.kind === 'date' && type.kind === 'timestamp') unmapped.push({ path, field, isPromoted: true })
     return { ...node, type: readAs(node.type, type) }
   }
 
@@ -53,17 +47,8 @@ export function mapColumns(
     for (const field of wanted) {
       const fieldPath = [...path, field.name]
       const child = field.type.kind === 'null' ? undefined : find(field)
-      if (child && !found.has(child)) {
-        found.set(child, mapNode(child, field, fieldPath, [...node.path, field.name]))
-        continue
-      }
-      const partitionValue = values.get(pathKey(fieldPath))
-      const value = partitionValue === undefined ? (field.initialDefault ?? null) : partitionValue
-      if (value !== null) supplements.push({ path: fieldPath, type: field.type, value })
-      else if (!field.nullable) {
-        const reason = `The field ${fieldPath.join('.')} may not be null, but the file has no values for it`
-        throw new ParquetError('SCHEMA_MISMATCH', reason, { path: fieldPath })
-      }
+      if (child && !found.has(child)) found.set(child, mapNode(child, field, fieldPath, [...node.path, field.name]))
+      else unmapped.push({ path: fieldPath, field, isPromoted: false })
     }
     return withChildren(
       node,
@@ -76,7 +61,7 @@ export function mapColumns(
     const reason = 'The table finds its columns by field id, but the file has no ids and the table no name mapping'
     throw new ParquetError('SCHEMA_MISMATCH', reason)
   }
-  return { root: mapStruct(root, fields, []), supplements }
+  return { root: mapStruct(root, fields, []), unmapped }
 }
 
 /**

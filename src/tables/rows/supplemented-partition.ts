@@ -1,7 +1,7 @@
 // A row group with the fields that its file cannot give: partition values, defaults, and dates promoted to timestamps.
 import { type DataType, describeType, type Field } from '../../common/data-type.ts'
 import { ParquetError } from '../../common/errors.ts'
-import { type FieldPath, stepsOf } from '../../common/field-path.ts'
+import { stepsOf } from '../../common/field-path.ts'
 import { countRows } from '../../common/row-ranges.ts'
 import type { LeafStatistics, Scalar, StatisticsLookup } from '../../common/statistics.ts'
 import { conform } from '../../compute/conform.ts'
@@ -18,55 +18,14 @@ import type {
   RunContext,
 } from '../../scan/provider.ts'
 import { countBits, nullsOf } from '../../vectors/bitmap.ts'
-import { dictionaryVector, fixedVector } from '../../vectors/create.ts'
+import { dictionaryVector, emptyOrNullVector, fixedVector } from '../../vectors/create.ts'
 import { childrenOf, derive } from '../../vectors/parts.ts'
 import { spread } from '../../vectors/spread.ts'
 import type { StructVector, Vector } from '../../vectors/vector.ts'
-import { leafAt, mapNestedFields } from '../table.ts'
-import type { Supplement } from './column-mapping.ts'
+import { leafAt } from '../table.ts'
 import { constantStatistics, scalarOf, ticksPerDay, vectorOf } from './constants.ts'
+import { below, type Supplement, type Supplements } from './supplements.ts'
 import { WrappedPartition } from './wrapped-partition.ts'
-
-const startsWith = (path: FieldPath, start: FieldPath): boolean => start.every((step, i) => step === path[i])
-
-/** Those of the supplements that lie at or below one step, with that step taken off their paths. */
-function below(supplements: readonly Supplement[], step: string): Supplement[] {
-  return supplements.filter(({ path }) => path[0] === step).map(found => ({ ...found, path: found.path.slice(1) }))
-}
-
-/** The fields to ask of the file: promoted dates are read as dates, and top-level constants not at all. */
-function storedFieldsOf(fields: readonly Field[], supplements: readonly Supplement[]): readonly Field[] {
-  const asStored = (field: Field, own: readonly Supplement[]): Field => {
-    if (own.every(({ value }) => value !== undefined)) return field
-    if (own[0].path.length === 0) return { ...field, type: { kind: 'date' } }
-    return { ...field, type: mapNestedFields(field.type, (child, step) => asStored(child, below(own, step))) }
-  }
-  return fields.flatMap(field => {
-    const own = below(supplements, field.name)
-    return own[0]?.path.length === 0 && own[0].value !== undefined ? [] : [asStored(field, own)]
-  })
-}
-
-/** The supplements of one file. It keeps the stored form of each list of fields, by which the file caches its own work. */
-export class Supplements {
-  readonly #stored = new WeakMap<readonly Field[], readonly Field[]>()
-
-  constructor(
-    readonly all: readonly Supplement[],
-    /** The dataset's fields. */
-    readonly schema: readonly Field[],
-  ) {}
-
-  storedFields(fields: readonly Field[]): readonly Field[] {
-    const stored = this.#stored.get(fields) ?? storedFieldsOf(fields, this.all)
-    this.#stored.set(fields, stored)
-    return stored
-  }
-
-  at(path: FieldPath): Supplement | undefined {
-    return this.all.find(supplement => startsWith(path, supplement.path))
-  }
-}
 
 export class SupplementedPartition extends WrappedPartition implements Partition {
   readonly #supplements: Supplements
@@ -88,6 +47,7 @@ export class SupplementedPartition extends WrappedPartition implements Partition
       if (!supplement) return stored(path)
       const { type, value } = supplement
       const wanted = leafAt(this.#supplements.schema, path)?.at(-1)?.type
+      if (wanted && value === null) return constantStatistics(null, this.numRows)
       if (!wanted || describeType(wanted) !== describeType(type)) return undefined
       if (value === undefined) return promotedStatistics(stored(path), type)
       const constant = constantStatistics(scalarOf(value, type), this.numRows)
@@ -171,6 +131,7 @@ function supplemented(
 
 /** A constant, `rows` times, as a vector of `wanted`. */
 function repeated({ type, value = null }: Supplement, wanted: DataType, rows: number, options: ReadOptions): Vector {
+  if (value === null) return emptyOrNullVector(wanted, rows, options.structLayout === 'compact' ? 'compact' : 'aligned')
   const one = withLayout(conform(vectorOf([value], type), wanted), options)
   const zeros = new Int32Array(rows)
   return wanted.kind === 'string' && options.dictionaries !== 'expand' ? dictionaryVector(zeros, one) : take(one, zeros)

@@ -7,11 +7,14 @@ import { matchFile } from '../../dataset/match-file.ts'
 import type { FileProvider } from '../../dataset/provider.ts'
 import { partitionsOf } from '../../dataset/row-group.ts'
 import type { Member, Partition } from '../../scan/provider.ts'
-import { mapColumns } from './column-mapping.ts'
+import type { ParquetType } from '../../schema/parquet-type.ts'
+import type { TableField } from '../table.ts'
+import { type MappedFile, mapColumns } from './column-mapping.ts'
 import { type FileLayout, setLayout } from './file-layout.ts'
 import { LivePartition } from './live-partition.ts'
 import { LiveRows } from './live-rows.ts'
-import { SupplementedPartition, Supplements } from './supplemented-partition.ts'
+import { SupplementedPartition } from './supplemented-partition.ts'
+import { Supplements, storedFieldsFor } from './supplements.ts'
 
 /** The member of a provider of one file. With a layout, it is read as a data file of a table. */
 export function memberAs({ members: [member], files: [file], schema }: FileProvider, layout?: FileLayout): Member {
@@ -27,13 +30,12 @@ export function tablePartitions(file: LoadedFile, layout: FileLayout, schema: re
     if (lastDeleted >= file.footer.numRows) {
       throw corrupt(`The table deletes row ${lastDeleted} of a file of ${file.footer.numRows} rows`)
     }
-    const mapped = mapColumns(file.root, layout.fields, layout.partitionValues)
-    const supplements = mapped.supplements.length > 0 ? new Supplements(mapped.supplements, schema) : undefined
-    const fields = supplements?.storedFields(schema) ?? schema
-    const view = viewAs(fields, { ...file, root: mapped.root })
+    const { root, unmapped, storedFields, viewOf } = mappingOf(file.root, layout.fields, schema)
+    const supplements = new Supplements(unmapped, layout.partitionValues, schema, storedFields)
+    const view = viewOf({ ...file, root })
     setLayout(view, layout)
     return partitionsOf(view).flatMap((group): Partition[] => {
-      const whole = supplements ? new SupplementedPartition(group, supplements) : group
+      const whole = supplements.all.length > 0 ? new SupplementedPartition(group, supplements) : group
       const live = new LiveRows(deleted, group.firstRow, group.numRows)
       if (live.count === group.numRows) return [whole]
       return live.count > 0 ? [new LivePartition(whole, live)] : []
@@ -43,12 +45,35 @@ export function tablePartitions(file: LoadedFile, layout: FileLayout, schema: re
   }
 }
 
-/** Once a file's columns have the table's names, their types are converted like those of any file of a dataset. */
-function viewAs(fields: readonly Field[], renamed: LoadedFile): FileView {
-  const viewOf = (loaded: LoadedFile): FileView => {
-    const { file, conversions } = matchFile(loaded, schema)
-    return new FileView(file, schema, 0, conversions)
+/** What the files of a table that are stored alike share. */
+interface Mapping extends MappedFile {
+  readonly fields: readonly TableField[]
+  readonly schema: readonly Field[]
+  readonly storedFields: Supplements['storedFields']
+  /** Once a file's columns have the table's names, their types are converted like those of any file of a dataset. */
+  viewOf(renamed: LoadedFile): FileView
+}
+
+const mappings = /* @__PURE__ */ new WeakMap<ParquetType, Mapping>()
+
+function mappingOf(root: ParquetType, fields: readonly TableField[], schema: readonly Field[]): Mapping {
+  const known = mappings.get(root)
+  if (known?.fields === fields && known.schema === schema) return known
+  const mapped = mapColumns(root, fields)
+  const storedFields = storedFieldsFor(mapped.unmapped)
+  const viewOf = (renamed: LoadedFile): FileView => {
+    const { file, conversions } = matchFile(renamed, asStored)
+    return new FileView(file, asStored, 0, conversions)
   }
-  const schema: DatasetSchema = { fields, folders: new Map(), origin: "the table's schema", isRequested: true, viewOf }
-  return viewOf(renamed)
+  const origin = "the table's schema"
+  const asStored: DatasetSchema = {
+    fields: storedFields(schema),
+    folders: new Map(),
+    origin,
+    isRequested: true,
+    viewOf,
+  }
+  const mapping = { ...mapped, fields, schema, storedFields, viewOf }
+  if (!known) mappings.set(root, mapping)
+  return mapping
 }
