@@ -14,7 +14,7 @@ export const USAGE = `Usage: npm run bench -- [SUITE... | all] [options]      (t
   --cpu            count CPU time instead of elapsed time, for a busy machine
   --check-every N  compare the readers' first 1,000 rows and every Nth after them (default 17)
   --no-verify      do not compare the readers' values
-  --python PATH    a Python that has pyarrow, polars and duckdb (default python3)
+  --python PATH    a Python that has pyarrow, polars or other peers (default python3); may be repeated
   --cache DIR      where generated files are kept (default bench/data)
   --out DIR        where results are saved as JSON (default bench/data/results)
   --saved          show the saved results instead of measuring
@@ -22,7 +22,7 @@ export const USAGE = `Usage: npm run bench -- [SUITE... | all] [options]      (t
 `
 
 const DEFAULT_CACHE = fileURLToPath(new URL('../data', import.meta.url))
-const TEXTS = ['only', 'readers', 'runs', 'seconds', 'scale', 'check-every', 'python', 'cache', 'out']
+const TEXTS = ['only', 'readers', 'runs', 'seconds', 'scale', 'check-every', 'cache', 'out']
 const FLAGS = ['cpu', 'no-verify', 'saved', 'publish', 'help']
 const PLACEHOLDERS = { data: 'DIR' }
 /** A result names its peers and their versions, so the place of Python adds nothing. */
@@ -36,7 +36,7 @@ export function parseOptions(args, available) {
     args,
     allowPositionals: true,
     options: Object.fromEntries([
-      ['data', { type: 'string', multiple: true }],
+      ...['data', 'python'].map(name => [name, { type: 'string', multiple: true }]),
       ...TEXTS.map(name => [name, { type: 'string' }]),
       ...FLAGS.map(name => [name, { type: 'boolean' }]),
     ]),
@@ -52,7 +52,7 @@ export function parseOptions(args, available) {
   // npm runs scripts in the package's folder, and records where the user was.
   const locate = path => resolve(process.env.INIT_CWD ?? '.', path)
   const folder = name => values[name] && locate(values[name])
-  const program = name => (/[\\/]/.test(values[name] ?? '') ? folder(name) : values[name])
+  const program = path => (/[\\/]/.test(path) ? locate(path) : path)
   const named = positionals.length > 0 ? positionals : ['field']
 
   return {
@@ -68,7 +68,7 @@ export function parseOptions(args, available) {
     cpu: Boolean(values.cpu),
     verify: !values['no-verify'],
     checkEvery: Math.ceil(positive('check-every', 17)),
-    python: program('python') ?? 'python3',
+    pythons: values.python?.map(program) ?? ['python3'],
     cache: folder('cache') ?? DEFAULT_CACHE,
     out: folder('out') ?? resolve(DEFAULT_CACHE, 'results'),
     saved: Boolean(values.saved),

@@ -39,12 +39,15 @@ export function findNativeReaders(options) {
 }
 
 /** There is no entrant if the reader is not installed. In Python, `duckdb` is the one that reads over HTTP. */
-export function findPythonReader(name, { python }) {
+export function findPythonReader(name, { pythons }) {
   const script = fileURLToPath(here('python.py'))
-  const { status, stdout } = spawnSync(python, [script, name], { encoding: 'utf8' })
-  if (status !== 0) return { note: `${name} not installed (see \`--python\`)` }
-  const start = () => startPython(python, script)
-  return { entrant: reader(name, 'python.py', name, { ...PEER, start }), note: `${name} ${stdout.trim()}` }
+  for (const python of pythons) {
+    const { status, stdout } = spawnSync(python, [script, name], { encoding: 'utf8' })
+    if (status !== 0) continue
+    const start = () => startPython(python, script)
+    return { entrant: reader(name, 'python.py', name, { ...PEER, start }), note: `${name} ${stdout.trim()}` }
+  }
+  return { note: `${name} not installed (see \`--python\`)` }
 }
 
 function startPython(python, script) {

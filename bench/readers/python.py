@@ -89,6 +89,42 @@ def duckdb(args):
     return before, run, export_tables
 
 
+def export_file_names(paths, path):
+    import pyarrow as pa
+
+    export_tables([pa.table({"file": [os.path.basename(name) for name in paths]})], path)
+
+
+def deltalake(args):
+    import pyarrow as pa
+    import pyarrow.compute as pc
+    from deltalake import DeltaTable
+
+    def run(turn):
+        """Filtering the table of add actions is several times quicker than planning through a pyarrow dataset."""
+        files = pa.table(DeltaTable(args["folder"]).get_add_actions(flatten=True))
+        may_hold = pc.and_(pc.less_equal(files["min.id"], args["id"]), pc.greater_equal(files["max.id"], args["id"]))
+        return files["path"].filter(may_hold).to_pylist()
+
+    return None, run, export_file_names
+
+
+def pyiceberg(args):
+    from pyiceberg import manifest
+    from pyiceberg.io import pyarrow as _  # PyIceberg would import it during the first run.
+    from pyiceberg.table import StaticTable
+
+    os.chdir(args["folder"])
+    where = " AND ".join(f"{name} = {args[name]}" for name in ("day", "id") if name in args)
+
+    def run(turn):
+        tasks = StaticTable.from_metadata("metadata/v1.metadata.json").scan(where).plan_files()
+        return [task.file.file_path for task in tasks]
+
+    # Every run opens the table anew, so none may use the manifests that the one before it kept.
+    return manifest._manifest_cache.clear, run, export_file_names
+
+
 def timed(work):
     cpu, started = time.process_time(), time.perf_counter()
     output = work()
