@@ -40,6 +40,14 @@ describe('take', () => {
     expect(metrics).toMatchObject({ rowGroupsRead: 2, rowGroupsPruned: 2 })
   })
 
+  test('gives large values from several row groups, some of which have a dictionary', async () => {
+    const rows = range(0, 12).map(id => ({ text: id === 5 ? null : String(id).padEnd(3000, '.') }))
+    const write = (some, encoding) => writeParquet([column('text', 'string')], some, { encoding, rowGroupRows: 4 })
+    const dataset = await open([write(rows.slice(0, 9), 'PLAIN'), write(rows.slice(9), 'RLE_DICTIONARY')])
+    const positions = [11, 0, 5, 8, 0, 4, 3]
+    expect((await dataset.take(positions, { dictionaries: 'keep' })).toRows()).toEqual(positions.map(i => rows[i]))
+  })
+
   test('shares the columns of a large row group among workers', async () => {
     const divided = vi.spyOn(WorkerExecutor.prototype, 'divided')
     const rows = range(0, 300).map(id => ({ id, text: String(id).padEnd(1000, '.') }))

@@ -2,17 +2,22 @@
 import { shrunkRowCount } from '../../common/byte-budget.ts'
 import { concat } from '../../compute/concat.ts'
 import { expandedByteLengthOf } from '../../compute/expanded-size.ts'
+import { gather } from '../../compute/gather.ts'
 import { withLayout } from '../../compute/layout.ts'
 import { take } from '../../compute/take.ts'
 import type { ScanPlan } from '../../scan/plan.ts'
 import { type Batch, createBatch } from '../../vectors/batch.ts'
+import { byteLengthOf } from '../../vectors/size.ts'
 import { sliceVector } from '../../vectors/slice.ts'
 import type { Vector } from '../../vectors/vector.ts'
+import { countBelow } from './parts.ts'
 import { Permutation } from './permutation.ts'
 
 /** Small batches are joined into chunks of up to this many rows and bytes, which stay in the processor's cache. */
 const CHUNK_ROWS = 65_536
 const CHUNK_BYTES = 2 ** 24
+/** Values of this size on average are copied once, each by itself, since every further copy costs more than that. */
+const LARGE_VALUE_BYTES = 1024
 /** Leaves room below what a vector's offsets can reach, for a batch that turns out larger than was guessed. */
 const MAX_BATCH_BYTES = 2 ** 30
 
@@ -86,15 +91,37 @@ export class HeldRows {
   /** Returns a function that gives a stretch of the rows at `indices`, of the first `count` columns. */
   #permuted(indices: Int32Array, count: number): (start: number, end: number) => Vector[] {
     const columns = this.#columns.splice(0).slice(0, count)
-    if (this.#ends.length === 1) {
-      const joined = columns.map(([vectors]) => concat(vectors))
-      return (start, end) => joined.map(vector => take(vector, indices.subarray(start, end)))
-    }
-    const permutation = new Permutation(this.#ends, indices)
-    // Each chunk is let go as soon as its copy is made.
-    const arranged = columns.map(chunks => chunks.map((vectors, i) => permutation.arrange(vectors.splice(0), i)))
-    return (start, end) => permutation.interleave(arranged, start, end)
+    let permutation: Permutation | undefined
+    const takers = columns.map((chunks): ((start: number, end: number) => Vector) => {
+      const bytes = chunks.flat().reduce((sum, vector) => sum + byteLengthOf(vector), 0)
+      if (bytes >= this.numRows * LARGE_VALUE_BYTES) {
+        const gatherAt = gatherer(chunks.splice(0).flat())
+        return (start, end) => gatherAt(indices.subarray(start, end))
+      }
+      if (chunks.length === 1) {
+        const joined = concat(chunks[0].splice(0))
+        return (start, end) => take(joined, indices.subarray(start, end))
+      }
+      permutation ??= new Permutation(this.#ends, indices)
+      return permutation.taker(chunks)
+    })
+    return (start, end) => takers.map(taker => taker(start, end))
   }
+}
+
+/** Returns a function that copies rows one by one from the vectors, whose rows are counted together. */
+function gatherer(given: readonly Vector[]): (indices: Int32Array) => Vector {
+  const vectors = given.map(vector => withLayout(vector, { dictionaries: 'expand', structLayout: 'any' }))
+  const ends: number[] = []
+  for (const { length } of vectors) ends.push((ends.at(-1) ?? 0) + length)
+  return indices =>
+    gather(
+      Array.from(indices, index => {
+        const at = countBelow(ends, index + 1)
+        const row = index - ends[at] + vectors[at].length
+        return { vector: vectors[at], ranges: [row, row + 1] }
+      }),
+    )
 }
 
 export function sizeOf(vectors: readonly Vector[]): number {

@@ -10,17 +10,24 @@ import { countBelow } from './parts.ts'
 /** A row's chunk is looked for from that of the first row in its block of 2^10. */
 const BLOCK_BITS = 10
 
-/** A chunk's wanted rows, in the result's order. Undefined if there are none. */
-type Arranged = Vector | undefined
+/** How the places from `start` up to `end` are filled from a slice of each chunk. All columns share it. */
+interface Interleaving {
+  readonly start: number
+  readonly end: number
+  /** Where each chunk's slice starts once the slices are joined, and where the last ends. */
+  readonly bounds: Int32Array
+  /** For each place, its row in the joined slices. */
+  readonly places: Int32Array
+}
 
 export class Permutation {
   /** For each place in the result, its chunk. */
   readonly #chunks: Int32Array
   /** For each chunk, the rows that are wanted from it, in the result's order. */
   readonly #rows: Int32Array[]
-  /** How many rows each chunk gives to the places before `#place`. */
+  /** How many rows each chunk gives to the places before the latest stretch. */
   readonly #used: Int32Array
-  #place = 0
+  #latest: Interleaving | undefined
 
   /** `ends` has the row after each chunk, and `indices` count rows over all chunks. */
   constructor(ends: readonly number[], indices: Int32Array) {
@@ -33,27 +40,35 @@ export class Permutation {
     this.#used = new Int32Array(ends.length)
   }
 
-  /** The first step, for one column of one chunk, given as the vectors that make it up. */
-  arrange(vectors: readonly Vector[], chunk: number): Arranged {
-    const rows = this.#rows[chunk]
-    return rows.length > 0 ? take(concat(vectors), rows) : undefined
-  }
-
-  /** The second step: the places from `start` up to `end`, of each column. `start` is never less than the last time. */
-  interleave(columns: readonly (readonly Arranged[])[], start: number, end: number): Vector[] {
-    const used = countInto(this.#used, this.#chunks.subarray(this.#place, start))
-    this.#place = start
-    const chunks = this.#chunks.subarray(start, end)
-    const bounds = boundsOf(chunks, used.length)
-    const places = placesOf(chunks, bounds.slice())
-    return columns.map(arranged => {
+  /**
+   * Returns a function that gives one column's values for the places from `start` up to `end`. No `start` may be less
+   * than one before it, in any column. `chunks` has the vectors that make up each chunk, and is emptied to free them.
+   */
+  taker(chunks: Vector[][]): (start: number, end: number) => Vector {
+    const arranged = this.#rows.map((rows, chunk) => {
+      const vectors = chunks[chunk].splice(0)
+      return rows.length > 0 ? take(concat(vectors), rows) : undefined
+    })
+    return (start, end) => {
+      const { bounds, places } = this.#stretchOf(start, end)
+      const used = this.#used
       const slices: Vector[] = []
       for (const [chunk, vector] of arranged.entries()) {
         const count = bounds[chunk + 1] - bounds[chunk]
         if (count > 0) slices.push(sliceVector(vector as Vector, used[chunk], used[chunk] + count))
       }
       return take(concat(slices), places)
-    })
+    }
+  }
+
+  #stretchOf(start: number, end: number): Interleaving {
+    const latest = this.#latest
+    if (latest?.start === start && latest.end === end) return latest
+    countInto(this.#used, this.#chunks.subarray(latest?.start ?? 0, start))
+    const chunks = this.#chunks.subarray(start, end)
+    const bounds = boundsOf(chunks, this.#used.length)
+    this.#latest = { start, end, bounds, places: placesOf(chunks, bounds.slice()) }
+    return this.#latest
   }
 }
 
