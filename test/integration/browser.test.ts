@@ -1,6 +1,7 @@
 // The packed package, through each bundler's production build, in Chromium.
 import { gzipSync } from 'node:zlib'
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest'
+import { open } from '../../src/index.ts'
 import { serverWith } from '../io/support/helpers.ts'
 import { orders, ordersFile } from '../io/support/orders.ts'
 import { launchBrowser, openPage, serveSite } from './support/browser.ts'
@@ -15,6 +16,8 @@ const FILES = Object.fromEntries(CODECS.map(codec => [`${codec}.parquet`, orders
 const LARGE = ordersFile(orders(40_000), { codec: 'UNCOMPRESSED', rowGroupRows: 4000 })
 const APP = `
   import { open } from 'intarsia'
+  globalThis.take = async (source, positions) =>
+    (await (await open(source)).take(positions)).toRows({ maps: 'entries' })
   globalThis.read = async (source, scan) => {
     try {
       return await (await open(source)).scan(scan).toRows({ maps: 'entries' })
@@ -68,6 +71,7 @@ describe.each(BUNDLERS)('built by %s', bundler => {
     expect(size).toBeLessThanOrEqual(BUDGET.plain)
     expect(downloaded()).toBeLessThanOrEqual(BUDGET.filtered)
     expect(loadedScripts().join().includes('new Worker(')).toBe(false)
+    expect(loadedScripts().join().includes('The rows to sort')).toBe(false)
     expect(Object.values(build).join().includes('spilledBytes')).toBe(false)
   })
 })
@@ -107,6 +111,20 @@ describe('a page', () => {
     expect(await read(other.url('small'))).toEqual(ROWS)
     expect(await read(other.url('large'), { where: 'id = 12345' })).toEqual(orders(1, 12_345))
     expect(new Set(other.requests.map(request => request.method))).toEqual(new Set(['GET']))
+  })
+
+  test('orders, samples and takes rows as Node does, with workers and without', async () => {
+    const { page, read } = await visit({ ...build, 'large.parquet': LARGE })
+    const dataset = await open(LARGE)
+    const scans = [
+      { orderBy: 'shop.name DESC', offset: 500, limit: 5 },
+      { where: "shop.name < 'Butikk nº 2'", sample: { rows: 20, seed: 1 }, orderBy: 'id DESC', fullBatches: true },
+    ]
+    for (const scan of scans) {
+      const expected = await dataset.scan(scan).toRows({ maps: 'entries' })
+      for (const workers of [0, 2]) expect(await read('large.parquet', { ...scan, workers })).toEqual(expected)
+    }
+    expect(await page.evaluate(() => take('large.parquet', [39_999, 3]))).toEqual([...orders(1, 39_999), ROWS[3]])
   })
 
   test('is told of CORS when another origin refuses it', async () => {
