@@ -4,7 +4,7 @@ import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { afterAll, beforeAll, describe, expect, test } from 'vitest'
 import { CLI } from '../cli/support.ts'
-import { folderWith, serverWith } from '../io/support/helpers.ts'
+import { folderWith, noise, serverWith } from '../io/support/helpers.ts'
 import { orders, ordersFile } from '../io/support/orders.ts'
 import { column, writeParquet } from '../support/writer.ts'
 import { launchBrowser } from './support/browser.ts'
@@ -254,5 +254,28 @@ describe('questions', () => {
     await shows('#status', '2 of 10,000,000 rows')
     await page.focus('.grid')
     expect(await saved(page)).toEqual(['tall.csv', 'id\n1\n0\n'])
+  })
+
+  test('a filter on a remote file of many small row groups has its requests in flight together', async () => {
+    const image = noise(2000)
+    const rows = Array.from({ length: 2400 }, (_, id) => ({ image, label: (id * 37) % 101 }))
+    const options = { rowGroupRows: 20, codec: 'UNCOMPRESSED', encoding: 'PLAIN', statistics: true }
+    const file = writeParquet([column('image', 'binary'), column('label', 'int32')], rows, options)
+    // Replies are held until no more requests come, so that each release is one wave.
+    let [wave, waves, timer] = [gate(), 0, undefined]
+    const remote = await serverWith({ 'a.parquet': file }, () => {
+      clearTimeout(timer)
+      timer = setTimeout(() => {
+        wave.release()
+        wave = gate()
+        waves++
+      }, 100)
+      return wave.promise
+    })
+    const { shows, enter } = await view({}, [remote.url('a.parquet')])
+    waves = 0
+    await enter('/', 'label < 3')
+    await shows('#status, .waiting', `${rows.filter(({ label }) => label < 3).length} of 2,400 rows`)
+    expect(waves).toBeLessThan(20)
   })
 })

@@ -24,8 +24,8 @@ import { saveCsv } from './save-csv.ts'
 import { leafNodesOf, type SchemaPanel } from './schema-panel.ts'
 import type { SummaryPanel } from './summary-panel.ts'
 
-/** A query that takes longer than this shows its first rows before it has finished. */
-const EARLY_ROWS_MS = 300
+/** A query with more than this left to run shows its first rows early, which costs a short scan of its own. */
+const EARLY_ROWS_MS = 1000
 
 /** The parts of the page that outlive a file. */
 export interface Panels {
@@ -281,7 +281,11 @@ export class TableController {
         client.call('query', query, signal, progress => {
           onProgress(progress)
           const hasRows = Math.max(progress.rows ?? 0, knownRows) >= BLOCK_ROWS && !place
-          if (hasRows && rows.count === 0 && performance.now() - started > EARLY_ROWS_MS) showRows(BLOCK_ROWS)
+          // Reading is at most half of a sort's work.
+          const done = (progress.share || 0.5) / (query.sort ? 2 : 1)
+          const elapsed = performance.now() - started
+          const isLong = elapsed > EARLY_ROWS_MS / 2 && elapsed / done - elapsed > EARLY_ROWS_MS
+          if (hasRows && rows.count === 0 && isLong) showRows(BLOCK_ROWS)
         }),
       )
     } catch (caught) {
