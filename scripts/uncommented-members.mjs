@@ -7,7 +7,7 @@ const ts = createRequire(import.meta.resolve('@microsoft/api-extractor'))('types
 /**
  * Lists the exports and the members of types, in declaration files, for which an editor shows no comment. A member may
  * inherit its comment or share that of another overload. A tag such as `kind: 'list'` needs none, nor do the members of
- * a type that is written out within a member or a function, whose own comment explains them.
+ * a type that is written out within a member, a function or a conditional type, whose own comment explains them.
  */
 export function uncommentedMembers(files) {
   const program = ts.createProgram(files, { module: ts.ModuleKind.NodeNext, types: [] })
@@ -17,6 +17,7 @@ export function uncommentedMembers(files) {
     if (symbol.getDocumentationComment(checker).length === 0) found.add(path)
   }
   function visit(node, path) {
+    if (ts.isConditionalTypeNode(node)) return
     if (ts.isClassElement(node) || ts.isTypeElement(node)) {
       const isTag = node.type && ts.isLiteralTypeNode(node.type)
       if (!node.name || ts.isPrivateIdentifier(node.name) || isTag) return
