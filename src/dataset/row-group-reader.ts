@@ -88,10 +88,10 @@ export class RowGroupReader implements PartitionReader {
   }
 
   #startEngine(): RowEngine | VectorReader {
-    const { engine, dictionaries, pruning } = this.#options
+    const { engine, dictionaries, pruning, lend } = this.#options
     if (engine === 'row') return new RowEngine(this.#source, this.#nodes, this.#layout)
     const compactStructs = this.#layout === 'compact'
-    return new VectorReader(this.#source, this.#nodes, { dictionaries, compactStructs, useIndexes: pruning })
+    return new VectorReader(this.#source, this.#nodes, { dictionaries, compactStructs, useIndexes: pruning, lend })
   }
 
   /** Starts over at `row` with more columns if these rows show that a variant's paths need them, and says whether it did. */

@@ -13,6 +13,9 @@ const GROWTH = 2 ** 23
 /** WebAssembly memory never shrinks, so a heap that has grown past this takes no new users. */
 const RETIREMENT = 2 ** 26 + 2 ** 25
 
+/** Gives a buffer of at least `size` bytes for a part of a batch, or leaves it to the reader to make one. */
+export type Lend = (size: number) => ArrayBuffer | undefined
+
 let current: Heap | undefined
 
 /**
@@ -30,10 +33,13 @@ export class Heap {
     host: {
       failWith,
       grow: (bytes: number) => this.#grow(bytes),
-      copyOut: (block: number, address: Address, bytes: number) => {
-        countOutput(bytes)
+      copyOut: (block: number, address: Address, bytes: number, isDictionary: number) => {
+        const source = new Uint8Array(this.buffer, address >>> 0, bytes >>> 0)
+        const lent = isDictionary ? undefined : this.lend?.(source.length)
+        if (lent) new Uint8Array(lent).set(source)
+        else countOutput(bytes)
         // Unlike `slice`, the constructor does not zero the new buffer first.
-        this.blocks[block] = new Uint8Array(new Uint8Array(this.buffer, address >>> 0, bytes >>> 0)).buffer
+        this.blocks[block] = lent ?? new Uint8Array(source).buffer
       },
     },
   })
@@ -44,6 +50,8 @@ export class Heap {
   reply!: Float64Array
   /** Where the kernels' results go, by their number. A reader puts its batch's array here for the time of a call. */
   blocks: ArrayBuffer[] = []
+  /** Set along with `blocks`, where the reader's consumer lends the buffers. */
+  lend: Lend | undefined
 
   constructor() {
     this.kernels.initialize()

@@ -4,7 +4,7 @@ import type { RowRanges } from '../common/row-ranges.ts'
 import type { PageHeader } from '../format/page-header.ts'
 import type { PageLocation } from '../format/page-index.ts'
 import * as layout from '../kernels/assembly/decode/layout.ts'
-import type { Heap } from '../kernels/heap.ts'
+import type { Heap, Lend } from '../kernels/heap.ts'
 import type { Address } from '../kernels/kernels.ts'
 import { chunkSlack, type FileContext } from './chunk-source.ts'
 import type { ReadPlan } from './read-plan.ts'
@@ -25,6 +25,7 @@ export interface BatchRequest {
   /** The results so far, and how many blocks have been numbered. */
   readonly blocks: ArrayBuffer[]
   blockCount: number
+  readonly lend: Lend | undefined
 }
 
 /** Supplies what a column lacks, as `heap.reply` describes it, and returns true; or returns false to pass over the column. */
@@ -98,6 +99,7 @@ export class RowGroupDecoder {
     heap.reply[layout.REPLY_BLOCKS] = request.blockCount
     if (request !== this.#request) this.#start(request)
     heap.blocks = request.blocks
+    heap.lend = request.lend
     try {
       for (let column = first; column < end; ) {
         const status = kernels.readColumns(this.#group, column, end)
@@ -112,6 +114,7 @@ export class RowGroupDecoder {
     } finally {
       kernels.flushResults(false)
       heap.blocks = NO_BLOCKS
+      heap.lend = undefined
       request.bytesLeft = heap.reply[layout.REPLY_BUDGET]
       request.blockCount = heap.reply[layout.REPLY_BLOCKS]
       inflated.bytes = heap.reply[layout.REPLY_INFLATED_BYTES]

@@ -6,7 +6,7 @@ import { CODECS, memberName } from '../common/parquet-enums.ts'
 import { clipRanges, countRows, intersectRanges, type RowRanges } from '../common/row-ranges.ts'
 import * as layout from '../kernels/assembly/decode/layout.ts'
 import { IndexDisagrees, OverBudget } from '../kernels/faults.ts'
-import { currentHeap, Heap } from '../kernels/heap.ts'
+import { currentHeap, Heap, type Lend } from '../kernels/heap.ts'
 import type { ParquetType } from '../schema/parquet-type.ts'
 import { countBits } from '../vectors/bitmap.ts'
 import type { Vector } from '../vectors/vector.ts'
@@ -25,6 +25,7 @@ export interface VectorReaderOptions {
   readonly dictionaries: 'expand' | 'keep' | 'any'
   readonly compactStructs: boolean
   readonly useIndexes: boolean
+  readonly lend?: Lend
 }
 
 /** Neighbouring columns that one decoder reads. */
@@ -113,6 +114,8 @@ export class VectorReader {
       bytesLeft: budget,
       blocks: [],
       blockCount: 0,
+      // A remote source's batches may be read ahead, and kept while others are consumed.
+      lend: this.#group.file.source.remote ? undefined : this.#options.lend,
     }
     this.#tookLast = false
     // The one loop that waits. All columns go as far as they can first, so that what they lack comes in one round trip.

@@ -7,6 +7,7 @@ import type { RowRanges } from '../common/row-ranges.ts'
 import type { LeafStatistics, StatisticsLookup } from '../common/statistics.ts'
 import type { Filter } from '../filter/filter.ts'
 import type { ProbeLookup } from '../filter/judge.ts'
+import type { Lend } from '../kernels/heap.ts'
 import type { ValueOptions, Vector } from '../vectors/vector.ts'
 
 export interface Provider {
@@ -133,6 +134,8 @@ export interface ReadOptions {
   readonly engine: 'vectorized' | 'row'
   /** Whether an offset index may be used to pass over pages. */
   readonly pruning: boolean
+  /** From a consumer that is done with each batch before it asks for the next. A reader need not use it. */
+  readonly lend?: Lend
 }
 
 export interface PartitionReader {

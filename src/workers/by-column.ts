@@ -127,7 +127,13 @@ class DividedAccess implements PartitionAccess {
     return this.#withRetries(share.worker, async connection => {
       if (share.opened?.connection !== connection) {
         const reader = this.#group.newId()
-        const setup: ReaderSetup = { ...connection.addressOf(this.#partition), access, reader, fields, options }
+        const setup: ReaderSetup = {
+          ...connection.addressOf(this.#partition),
+          access,
+          reader,
+          fields,
+          options: { ...options, lend: undefined },
+        }
         connection.link.notify('openReader', setup)
         share.opened = { connection, reader, unpacker: new Unpacker() }
       }

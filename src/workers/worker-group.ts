@@ -138,7 +138,7 @@ export class WorkerGroup {
     const options = openOptionsOf(this.plan)
     const { transfer } = this.workers
     return {
-      plan,
+      plan: { ...plan, read: { ...plan.read, lend: undefined } },
       schema: provider.schema,
       limits: provider.limits,
       reading: readingOptionsOf(options),

@@ -3,6 +3,7 @@ import { BatchCache, open } from '../../src/index.ts'
 import { failureOf, folderWith } from '../io/support/helpers.ts'
 import { failure } from '../support/read.ts'
 import { column, list, map, struct, WRITTEN_FORM, writeParquet } from '../support/writer.ts'
+import { killThreads } from '../workers/support.ts'
 import { EXACT_BOUNDS } from './exact-bounds.ts'
 
 const valuesOf = table => table.toRows(WRITTEN_FORM).map(Object.values)
@@ -314,6 +315,18 @@ describe('runs', () => {
     const limited = (await open(bytes, { limits: { queryBytes: 50_000 } })).scan({ workers })
     expect(await failureOf(limited.aggregate(options))).toEqual(failure('LIMIT', /limits.queryBytes. Filter the rows/))
     expect((await limited.aggregate({ ...options, by: ['day'] })).numRows).toBe(4)
+  })
+
+  test('the row group of a killed worker is counted once', async () => {
+    let reads = Number.NEGATIVE_INFINITY
+    const read = async (offset, length) => {
+      if (++reads === 3) await killThreads()
+      return bytes.subarray(offset, offset + length)
+    }
+    const dataset = await open({ byteLength: bytes.length, read })
+    reads = 0
+    const table = await dataset.scan({ workers: 2, batchRows: 500 }).aggregate({ values: { s: 'sum(id)' } })
+    expect([valuesOf(table), reads > 3]).toEqual([[[199_990_000n]], true])
   })
 
   test('aggregations that run at once, and earlier results, do not disturb each other', async () => {

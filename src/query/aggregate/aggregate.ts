@@ -43,9 +43,11 @@ export async function aggregate(scan: ScanPlan, options: AggregateOptions): Prom
   const { aggregation, order } = bind(scan, options)
   const { offset = 0, limit = Number.POSITIVE_INFINITY } = options
   const summaries: Summary[] = []
-  const run = runOf(await planOf(scan, aggregation, summaries))
+  const plan = await planOf(scan, aggregation, summaries)
   const aggregator = guarded(() => new Aggregator(aggregation, scan.provider.limits.queryBytes))
   try {
+    // A sample or a top-k keeps batches.
+    const run = runOf(plan.query ? plan : aggregator.lendingTo(plan))
     for await (const batch of run) {
       guarded(() => ('groups' in batch ? aggregator.merge((batch as PartialBatch).groups) : aggregator.add(batch)))
     }

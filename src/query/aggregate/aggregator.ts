@@ -2,6 +2,7 @@ import { pathKey } from '../../common/field-path.ts'
 import { rowIndices } from '../../compute/sort.ts'
 import { CHUNK } from '../../kernels/assembly/aggregate/layout.ts'
 import type { MaskedBatch } from '../../scan/partition-scan.ts'
+import type { ScanPlan } from '../../scan/plan.ts'
 import type { Batch } from '../../vectors/batch.ts'
 import { viewAs } from '../../vectors/typed-arrays.ts'
 import type { ListVector, Vector } from '../../vectors/vector.ts'
@@ -119,6 +120,11 @@ export class Aggregator {
     return [this.#slots, ...this.#sources.flatMap(({ states }) => [...states.values()])]
   }
 
+  /** The plan, with its batches in buffers that `add` takes back. Each must be added before the next is read. */
+  lendingTo<Plan extends ScanPlan>(plan: Plan): Plan {
+    return { ...plan, read: { ...plan.read, lend: this.#workspace.batchBuffers.lend } }
+  }
+
   /** A MaskedBatch is taken only where the aggregation has no lists. */
   add(given: Batch | MaskedBatch): void {
     const { batch, mask } = 'mask' in given ? given : { batch: given, mask: undefined }
@@ -136,6 +142,7 @@ export class Aggregator {
       const picks = count < span ? { address: this.#picks, span } : undefined
       if (count > 0) this.#addChunk(columns, 0, { start, count, picks }, ONE_GROUP)
     }
+    workspace.batchBuffers.recycle()
   }
 
   /** Divides slots of one level by that level's keys, and goes on to their items, or at the last level to the values. */

@@ -4,6 +4,7 @@ import { formatBytes } from '../../common/quantities.ts'
 import { CHUNK, DECIMAL_TOO_LARGE, OVER_LIMIT } from '../../kernels/assembly/aggregate/layout.ts'
 import { wasm } from '../../kernels/generated/aggregate.ts'
 import { instantiate } from '../../kernels/instantiate.ts'
+import { RecycledBuffers } from './recycled-buffers.ts'
 
 /** A position in the kernels' memory. One that a kernel returns is signed, and needs `>>> 0` to index an array. */
 export type Address = number
@@ -83,6 +84,7 @@ let idle: { deref(): Workspace | undefined } | undefined
 /** One instance of the kernels, for one aggregation at a time. */
 export class Workspace {
   readonly kernels = instantiate<Kernels>(wasm, { memory: { fail: (fault: number) => this.#fail(fault) } })
+  readonly batchBuffers = new RecycledBuffers()
   /** Buffers for one chunk, whose contents last for one step. */
   words!: Address
   ids!: Address
@@ -102,6 +104,7 @@ export class Workspace {
     idle = undefined
     const { kernels } = workspace
     kernels.reset(maxBytes, Math.random())
+    workspace.batchBuffers.recycle()
     workspace.#maxBytes = maxBytes
     workspace.#input = kernels.newBlock(true)
     workspace.words = kernels.allocate(CHUNK * 8)

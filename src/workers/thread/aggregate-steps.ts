@@ -3,6 +3,7 @@ import { toPlain } from '../../handles/plain.ts'
 import { Aggregator } from '../../query/aggregate/aggregator.ts'
 import type { Aggregation } from '../../query/aggregate/bind.ts'
 import type { ScanStep } from '../../scan/partition-scan.ts'
+import type { ScanPlan } from '../../scan/plan.ts'
 import { expandedSizeOf } from '../../scan/run.ts'
 import type { StepReport } from '../protocol.ts'
 
@@ -18,6 +19,10 @@ export class AggregatedSteps {
   constructor(aggregation: Aggregation, limits: Limits) {
     this.#aggregator = new Aggregator(aggregation, limits.queryBytes)
     this.#measures = limits.scanBytes < Number.POSITIVE_INFINITY
+  }
+
+  lendingTo(plan: ScanPlan): ScanPlan {
+    return this.#aggregator.lendingTo(plan)
   }
 
   add({ end, skipped, decoded, batch }: ScanStep): void {

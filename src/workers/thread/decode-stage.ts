@@ -115,7 +115,7 @@ class DecodeStage {
     try {
       scope.begin()
       const { member, partition } = await this.#find(task)
-      scan = new PartitionScan(this.#plan, member, partition, this.#context)
+      scan = new PartitionScan(aggregated?.lendingTo(this.#plan) ?? this.#plan, member, partition, this.#context)
       scan.commit({ end: task.firstRow, skipped: 0, decoded: 0 })
       await scan.prepare(query, this.#unfiltered, window)
       while (!scan.isDone && window.skip + window.limit > 0) {

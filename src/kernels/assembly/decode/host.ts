@@ -5,8 +5,8 @@ import { OVER_BUDGET, REPLY_BUDGET, REPLY_SIZE } from './layout'
 export declare function failWith(fault: i32, first: f64, second: f64): void
 /** Grows the memory to at least `bytes`, or throws. */
 export declare function grow(bytes: f64): void
-/** Copies bytes into a block of the batch's results, which JavaScript owns. */
-export declare function copyOut(block: u32, address: usize, bytes: u32): void
+/** Copies bytes into a block of the batch's results, which JavaScript owns. A dictionary's outlives the batch. */
+export declare function copyOut(block: u32, address: usize, bytes: u32, isDictionary: bool): void
 
 export function fail(fault: i32): void {
   failWith(fault, 0, 0)

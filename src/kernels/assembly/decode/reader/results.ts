@@ -38,18 +38,18 @@ function nextBlock(): u32 {
 export function flushResults(keeps: bool): void {
   const block = stagedBlock
   stagedBlock = -1
-  if (keeps && block >= 0) copyOut(block, STAGING, stagedBytes)
+  if (keeps && block >= 0) copyOut(block, STAGING, stagedBytes, false)
 }
 
 /** Copies a buffer into a block of its own, and returns its place. */
-function emitAlone(address: usize, bytes: u32): f64 {
+function emitAlone(address: usize, bytes: u32, isDictionary: bool): f64 {
   const block = nextBlock()
-  copyOut(block, address, bytes)
+  copyOut(block, address, bytes, isDictionary)
   return <f64>block * STAGING_BYTES
 }
 
 function emit(address: usize, bytes: u32): f64 {
-  if (bytes > LARGEST_SHARED) return emitAlone(address, bytes)
+  if (bytes > LARGEST_SHARED) return emitAlone(address, bytes, false)
   if (stagedBlock < 0 || stagedBytes + bytes + 8 >= <u32>STAGING_BYTES) {
     flushResults(true)
     stagedBlock = nextBlock()
@@ -79,8 +79,8 @@ function emitEntries(column: Column): f64 {
     used += load<u32>(entry, 4)
     store<u32>(offsets + (i << 2), used, 4)
   }
-  const place = emitAlone(offsets, (column.entries + 1) << 2)
-  emitAlone(data, used)
+  const place = emitAlone(offsets, (column.entries + 1) << 2, true)
+  emitAlone(data, used, true)
   return place
 }
 
