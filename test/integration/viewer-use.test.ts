@@ -7,6 +7,7 @@ import { CLI } from '../cli/support.ts'
 import { folderWith, noise, serverWith } from '../io/support/helpers.ts'
 import { orders, ordersFile } from '../io/support/orders.ts'
 import { column, writeParquet } from '../support/writer.ts'
+import { DeltaWriter, deltaField, IcebergWriter, icebergField, idFile, range, under } from '../tables/support/tables.ts'
 import { launchBrowser } from './support/browser.ts'
 import { eventually, startViewer, tallFile, visit } from './support/viewer.ts'
 
@@ -233,6 +234,28 @@ describe('questions', () => {
       "0 '=N1",
       '',
     ])
+  })
+
+  test('a Delta table is shown without its deleted rows, and an Iceberg table with its partition column', async () => {
+    const delta = new DeltaWriter([deltaField('id', 'integer')])
+    delta.files['dead.parquet'] = idFile([99])
+    delta.commit([
+      delta.add('a.parquet', idFile(range(0, 6), { rowGroupRows: 3 }), {
+        deletionVector: delta.deletionVector([0, 3, 4]),
+      }),
+      delta.add('b.parquet', idFile([6])),
+    ])
+    const fields = [icebergField(1, 'id', 'int'), icebergField(2, 'zone', 'string')]
+    const iceberg = new IcebergWriter(fields, { spec: [[2, 'identity', 'string']] })
+    iceberg.commit([iceberg.file('data/a.parquet', idFile([7]), 1, { partition: ['north'] })])
+    const files = { ...under('delta', delta.files), ...under('iceberg', iceberg.finish()) }
+    const { page, shows, press } = await view(files, ['delta', 'iceberg'])
+    await shows('[role=gridcell]', '1', '2', '5', '6')
+    await press('s', 's')
+    await shows('[role=rowheader], [role=gridcell]', '3', '6', '2', '5', '1', '2', '0', '1')
+    expect(await saved(page)).toEqual(['delta.csv', 'id\n6\n5\n2\n1\n'])
+    await page.selectOption('#files', { index: 1 })
+    await shows('[role=gridcell]', '7', 'north')
   })
 
   test('ten million rows are sorted and summed up by keyboard, and work on them shows progress and is cancelled', async () => {

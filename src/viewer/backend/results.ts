@@ -36,14 +36,17 @@ export class Results {
     const known = this.#known.get(queryKey(query))
     if (known) return { ...known.pruning, numRows: known.rows.numRows, cost: { ...cost, hits: 1 } }
     if (isWholeTable(query)) return { ...(await pruningOf(table, '', signal)), numRows: table.numRows, cost }
+    const pruning = await pruningOf(table, query.where, signal)
     const scan = table.scanRowNumbers(query, {
       signal,
+      // Where indexes and dictionaries have just proved of little use, they are not fetched a second time.
+      pruning: pruning.undecided <= 0.9 * table.numRows,
       onProgress({ rows, bytes, totalBytes }) {
         cost.bytes = bytes
         void send?.({ rows, share: totalBytes && bytes / totalBytes })
       },
     })
-    const [pruning, rows] = await Promise.all([pruningOf(table, query.where, signal), this.#cache.import(scan)])
+    const rows = await this.#cache.import(scan)
     this.#known.add(queryKey(query), { rows, pruning })
     return { ...pruning, numRows: rows.numRows, cost: { ...cost, misses: 1 } }
   }
