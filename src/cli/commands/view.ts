@@ -28,9 +28,7 @@ export const command: Command = {
       port: { short: 'p', value: 'N', help: 'Listen on this port of 127.0.0.1 (default: any free one)' },
       export: { value: 'FOLDER', help: 'Serve nothing; write the page to a new folder, as a static site' },
     },
-    Input: Object.fromEntries(
-      ['header', 'binary-as-string', 'int96-unit', 'merge-schemas'].map(name => [name, INPUT_FLAGS[name]]),
-    ),
+    Input: Object.fromEntries(Object.entries(INPUT_FLAGS).filter(([name]) => name !== 'keys')),
   },
   examples: [
     'intarsia view orders.parquet',
