@@ -50,7 +50,11 @@ test.each([
   ['a value too long to hash', column('BYTE_ARRAY'), Uint8Array.of(1), new Uint8Array(100_000), Uint8Array.of(2)],
   [
     'a legacy date',
-    column('INT32', { convertedType: 'DATE' }, { keyValues: new Map([['org.apache.spark.version', '2.4.8']]) }),
+    column(
+      'INT32',
+      { convertedType: 'DATE' },
+      { footer: { keyValues: new Map([['org.apache.spark.version', '2.4.8']]) } },
+    ),
     Int32Array.of(-719_164),
     -719_162,
     19_000,
