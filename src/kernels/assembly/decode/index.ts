@@ -10,6 +10,8 @@ import { JOINED } from './reader/read-columns'
 
 export { decompressLz4 } from './codecs/lz4'
 export { decompressSnappy, measureSteps, takeIrregularElements, takeRegularElements } from './codecs/snappy'
+export { takeShortPlain } from './encodings/byte-arrays'
+export { copyShortEntries } from './encodings/gather'
 export { describeChunks, locateStructs } from './format/chunk-metadata'
 export { allocatedBytes, free } from './memory'
 export { readColumns } from './reader/read-columns'

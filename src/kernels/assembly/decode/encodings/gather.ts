@@ -11,9 +11,21 @@ function gatherLanes<T>(dictionary: usize, keys: usize, count: u32, target: usiz
   }
 }
 
+function gatherPair(dictionary: usize, keys: usize): v128 {
+  return v128.load64_lane(dictionary + (load<u32>(keys, 4) << 3), v128.load64_zero(dictionary + (load<u32>(keys) << 3)), 1)
+}
+
+function gatherWide(dictionary: usize, keys: usize, count: u32, target: usize): void {
+  for (const end = keys + (count << 2); keys < end; keys += 16) {
+    v128.store(target, inline.always(gatherPair(dictionary, keys)))
+    v128.store(target, inline.always(gatherPair(dictionary, keys + 8)), 16)
+    target += 32
+  }
+}
+
 export function gather(dictionary: usize, width: u32, keys: usize, count: u32, target: usize): void {
   if (width === 16) gatherLanes<v128>(dictionary, keys, count, target)
-  else if (width === 8) gatherLanes<u64>(dictionary, keys, count, target)
+  else if (width === 8) gatherWide(dictionary, keys, count, target)
   else if (width === 4) gatherLanes<u32>(dictionary, keys, count, target)
   else if (width === 2) gatherLanes<u16>(dictionary, keys, count, target)
   else if (width === 1) gatherLanes<u8>(dictionary, keys, count, target)
@@ -47,25 +59,32 @@ export function copyEntries(table: usize, keys: usize, count: u32, target: usize
 /** The longest entry that `copyShortEntries` takes. */
 export const SHORT_ENTRY: u32 = 32
 
-/** Measures and copies in one pass without a branch. Returns the sum of the lengths. */
-export function copyShortEntries(
-  table: usize,
-  keys: usize,
-  count: u32,
-  lengths: usize,
-  target: usize,
-  longest: u32,
-): u32 {
-  const isWide = longest > 16
+function copyShort(entry: usize, length: usize, out: usize, isWide: bool): usize {
+  const source = load<u32>(entry)
+  const size = load<u32>(entry, 4)
+  v128.store(out, v128.load(source))
+  if (isWide) v128.store(out, v128.load(source, 16), 16)
+  store<u32>(length, size)
+  return out + size
+}
+
+/**
+ * Measures and copies in one pass, and returns the sum of the lengths. It is exported only so that it stays a function
+ * of its own, whose values all fit in registers.
+ */
+export function copyShortEntries(table: usize, keys: usize, count: u32, lengths: usize, target: usize, longest: u32): u32 {
+  const end = keys + (count << 2)
   let out = target
-  for (let i: u32 = 0; i < count << 2; i += 4) {
-    const entry = table + (load<u32>(keys + i) << 3)
-    const source = load<u32>(entry)
-    const length = load<u32>(entry, 4)
-    v128.store(out, v128.load(source))
-    if (isWide) v128.store(out, v128.load(source, 16), 16)
-    store<u32>(lengths + i, length)
-    out += length
+  for (; longest <= 16 && keys + 16 <= end; keys += 16) {
+    out = inline.always(copyShort(table + (load<u32>(keys) << 3), lengths, out, false))
+    out = inline.always(copyShort(table + (load<u32>(keys, 4) << 3), lengths + 4, out, false))
+    out = inline.always(copyShort(table + (load<u32>(keys, 8) << 3), lengths + 8, out, false))
+    out = inline.always(copyShort(table + (load<u32>(keys, 12) << 3), lengths + 12, out, false))
+    lengths += 16
+  }
+  for (; keys < end; keys += 4) {
+    out = inline.always(copyShort(table + (load<u32>(keys) << 3), lengths, out, true))
+    lengths += 4
   }
   return <u32>(out - target)
 }

@@ -1,7 +1,8 @@
 // The RLE/bit-packed hybrid, which holds levels, dictionary keys and booleans.
 import { bytePlan, SIMD_WIDTH, unpack4, unpackOne, wordPlan } from '../bits'
 import { fail } from '../host'
-import { KEY_OUT_OF_RANGE, LEVEL_TOO_HIGH, RUNS_END_EARLY } from '../layout'
+import { KEY_OUT_OF_RANGE, LEVEL_TOO_HIGH, PIECE, RUNS_END_EARLY } from '../layout'
+import { PADDING } from '../memory'
 
 @unmanaged
 class Hybrid {
@@ -95,6 +96,11 @@ export function skipRepeated(state: usize, count: u32, value: u32): bool {
 
 /** Decodes values of 1 to 7 bits, one to a byte, and fails if one is above `highest`. */
 export function decodeLevels(state: usize, target: usize, count: u32, highest: u32): void {
+  decodeBytes(state, target, count)
+  if (hasAbove(target, count, highest)) fail(LEVEL_TOO_HIGH)
+}
+
+function decodeBytes(state: usize, target: usize, count: u32): void {
   const runs = changetype<Hybrid>(state)
   const end = target + count
   let out = target
@@ -116,7 +122,6 @@ export function decodeLevels(state: usize, target: usize, count: u32, highest: u
     advance(runs, step)
     out += step
   }
-  checkLevels(target, count, highest)
 }
 
 /**
@@ -184,14 +189,14 @@ function unpackBytes(source: usize, width: u32, target: usize, count: u32): void
   }
 }
 
-function checkLevels(levels: usize, count: u32, highest: u32): void {
+function hasAbove(levels: usize, count: u32, highest: u32): bool {
   let seen = i8x16.splat(0)
   v128.store(levels + count, seen)
   v128.store(levels + count, seen, 16)
   for (let i: u32 = 0; i < count; i += 32) {
     seen = i8x16.max_u(seen, i8x16.max_u(v128.load(levels + i), v128.load(levels + i, 16)))
   }
-  if (v128.any_true(i8x16.gt_u(seen, i8x16.splat(<i8>highest)))) fail(LEVEL_TOO_HIGH)
+  return v128.any_true(i8x16.gt_u(seen, i8x16.splat(<i8>highest)))
 }
 
 /** The deprecated BIT_PACKED levels: no runs, and the highest bit first. The caller has checked the length. */
@@ -201,13 +206,27 @@ export function decodeBitPacked(source: usize, first: u32, width: u32, target: u
     const pair = <u32>bswap<u16>(load<u16>(source + <usize>(bit >> 3)))
     store<u8>(target + i, (pair >> (16 - width - <u32>(bit & 7))) & ((1 << width) - 1))
   }
-  checkLevels(target, count, highest)
+  if (hasAbove(target, count, highest)) fail(LEVEL_TOO_HIGH)
 }
 
-/** Decodes at least one dictionary key, 32 bits each, and fails unless all are below `entries`. */
+const NARROW_KEYS = memory.data(PIECE + PADDING, 16)
+
+/** The keys of a small dictionary tend to come in short runs, which are quicker to decode as bytes and then widen. */
+function decodeNarrowKeys(state: usize, target: usize, count: u32, entries: u32): void {
+  decodeBytes(state, NARROW_KEYS, count)
+  if (entries === 0 || hasAbove(NARROW_KEYS, count, min<u32>(entries - 1, 255))) fail(KEY_OUT_OF_RANGE)
+  for (let i: u32 = 0; i < count + 4; i += 8) {
+    const halves = v128.load_ext<u8>(NARROW_KEYS + i)
+    v128.store(target + (i << 2), i32x4.extend_low_i16x8_u(halves))
+    v128.store(target + (i << 2), i32x4.extend_high_i16x8_u(halves), 16)
+  }
+}
+
+/** Decodes from one dictionary key to a piece of them, 32 bits each, and fails unless all are below `entries`. */
 export function decodeKeys(state: usize, target: usize, count: u32, entries: u32): void {
   const runs = changetype<Hybrid>(state)
   const width = runs.width
+  if (width - 1 < 7) return decodeNarrowKeys(state, target, count, entries)
   const end = target + (count << 2)
   for (let out = target; out < end; ) {
     if (runs.left === 0) openRun(runs)
