@@ -1,4 +1,5 @@
 // Every compression codec, by its name in a column chunk. A new one needs a `Codec` and a line here.
+import { loadZstd } from '#platform/codecs/zstd'
 import { corrupt, ParquetError } from '../common/errors.ts'
 import { onDemand } from '../common/on-demand.ts'
 import type { Codec } from './codec.ts'
@@ -16,7 +17,6 @@ const uncompressed: Codec = {
 const loadLz4 = /* @__PURE__ */ onDemand('LZ4', () => import('./lz4.ts'))
 const loadGzip = /* @__PURE__ */ onDemand('gzip', () => import('#platform/codecs/gzip'))
 const loadBrotli = /* @__PURE__ */ onDemand('Brotli', () => import('#platform/codecs/brotli'))
-const loadZstd = /* @__PURE__ */ onDemand('zstd', () => import('#platform/codecs/zstd'))
 
 const LOADERS: Readonly<Record<string, () => Codec | Promise<Codec>>> = {
   UNCOMPRESSED: () => uncompressed,
@@ -25,7 +25,7 @@ const LOADERS: Readonly<Record<string, () => Codec | Promise<Codec>>> = {
   LZ4_RAW: async () => kernelCodec('LZ4_RAW', (await loadLz4()).inflateLz4Block),
   GZIP: async () => (await loadGzip()).gzip,
   BROTLI: async () => (await loadBrotli()).brotli,
-  ZSTD: async () => (await loadZstd()).zstd,
+  ZSTD: loadZstd,
 }
 
 export async function loadCodec(name: string): Promise<Codec> {

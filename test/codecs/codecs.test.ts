@@ -5,8 +5,8 @@ import { brotli as nodeBrotli } from '../../src/codecs/brotli.node.ts'
 import { brotli as webBrotli } from '../../src/codecs/brotli.web.ts'
 import { gzip as nodeGzip } from '../../src/codecs/gzip.node.ts'
 import { gzip as webGzip } from '../../src/codecs/gzip.web.ts'
-import { zstd as nodeZstd, zstdCodec } from '../../src/codecs/zstd.node.ts'
-import { zstd } from '../../src/codecs/zstd.web.ts'
+import { zstd as nodeZstd, zstdCodec } from '../../src/codecs/zstd-native.node.ts'
+import { zstd } from '../../src/codecs/zstd-wasm.ts'
 
 await zstdLibrary.isLoaded
 const brotliCompress = bytes => brotliCompressSync(bytes, { params: { [constants.BROTLI_PARAM_QUALITY]: 1 } })

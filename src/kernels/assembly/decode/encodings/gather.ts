@@ -12,7 +12,11 @@ function gatherLanes<T>(dictionary: usize, keys: usize, count: u32, target: usiz
 }
 
 function gatherPair(dictionary: usize, keys: usize): v128 {
-  return v128.load64_lane(dictionary + (load<u32>(keys, 4) << 3), v128.load64_zero(dictionary + (load<u32>(keys) << 3)), 1)
+  return v128.load64_lane(
+    dictionary + (load<u32>(keys, 4) << 3),
+    v128.load64_zero(dictionary + (load<u32>(keys) << 3)),
+    1,
+  )
 }
 
 function gatherWide(dictionary: usize, keys: usize, count: u32, target: usize): void {
@@ -72,7 +76,14 @@ function copyShort(entry: usize, length: usize, out: usize, isWide: bool): usize
  * Measures and copies in one pass, and returns the sum of the lengths. It is exported only so that it stays a function
  * of its own, whose values all fit in registers.
  */
-export function copyShortEntries(table: usize, keys: usize, count: u32, lengths: usize, target: usize, longest: u32): u32 {
+export function copyShortEntries(
+  table: usize,
+  keys: usize,
+  count: u32,
+  lengths: usize,
+  target: usize,
+  longest: u32,
+): u32 {
   const end = keys + (count << 2)
   let out = target
   for (; longest <= 16 && keys + 16 <= end; keys += 16) {
