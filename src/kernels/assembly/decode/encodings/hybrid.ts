@@ -226,7 +226,10 @@ function decodeNarrowKeys(state: usize, target: usize, count: u32, entries: u32)
 export function decodeKeys(state: usize, target: usize, count: u32, entries: u32): void {
   const runs = changetype<Hybrid>(state)
   const width = runs.width
-  if (width - 1 < 7) return decodeNarrowKeys(state, target, count, entries)
+  if (width >= 1 && width <= 7) {
+    decodeNarrowKeys(state, target, count, entries)
+    return
+  }
   const end = target + (count << 2)
   for (let out = target; out < end; ) {
     if (runs.left === 0) openRun(runs)

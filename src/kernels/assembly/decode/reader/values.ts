@@ -22,7 +22,7 @@ export const LENGTHS = memory.data(PIECE * 4 + PADDING, 16)
 /** Values before they are converted, picked, and spread over their slots. */
 export const unconverted = bufferAt(memory.data(BUFFER_BYTES, 4))
 export const unpicked = bufferAt(memory.data(BUFFER_BYTES, 4))
-export const unspread = bufferAt(memory.data(BUFFER_BYTES, 4))
+const unspread = bufferAt(memory.data(BUFFER_BYTES, 4))
 
 /** The slots that a piece of levels has added to a leaf. */
 @unmanaged
