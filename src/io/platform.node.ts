@@ -1,6 +1,7 @@
 import { ParquetError } from '../common/errors.ts'
 
 export { listLocal } from './local/list-local.node.ts'
+export { objectSource } from './object-source.ts'
 
 /** The URL that a string without a scheme is relative to. Node has none: such a string is a path. */
 export function baseUrl(): string | undefined {

@@ -1,5 +1,13 @@
 import { ParquetError } from '../common/errors.ts'
-import type { Listing } from './source.ts'
+import { onDemand } from '../common/on-demand.ts'
+import type { FileSource, Listing } from './source.ts'
+
+const loadObjectSources = /* @__PURE__ */ onDemand('Blobs and bytes', () => import('./object-source.ts'))
+
+/** A page that reads only URLs does not download the code for other sources. */
+export async function objectSource(source: unknown): Promise<FileSource> {
+  return (await loadObjectSources()).objectSource(source)
+}
 
 export async function listLocal(location: string, _findsTables: boolean, _signal?: AbortSignal): Promise<Listing> {
   const reason = 'There is no file system here; give a full URL, a Blob or bytes'

@@ -1,12 +1,11 @@
 // Turns what `open` was given into files. Each kind of source has a folder with a list-*.ts that returns a Listing of
 // FileSources (see source.ts), and a branch in `list` below.
 
-import { baseUrl, listLocal } from '#platform/io/platform'
+import { baseUrl, listLocal, objectSource } from '#platform/io/platform'
 import { badQuery, locate, ParquetError } from '../common/errors.ts'
 import { mapPaced } from '../common/next-task.ts'
 import { onDemand } from '../common/on-demand.ts'
 import type { HttpClient } from './http/client.ts'
-import { objectSource } from './object-source.ts'
 import { percentDecode } from './percent.ts'
 import { type FileSource, type Listing, type Source, type SourceOptions, singleFile } from './source.ts'
 
@@ -63,7 +62,7 @@ async function list(
   client: () => Promise<HttpClient>,
   findsTables: boolean,
 ): Promise<Listing> {
-  if (typeof source !== 'string' && !(source instanceof URL)) return singleFile(objectSource(source))
+  if (typeof source !== 'string' && !(source instanceof URL)) return singleFile(await objectSource(source))
   const text = String(source)
   const protocol = protocolOf(text)
   if (protocol === 'file') return listLocal(text, findsTables, options.signal)

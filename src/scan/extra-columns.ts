@@ -18,8 +18,14 @@ export function rowNumbers({ firstRow, deleted }: Partition, rows: RowRanges): V
   return fixedVector({ kind: 'int64' }, length, halves)
 }
 
-/** `rows` times the same text, as a dictionary of one entry. */
-export function repeatedText(text: string, rows: number): Vector {
+/** `rows` times the same text: as a dictionary of one entry, unless `isExpanded`. */
+export function repeatedText(text: string, rows: number, isExpanded: boolean): Vector {
   const bytes = new TextEncoder().encode(text)
-  return dictionaryVector(new Int32Array(rows), bytesVector({ kind: 'string' }, Int32Array.of(0, bytes.length), bytes))
+  const count = isExpanded ? rows : 1
+  const offsets = new Int32Array(count + 1).map((_, row) => row * bytes.length)
+  const data = new Uint8Array(count * bytes.length)
+  data.set(bytes)
+  for (let filled = bytes.length; filled < data.length; filled *= 2) data.copyWithin(filled, 0, filled)
+  const vector = bytesVector({ kind: 'string' }, offsets, data)
+  return isExpanded ? vector : dictionaryVector(new Int32Array(rows), vector)
 }

@@ -2,29 +2,20 @@ import { shrunkRowCount } from '../common/byte-budget.ts'
 import type { Field } from '../common/data-type.ts'
 import { checkLimit } from '../common/limits.ts'
 import { clipRanges, countRows, intersectRanges, type RowRanges, sliceRanges } from '../common/row-ranges.ts'
-import { conform } from '../compute/conform.ts'
 import { expandedByteLengthOf } from '../compute/expanded-size.ts'
-import { withLayout } from '../compute/layout.ts'
-import { take } from '../compute/take.ts'
 import type { Filter } from '../filter/filter.ts'
 import { IndexDisagrees } from '../kernels/faults.ts'
 import { type Batch, createBatch } from '../vectors/batch.ts'
-import { countBits, setBitIndices } from '../vectors/bitmap.ts'
+import { countBits } from '../vectors/bitmap.ts'
 import { byteLengthOf } from '../vectors/size.ts'
 import type { Vector } from '../vectors/vector.ts'
 import { repeatedText, rowNumbers } from './extra-columns.ts'
-import type { FilterAhead, Findings } from './filter-ahead.ts'
+import type { FilterAhead, Findings, UnreadRows } from './filter-ahead.ts'
 import type { PassingRows } from './passing-rows.ts'
-import type { Phases, ScanPlan } from './plan.ts'
+import type { ActiveFilter, Phases, ScanPlan } from './plan.ts'
 import type { Member, Partition, PartitionAccess, PartitionReader, ReadOptions, RunContext } from './provider.ts'
 import { loadFilters, prunePartition } from './prune.ts'
 import type { OffsetLimit, Turn } from './read-ahead.ts'
-
-/** The filter as it stands, which `narrow` replaces, and the phases that follow from it. */
-export interface ActiveFilter {
-  readonly filter: Filter | undefined
-  readonly phases: Phases
-}
 
 /** Stands for the `numRows` rows of `batch` whose bits are set in `mask`. It has no columns of its own. */
 export interface MaskedBatch extends Batch {
@@ -53,8 +44,6 @@ export class PartitionScan {
   #certain: RowRanges = []
   #nextRow = 0
   #stepRows = 0
-  /** The row up to which the filter's columns are being fetched. */
-  #expectedEnd = 0
   #phases!: Phases
   #unfiltered!: Phases
   #opened: PartitionAccess | undefined
@@ -108,7 +97,6 @@ export class PartitionScan {
     this.#candidates = candidates
     this.#certain = certain
     this.#phases = countRows(certain) === countRows(candidates) ? unfiltered : query.phases
-    this.#expectedEnd = 0
     await this.#startFetching(window, turn)
   }
 
@@ -137,7 +125,7 @@ export class PartitionScan {
       return { end: start + skipped, skipped, decoded: 0 }
     }
     if (!startsCertain && this.member.remote) {
-      const found = await this.#filterAhead(window)
+      const found = await this.#ahead?.evaluate(this.#unread, window)
       if (found?.ranges.length) this.#reader('late').expect(found.ranges)
     }
     let end = this.#reader(phases.early.length > 0 ? 'early' : 'late').boundary?.(start) ?? this.partition.numRows
@@ -150,17 +138,16 @@ export class PartitionScan {
     end = ranges[ranges.length - 1]
 
     const earlyFields = allPass && phases.reused.size === 0 ? [] : phases.early
-    const vectors = await this.#read('early', earlyFields, ranges, this.#plan.batchBytes)
-    if (typeof vectors === 'number') return this.#shorten(vectors, rows)
-    const early = byName(earlyFields, vectors)
+    const early = await this.#read('early', earlyFields, ranges, this.#plan.batchBytes)
+    if (typeof early === 'number') return this.#shorten(early, rows)
     let passing: PassingRows | undefined
     let skipped = 0
     if (!allPass) {
-      const bits = this.#evaluate(early, rows)
+      const bits = this.#filters.passingBits(this.query.filter as Filter, phases, early, rows)
       const count = countBits(bits, rows)
       skipped = Math.min(count, window.skip)
       if (skipped === count) {
-        this.#adapt(sizeOf(early.values(), byteLengthOf), rows)
+        this.#adapt(sizeOf(early, byteLengthOf), rows)
         return { end, skipped, decoded: rows }
       }
       if (count < rows || skipped > 0 || count > window.limit) {
@@ -190,22 +177,18 @@ export class PartitionScan {
   async #materialise(
     ranges: RowRanges,
     passing: PassingRows | undefined,
-    early: ReadonlyMap<string, Vector>,
+    early: readonly Vector[],
   ): Promise<Batch | number> {
     const plan = this.#plan
     const phases = this.#phases
     const rows = countRows(ranges)
     const length = passing?.count ?? rows
-    const reused = pickRows(
-      [...phases.reused].map(name => early.get(name) as Vector),
-      passing?.mask,
-      rows,
-    )
+    const reused = phases.reused.size > 0 ? this.#filters.reusedVectors(phases, early, passing?.mask, rows) : []
     const extras: Vector[] = []
     if (plan.rowNumber) {
       extras.push(rowNumbers(this.partition, passing?.exactRanges() ?? ranges))
     }
-    if (plan.fileName) extras.push(repeatedText(this.member.name, length))
+    if (plan.fileName) extras.push(repeatedText(this.member.name, length, false))
 
     const measure = plan.read.dictionaries === 'expand' ? expandedByteLengthOf : byteLengthOf
     const spent = sizeOf([...reused, ...extras], measure)
@@ -219,10 +202,13 @@ export class PartitionScan {
     // A reader's budget covers what it decodes, not fields that are widened, filled with nulls or taken from folders.
     const bytes = spent + sizeOf(late, byteLengthOf)
     if (bytes > room && length > 1) return shrunkRowCount(rows, bytes, room)
-    this.#adapt(Math.max(bytes, sizeOf(early.values(), byteLengthOf)), rows)
+    this.#adapt(Math.max(bytes, sizeOf(early, byteLengthOf)), rows)
 
-    const columns = phases.late === plan.fields ? late : this.#joinPhases(reused, late)
-    for (const vector of extras) columns.push(withLayout(vector, plan.read))
+    const columns = phases.late === plan.fields ? late : this.#filters.joinPhases(plan, phases, reused, late)
+    // File names are expanded only now that they are known to fit.
+    if (plan.fileName && plan.read.dictionaries === 'expand')
+      extras[extras.length - 1] = repeatedText(this.member.name, length, true)
+    columns.push(...extras)
     return createBatch(plan.schema, columns, length)
   }
 
@@ -234,14 +220,16 @@ export class PartitionScan {
     const wanted = sliceRanges(candidates, 0, window.skip + window.limit)
     const allPass = countRows(intersectRanges(wanted, this.#certain)) === countRows(wanted)
     await turn?.takeEarly(allPass ? 0 : partition.size(early).stored)
-    if (!allPass) this.#expectEarly(window)
+    if (!allPass && this.member.remote) this.#ahead?.fetch(this.#unread, window)
+    else if (!allPass && window.skip === 0 && window.limit >= countRows(candidates))
+      this.#reader('early').expect(candidates)
     const { skip, limit } = (await turn?.window()) ?? window
     let found: Findings | undefined
     if (allPass) {
       const ranges = sliceRanges(candidates, skip, limit)
       const windowAfter = { skip: Math.max(0, skip - countRows(candidates)), limit: limit - countRows(ranges) }
       found = { ranges, bytes: 0, windowAfter }
-    } else found = await this.#filterAhead({ skip, limit })
+    } else found = await this.#ahead?.evaluate(this.#unread, { skip, limit })
     const ranges = found?.ranges ?? []
     const bytes = (found?.bytes ?? 0) + (turn && ranges.length > 0 ? partition.size(late).stored : 0)
     const isEndless = skip === Number.POSITIVE_INFINITY || (skip === 0 && limit === Number.POSITIVE_INFINITY)
@@ -249,43 +237,13 @@ export class PartitionScan {
     if (ranges.length > 0) this.#reader('late').expect(ranges)
   }
 
-  /** Lets the filter's columns be fetched for the candidates that will probably be evaluated, and gives their number. */
-  #expectEarly({ skip, limit }: OffsetLimit): number {
-    const rows = countRows(this.#candidates)
-    if (!this.member.remote) {
-      if (skip === 0 && limit >= rows) this.#reader('early').expect(this.#candidates)
-      return rows
-    }
-    // Rows that are sure to pass are counted unread.
-    const unsure = [0, ...this.#certain, this.partition.numRows]
-    const ranges =
-      this.#plan.schema.length === 0 && skip >= rows ? intersectRanges(this.#candidates, unsure) : this.#candidates
-    // Under a limit, the first few steps are taken singly, and the stretches then double.
-    const step = this.#nextStepRows
-    const count = Math.max(skip + limit, step, this.#context.counters.rowsDecoded - 2 * step)
-    const expected = sliceRanges(ranges, 0, count)
-    if (expected[expected.length - 1] > this.#expectedEnd) {
-      this.#expectedEnd = expected[expected.length - 1]
-      this.#reader('early').expect(expected)
-    }
-    return count
+  /** The reader of a remote partition's filter columns. */
+  get #ahead(): FilterAhead | undefined {
+    return this.member.remote && this.#phases.early.length > 0 ? (this.#reader('early') as FilterAhead) : undefined
   }
 
-  /** Evaluates the filter of a remote partition ahead, unless the next rows have been. */
-  async #filterAhead(window: OffsetLimit): Promise<Findings | undefined> {
-    const candidates = this.#candidates
-    const { early, late } = this.#phases
-    if (!this.member.remote || early.length === 0) return undefined
-    const reader = this.#reader('early') as FilterAhead
-    if (reader.boundary(candidates[0]) < Number.POSITIVE_INFINITY) return undefined
-    const rows = this.#expectEarly(window)
-    if (late.length === 0 || window.skip >= countRows(candidates)) return undefined
-    const test = (vectors: Vector[], length: number) => this.#evaluate(byName(early, vectors), length)
-    return reader.evaluate(candidates, rows, this.#plan.batchBytes, window, test, this.#context)
-  }
-
-  #evaluate(early: ReadonlyMap<string, Vector>, rows: number): Uint8Array {
-    return this.#filters.evaluate(this.query.filter as Filter, name => early.get(name) as Vector, rows)
+  get #unread(): UnreadRows {
+    return { query: this.query, candidates: this.#candidates, certain: this.#certain, stepRows: this.#nextStepRows }
   }
 
   async #read(
@@ -299,23 +257,7 @@ export class PartitionScan {
     const reader = this.#reader(phase)
     if (!mask || reader.takesMask) return reader.read(ranges, maxBytes, mask)
     const vectors = await reader.read(ranges, maxBytes)
-    return typeof vectors === 'number' ? vectors : pickRows(vectors, mask, countRows(ranges))
-  }
-
-  /** The selected columns, from the leaves that the filter has read and those that were read after it. */
-  #joinPhases(reused: readonly Vector[], late: readonly Vector[]): Vector[] {
-    const { fields, read } = this.#plan
-    const firsts = new Map([...this.#phases.reused].map((name, i) => [name, reused[i]]))
-    const seconds = byName(this.#phases.late, late)
-    return fields.map(({ name, type }) => {
-      const first = firsts.get(name)
-      const second = seconds.get(name)
-      if (!first) return second as Vector
-      return withLayout(
-        second ? this.#filters.mergeVectors(type, first, second, [name]) : conform(first, type, [name]),
-        read,
-      )
-    })
+    return typeof vectors === 'number' ? vectors : this.#filters.pickRows(vectors, mask, countRows(ranges))
   }
 
   readonly #access = (): PartitionAccess => {
@@ -333,7 +275,10 @@ export class PartitionScan {
       const reader = this.#access().reader(fields, options)
       known = {
         fields,
-        reader: phase === 'early' && this.member.remote ? new this.#filters.FilterAhead(reader) : reader,
+        reader:
+          phase === 'early' && this.member.remote
+            ? new this.#filters.FilterAhead(reader, this.#plan, this.#context)
+            : reader,
       }
       this.#readers[phase] = known
     }
@@ -363,18 +308,7 @@ export class PartitionScan {
   }
 }
 
-function byName(fields: readonly Field[], vectors: readonly Vector[]): Map<string, Vector> {
-  return new Map(vectors.map((vector, i) => [fields[i].name, vector]))
-}
-
-/** The vectors' rows whose bits are set in `mask`, or all of them. */
-function pickRows(vectors: Vector[], mask: Uint8Array | undefined, rows: number): Vector[] {
-  if (!mask || vectors.length === 0) return vectors
-  const positions = setBitIndices(mask, rows)
-  return vectors.map(vector => take(vector, positions))
-}
-
-function sizeOf(vectors: Iterable<Vector>, measure: (vector: Vector) => number): number {
+function sizeOf(vectors: readonly Vector[], measure: (vector: Vector) => number): number {
   let bytes = 0
   for (const vector of vectors) bytes += measure(vector)
   return bytes

@@ -129,3 +129,9 @@ export function phasesOf({ provider, fields }: ScanPlan, filter: Filter | undefi
   const all = projectFields(provider.schema, fullPathsOf([...early, ...late]))
   return { early, reused, late, all }
 }
+
+/** The filter as it stands, which `narrow` replaces, and the phases that follow from it. */
+export interface ActiveFilter {
+  readonly filter: Filter | undefined
+  readonly phases: Phases
+}

@@ -7,8 +7,8 @@ import type { Predicate } from '../filter/predicate.ts'
 import { type Batch, columnsOf, finishBatch } from '../vectors/batch.ts'
 import { membersOf, waveSize } from './members.ts'
 import { type Executor, type Parallelism, type PartitionCursor, parallelismOf } from './parallelism.ts'
-import { type ActiveFilter, PartitionScan } from './partition-scan.ts'
-import { type Phases, phasesOf, type ScanPlan } from './plan.ts'
+import { PartitionScan } from './partition-scan.ts'
+import { type ActiveFilter, type Phases, phasesOf, type ScanPlan } from './plan.ts'
 import type { Member, Provider } from './provider.ts'
 import { judgeUnder, unpruned } from './prune.ts'
 import { Budget, type OffsetLimit, Turn } from './read-ahead.ts'
@@ -184,13 +184,11 @@ export class Run {
   #hasRoom(): boolean {
     const queue = this.#queue
     if (queue.length === 0) return false
-    const { member } = queue[0].scan
     const { skip, limit } = this.#window
-    const isSureToBeNeeded = this.#queuedRows < skip + limit
-    const isWorthTrying = member.remote && this.#query.filter && queue.length < waveSize(this.#plan, this.#finished)
-    if (!isSureToBeNeeded && !isWorthTrying) return false
-    if (this.#executor) return queue.length < this.#executor.partitionsAhead(member)
-    return queue.at(-1)?.turn !== undefined && !this.#pruningBudget.reopening
+    const isNeeded = this.#queuedRows < skip + limit
+    if (this.#executor) return isNeeded && queue.length < this.#executor.partitionsAhead(queue[0].scan.member)
+    const mayBeNeeded = this.#query.filter !== undefined && queue.length < waveSize(this.#plan, this.#finished)
+    return (isNeeded || mayBeNeeded) && queue.at(-1)?.turn !== undefined && !this.#pruningBudget.reopening
   }
 
   /** Starts the next partition, and says whether there was one. */
