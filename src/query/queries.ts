@@ -28,7 +28,7 @@ export async function* queryBatches(plan: ScanPlan, run: RunScope, narrowings: F
     scope.reportProgress()
   } catch (error) {
     // A consumer that leaves while it waits for a batch has ended the scope.
-    if (!run.signal.aborted || plan.signal?.aborted) throw run.failure(error)
+    if (!run.signal.aborted || plan.signal?.aborted) throw scope.failure(error)
   } finally {
     run.end()
   }

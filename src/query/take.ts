@@ -5,7 +5,7 @@ import { ANYTHING, checkOptions, type Rule } from '../scan/check-options.ts'
 import type { TakeOptions } from '../scan/options.ts'
 import { planScan, type ScanPlan } from '../scan/plan.ts'
 import type { Provider } from '../scan/provider.ts'
-import { type RunScope, withRunScope } from '../scan/run-scope.ts'
+import { RunScope } from '../scan/run-scope.ts'
 import type { Batch } from '../vectors/batch.ts'
 import { createTable, type Table } from '../vectors/table.ts'
 import { fetchRows } from './rows/fetch.ts'
@@ -36,8 +36,10 @@ export async function takeRows(provider: Provider, given: unknown[] | undefined,
   const plan = planScan(provider, options)
   const rows = new Float64Array(given.length)
   for (let i = 0; i < rows.length; i++) rows[i] = checkedRow(given[i])
-  return withRunScope(plan.signal, async run => {
-    const scope = new QueryScope(plan, run)
+  const run = new RunScope(plan.signal)
+  const scope = new QueryScope(plan, run)
+  try {
+    run.begin()
     const { held, indices } = await fetchRows(plan, await locate(plan, rows, run), scope)
     const batches: Batch[] = []
     for (const batch of held.batches(indices, plan)) {
@@ -46,7 +48,11 @@ export async function takeRows(provider: Provider, given: unknown[] | undefined,
     }
     scope.reportProgress()
     return createTable(plan.schema, batches, { ...run.counters })
-  })
+  } catch (error) {
+    throw scope.failure(error)
+  } finally {
+    run.end()
+  }
 }
 
 /** A bigint is taken too, since the column of `rowNumber` holds those. */

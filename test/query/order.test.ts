@@ -189,6 +189,12 @@ describe('with the rest of a scan', () => {
     const options = { orderBy: 'shop.rank', signal: controller.signal, onProgress: () => controller.abort('enough') }
     await expect(file.scan(options).toRows()).rejects.toBe('enough')
 
+    const mine = new Error('Mine')
+    const onProgress = () => {
+      throw mine
+    }
+    await expect(file.scan({ orderBy: 'shop.rank', onProgress }).toRows()).rejects.toBe(mine)
+
     const { dataset } = await openRemote([ordersFile(), ordersFile()])
     const batches = dataset.scan({ orderBy: 'shop.rank' })[Symbol.asyncIterator]()
     const pending = batches.next()

@@ -25,6 +25,7 @@ export class QueryScope {
   /** The partitions that have been met, and whether they have been read. */
   readonly #isRead = new Map<Partition, boolean>()
   #bytesReturned = 0
+  #callersError: unknown
 
   constructor(
     plan: ScanPlan,
@@ -64,7 +65,17 @@ export class QueryScope {
 
   reportProgress(): void {
     const { rowsReturned: rows, bytesRead: bytes } = this.run.counters
-    this.#plan.onProgress?.({ rows, bytes, totalBytes: this.totalBytes })
+    try {
+      this.#plan.onProgress?.({ rows, bytes, totalBytes: this.totalBytes })
+    } catch (error) {
+      this.#callersError = error
+      throw error
+    }
+  }
+
+  /** What the caller sees of a failure. An error from its own `onProgress` stays as it is. */
+  failure(error: unknown): unknown {
+    return error === this.#callersError ? error : this.run.failure(error)
   }
 
   /** Refuses to hold more than limits.queryBytes. `what` is a plural, such as "The rows to sort". */
