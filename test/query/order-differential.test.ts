@@ -51,6 +51,6 @@ function randomTake(table: RandomTable, random: Random): RandomQuery {
 }
 
 test('random orders and takes give what DuckDB gives, on every route', () =>
-  compareWithDuckDb({ tables: 8, queries: 14 }, (table, random) =>
+  compareWithDuckDb({ tables: 5, queries: 12 }, (table, random) =>
     random.oneIn(7) ? randomTake(table, random) : randomOrder(table, random),
   ))

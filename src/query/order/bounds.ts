@@ -106,20 +106,23 @@ export function guessBound(
 ): Scalar | undefined {
   if (key.extra) return undefined
   const zones = parts.flatMap(({ partition }) => partition.zones?.(key.path) ?? [])
-  const sortedBy = (side: 'min' | 'max'): LeafStatistics[] =>
-    zones
-      .filter(zone => zone[side] !== undefined)
-      .sort((a, b) => compareValues(a[side] as Scalar, b[side] as Scalar, key))
   const [best, worst] = key.descending ? (['max', 'min'] as const) : (['min', 'max'] as const)
-  const byBest = sortedBy(best)
-  let covered = 0
-  const covering = sortedBy(worst).find(({ valueCount = 0, nullCount = 0 }) => {
-    covered += valueCount - nullCount
-    return covered >= rows
-  })
-  const [bound] = [byBest[zoneCount - 1]?.[best], covering?.[worst]]
+  const compare = (a: Scalar, b: Scalar): number => compareValues(a, b, key)
+  const bests = zones
+    .map(zone => zone[best])
     .filter(value => value !== undefined)
-    .sort((a, b) => compareValues(a, b, key))
-  const cutoff = byBest[Math.floor(byBest.length * share)]?.[best]
-  return bound !== undefined && cutoff !== undefined && compareValues(bound, cutoff, key) < 0 ? bound : undefined
+    .sort(compare)
+  const cutoff = bests[Math.floor(bests.length * share)]
+  if (cutoff === undefined) return undefined
+  const reached = bests[zoneCount - 1] ?? cutoff
+  let covered = 0
+  const covering = zones
+    .filter(zone => zone[worst] !== undefined && compare(zone[worst], reached) < 0)
+    .sort((a, b) => compare(a[worst] as Scalar, b[worst] as Scalar))
+    .find(({ valueCount = 0, nullCount = 0 }) => {
+      covered += valueCount - nullCount
+      return covered >= rows
+    })
+  const bound = covering?.[worst] ?? reached
+  return compare(bound, cutoff) < 0 ? bound : undefined
 }
