@@ -159,6 +159,7 @@ describe('statistics', () => {
     ],
     ['string', 'string', 'ab😀', 'ab', "x = 'ab😀'", "x >= 'ac'"],
     ['double', 'float64', Number.NaN, 1, 'x > 5', 'x < 0'],
+    ['long', 'int64', 2n ** 60n + 1n, 2 ** 60, `x = ${2n ** 60n + 1n}`, `x = ${2n ** 60n + 2n ** 20n}`],
     [
       'decimal(38,0)',
       decimal('BYTE_ARRAY', 38, 0),

@@ -15,9 +15,9 @@ export class LocalFile implements FileSource {
   version: string | undefined
   #opened: Pick<BigIntStats, 'ino' | 'size' | 'mtimeNs'> | undefined
 
-  constructor(path: string) {
+  constructor(path: string, absolutePath = resolve(path)) {
     this.name = path
-    this.identity = resolve(path)
+    this.identity = absolutePath
   }
 
   get locator(): { path: string } {

@@ -5,7 +5,7 @@ import type { LeafStatistics, Scalar } from '../../common/statistics.ts'
 import type { FileSource } from '../../io/source.ts'
 import type { RunContext } from '../../scan/provider.ts'
 import { withRunScope } from '../../scan/run-scope.ts'
-import { countOf, type JsonObject, memberOf, parseExactJson } from '../encodings/json.ts'
+import { countOf, type JsonObject, memberOf } from '../encodings/json.ts'
 import { constantOf, constantStatistics } from '../rows/constants.ts'
 import type { TableField, TableFile, TableLeaf, TableRequest, TableState } from '../table.ts'
 import { readDeletionVector } from './deletion-vectors.ts'
@@ -96,7 +96,7 @@ class DeltaFile implements TableFile {
     if (this.#parsedStats !== undefined) return this.#parsedStats
     const { stats, stats_parsed: typed } = this.#add
     try {
-      this.#parsedStats = typeof stats === 'string' ? parseExactJson(stats, 'stats') : (typed ?? null)
+      this.#parsedStats = typeof stats === 'string' ? JSON.parse(stats) : (typed ?? null)
     } catch {
       this.#parsedStats = null
     }

@@ -8,7 +8,7 @@ import { afterPrefix, isTemporal, parseScalar } from '../rows/constants.ts'
 
 /** How deltalake writes a binary partition value. Spark writes the bytes as UTF-8. */
 const ESCAPED_BYTES = /^(\\u00[\da-f]{2})+$/i
-/** A decimal that went through a double is off by less than this part of itself. */
+/** A number that went through a double is off by less than this part of itself. */
 const DOUBLE_ERROR = 10n ** 14n
 
 export function parsePartitionValue(json: unknown, type: DataType, column: string): Scalar | null {
@@ -65,10 +65,11 @@ function boundOf(json: unknown, type: DataType, isWidened: boolean, side: -1 | 1
   let bound = side < 0 ? near.floor : near.ceiling
   // Timestamps are cut to milliseconds, which moves those before 1970 either way.
   if (type.kind === 'timestamp' && (side > 0 || bound <= 0n)) bound += BigInt(side * 999)
-  if (type.kind === 'decimal') {
+  // A double holds neither every long nor every decimal, and deltalake has rounded decimals before writing them.
+  if (type.kind === 'decimal' || (type.kind === 'int64' && typeof json === 'number')) {
     const size = bound < 0n ? -bound : bound
-    // deltalake writes decimals as doubles, or with no fraction as 64-bit integers that stop at their limit.
-    if (/^-?922337203685477580[78]$/.test(text)) return undefined
+    // It writes those with no fraction as 64-bit integers, which stop at their limit.
+    if (Math.abs(Number(text)) === 2 ** 63) return undefined
     bound += (BigInt(side) * size) / DOUBLE_ERROR
   }
   return bound >= domain.min && bound <= domain.max ? toInteger(bound, domain) : undefined

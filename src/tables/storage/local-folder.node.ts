@@ -9,6 +9,8 @@ import { type Folder, tooLarge, type WholeFile } from './folder.ts'
 export function localFolder(location: string, limits: Limits): Folder {
   const name = /^file:/i.test(location) ? fileURLToPath(location) : location
   const absolute = resolve(name)
+  // Normalising each path would take a tenth of the time that a large table takes to open.
+  const [nameStart, absoluteStart] = [name, absolute].map(folder => join(folder, 'x').slice(0, -1))
   const unlessMissing = <T>(path: string, work: (path: string) => T): T | undefined => {
     try {
       return work(`${absolute}/${path}`)
@@ -22,7 +24,10 @@ export function localFolder(location: string, limits: Limits): Folder {
     name,
     location: absolute.replaceAll(sep, '/').replace(/\/$/, ''),
     remote: false,
-    file: path => new LocalFile(join(name, path)),
+    file: path =>
+      sep === '/' && !path.includes('//')
+        ? new LocalFile(nameStart + path, absoluteStart + path)
+        : new LocalFile(join(name, path)),
     read: async path => unlessMissing(path, file => readWhole(file, limits)),
     list: async path => unlessMissing(path, folder => readdirSync(folder)) ?? [],
   }

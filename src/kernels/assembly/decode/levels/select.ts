@@ -59,9 +59,12 @@ export function selectEntries(
     } else row += 64
     wanted &= live
     const present = live & inline.always(defined(definitions, i, valueFloor))
-    for (let rest = wanted & present; rest !== 0; rest &= rest - 1) {
-      store<u32>(pick, values + <u32>popcnt(present & (rest - 1) & ~rest))
-      pick += 4
+    if (present === live && popcnt(wanted) > 16) pick = inline.always(storePositions(wanted, values, pick))
+    else {
+      for (let rest = wanted & present; rest !== 0; rest &= rest - 1) {
+        store<u32>(pick, values + <u32>popcnt(present & (rest - 1) & ~rest))
+        pick += 4
+      }
     }
     values += <u32>popcnt(present)
     if (repetitions) inline.always(copyWanted(repetitions + i, wanted, SELECTED_REPETITIONS + kept))
@@ -80,6 +83,19 @@ export function planSelection(): void {
     let at = POSITIONS + (pattern << 3)
     for (let rest = pattern; rest !== 0; rest &= rest - 1) store<u8>(at++, ctz(rest))
   }
+}
+
+/** Writes the positions of the set bits, counted from `first`, eight at a time. Returns where they end. */
+function storePositions(bits: u64, first: u32, target: usize): usize {
+  for (let base = i32x4.splat(first); bits !== 0; bits >>= 8) {
+    const pattern = <u32>bits & 255
+    const positions = v128.load8x8_u(POSITIONS + (pattern << 3))
+    v128.store(target, i32x4.add(base, i32x4.extend_low_i16x8_u(positions)))
+    v128.store(target, i32x4.add(base, i32x4.extend_high_i16x8_u(positions)), 16)
+    target += popcnt(pattern) << 2
+    base = i32x4.add(base, i32x4.splat(8))
+  }
+  return target
 }
 
 function copyWanted(levels: usize, wanted: u64, target: usize): void {
