@@ -89,7 +89,8 @@ async function openMember(
   const provider = providerFor(file, Object.assign(source, { name }), split.schema, limits, options)
   const loaded = await provider.files[0].load(scope)
   if (footerChecksumOf(loaded) !== file.footerChecksum) throw changed
-  withArrowHint(split.schema, hintWithUnits(loaded.footer.keyValues, file.schemaNotes ?? []))
+  // A table's types come from its log, and a file's hint may be for columns that have since been renamed.
+  if (!split.tableFields) withArrowHint(split.schema, hintWithUnits(loaded.footer.keyValues, file.schemaNotes ?? []))
   const member = memberAs(provider, split.tableFields && layoutFrom(file.table, split.tableFields))
   const wanted = new Set(file.rowGroups)
   const partitions = (await member.partitions(scope)).filter(partition => wanted.has(asRowGroup(partition).index))

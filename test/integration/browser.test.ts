@@ -4,6 +4,7 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vit
 import { open } from '../../src/index.ts'
 import { serverWith } from '../io/support/helpers.ts'
 import { orders, ordersFile } from '../io/support/orders.ts'
+import { countingDelta, countingIceberg, under } from '../tables/support/tables.ts'
 import { launchBrowser, openPage, serveSite } from './support/browser.ts'
 import { BUNDLERS, bundle } from './support/bundlers.ts'
 import { packedProject } from './support/project.ts'
@@ -59,6 +60,19 @@ describe.each(BUNDLERS)('built by %s', bundler => {
   test('a page reads every codec from a relative URL', async () => {
     const { read } = await visit(build)
     for (const name of Object.keys(FILES)) expect(await read(name), name).toEqual(ROWS)
+  })
+
+  test('a page reads a Delta and an Iceberg table', async () => {
+    const { table, files } = countingDelta(3).checkpoint(2, { clean: true })
+    const deletionVector = table.deletionVector([0])
+    table.commit([{ remove: { path: 'part-1.parquet' } }, table.add('part-1.parquet', undefined, { deletionVector })])
+    const { read } = await visit({
+      ...build,
+      ...under('delta', files),
+      ...under('iceberg', countingIceberg(3).finish()),
+    })
+    expect(await read('delta/')).toEqual([{ id: 2 }, { id: 3 }])
+    expect(await read('iceberg', { where: 'id < 3' })).toEqual([{ id: 1 }, { id: 2 }])
   })
 
   test('a Snappy read stays within the download budget, and loads neither the cache nor workers', async () => {

@@ -4,6 +4,7 @@ import { open } from 'intarsia'
 import { afterAll, beforeAll, expect, test, vi } from 'vitest'
 import { failureOf } from '../io/support/helpers.ts'
 import { orders, ordersFile } from '../io/support/orders.ts'
+import { countingDelta, countingIceberg, under } from '../tables/support/tables.ts'
 import { startS3 } from './support/seaweed.ts'
 
 const ROWS = orders(20_000)
@@ -65,6 +66,16 @@ test('folders become columns, and rule files out before they are fetched', async
   ])
   expect(spy.mock.calls.join()).toContain('Rome')
   expect(spy.mock.calls.join()).not.toContain('Oslo')
+})
+
+test('a Delta and an Iceberg table are read by their logs', async () => {
+  const { table, files } = countingDelta(4).checkpoint(2, { clean: true })
+  const deletionVector = table.deletionVector([0])
+  table.commit([{ remove: { path: 'part-3.parquet' } }, table.add('part-3.parquet', undefined, { deletionVector })])
+  const dead = { 'data/dead.parquet': one(9) }
+  await store.put({ ...under('a delta', files), ...under('iceberg', { ...countingIceberg(3).finish(), ...dead }) })
+  expect(await idsAt('s3://lake/a delta')).toEqual([1, 2, 4])
+  expect(await idsAt('s3://lake/iceberg/', { where: 'id > 1' })).toEqual([2, 3])
 })
 
 test('a listing of more than one page is complete', async () => {

@@ -86,13 +86,15 @@ describe('Avro', () => {
   })
 
   test('a string keeps a leading U+FEFF', async () => {
-    expect((await read(writeAvro(recordOf({ s: 'string' }), [{ s: '\ufeffa' }]))).records).toEqual([{ s: '\ufeffa' }])
+    expect((await read(writeAvro(recordOf({ s: 'string' }), [{ s: '\ufeffpath' }]))).records).toEqual([
+      { s: '\ufeffpath' },
+    ])
   })
 
   test('what would take unbounded work is refused', async () => {
     await expect(read(writeAvro(recordOf({ next: 'r' }), []))).rejects.toEqual(failure('LIMIT', 'schemaDepth'))
     const nulls = writeAvro(recordOf({ a: { type: 'array', items: 'null' }, s: 'string' }), [
-      { a: [null, null], s: 'abc' },
+      { a: [null, null], s: 'a long path' },
     ])
     await expect(read(nulls)).rejects.toEqual(failure('CORRUPT', 'items of no size'))
     const doubling = range(0, 40).reduce(

@@ -122,6 +122,13 @@ describe('defaults', () => {
     expect(await readRows(folder)).toEqual([{ id: 1, part: null }])
   })
 
+  test('a long default keeps batches within their bytes', async () => {
+    const ids = range(0, 50).map(c1 => ({ c1 }))
+    const folder = folderOf([ID, withDefault(2, 'text', 'string', 'x'.repeat(1000))], [stored(1, 'int32')], ids)
+    const { batches, numRows } = await (await open(folder)).scan({ batchBytes: 10_000 }).toTable()
+    expect([numRows, batches.every(batch => batch.numRows <= 10)]).toEqual([50, true])
+  })
+
   test('a required field with neither values nor a default is an error', async () => {
     const folder = folderOf([ID, field(2, 'needed', 'int', { required: true })], [stored(1, 'int32')], [{ c1: 1 }])
     await expect(readRows(folder)).rejects.toEqual(failure('SCHEMA_MISMATCH', 'needed may not be null'))
@@ -252,6 +259,12 @@ describe('deletes', () => {
       [1, 2],
     )
     expect(await liveIds(table.commit([pairs]))).toEqual([1, 3, 2])
+  })
+
+  test('find their partition though its decimal has since become wider', async () => {
+    const table = new IcebergWriter([ID, field(2, 'price', 'decimal(9,2)')], { spec: [[2, 'identity', 'bytes']] })
+    table.commit([data(table, 'a', [1, 2], { partition: [hex('ff38')] })])
+    expect(await liveIds(table.commit([byId(table, 'e', [1], { partition: [hex('ffffff38')] })]))).toEqual([2])
   })
 
   test('by equality match columns that are nested, promoted or dropped since', async () => {

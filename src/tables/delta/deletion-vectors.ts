@@ -24,7 +24,7 @@ export async function readDeletionVector(
   if (storageType !== 'u' && storageType !== 'p') {
     throw new ParquetError('UNSUPPORTED', `Deletion vectors of the storage type "${storageType}" are not supported`)
   }
-  const source = folder.file(storageType === 'p' ? percentDecode(text) : relativePath(text))
+  const source = folder.sharedFile(storageType === 'p' ? percentDecode(text) : relativePath(text))
   // The file's first byte is its format's version.
   const offset = expectCount(descriptor.offset ?? 1, "A deletion vector's offset")
   return fetchDeletionVector({ source, offset, length: size + FRAME_BYTES, cardinality }, limits, context)

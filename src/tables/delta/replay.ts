@@ -17,7 +17,7 @@ export interface Snapshot {
 
 export async function replay({ checkpoint, commits }: LogSegment, request: TableRequest): Promise<Snapshot> {
   const adds = new Map<string, JsonObject>()
-  const sidecars: string[] = []
+  const sidecars = new Set<string>()
   let protocol: unknown
   let metaData: unknown
   const apply = (actions: readonly JsonObject[]): void => {
@@ -30,14 +30,14 @@ export async function replay({ checkpoint, commits }: LogSegment, request: Table
   const read = (path: string) => readCheckpointFile(path, request)
   for await (const actions of inOrder(checkpoint, request, read)) {
     apply(actions)
-    for (const { sidecar } of actions) if (sidecar) sidecars.push(sidecarLocation(sidecar))
+    for (const { sidecar } of actions) if (sidecar) sidecars.add(sidecarLocation(sidecar))
   }
   if (checkpoint.length > 0 && !(protocol && metaData)) {
     throw locate(corrupt('The checkpoint has no protocol or no metadata'), {
       file: request.folder.file(checkpoint[0]).name,
     })
   }
-  for await (const actions of inOrder(sidecars, request, read)) apply(actions)
+  for await (const actions of inOrder([...sidecars], request, read)) apply(actions)
   for await (const actions of commits) {
     // The lines of a commit have no order.
     for (const { remove } of actions) if (remove) adds.delete(keyOf(remove))

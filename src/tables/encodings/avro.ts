@@ -12,6 +12,8 @@ import { decodeText, expectCount, expectObject, type JsonObject, parseJson } fro
 
 const MAGIC = /* @__PURE__ */ Uint8Array.of(0x4f, 0x62, 0x6a, 1)
 const MARKER_BYTES = 16
+/** Every record of a manifest holds a path. Smaller ones would let a small file make very many objects. */
+const MIN_RECORD_BYTES = 8
 /** No Snappy element gives more than this many bytes for each of its own. */
 const MAX_SNAPPY_RATIO = 22
 const loadZstd = /* @__PURE__ */ onDemand('ZSTD', () => import('../../codecs/zstd-wasm.ts'))
@@ -53,7 +55,7 @@ export class AvroReader {
       room -= bytes.length
       if (compareBytes(input.take(MARKER_BYTES), marker) !== 0)
         throw corrupt('An Avro block does not end in the marker')
-      if (count > bytes.length) throw corrupt('An Avro block has more records than bytes')
+      if (count * MIN_RECORD_BYTES > bytes.length) throw corrupt('An Avro block has more records than it has room for')
       const block = new AvroInput(plainView(bytes))
       for (let i = 0; i < count; i++) records.push(expectObject(type.read(block), 'An Avro record'))
       if (block.at < bytes.length) throw corrupt('An Avro block holds more than its records')

@@ -2,8 +2,9 @@
 import { corrupt } from '../../common/errors.ts'
 import { stepsOf } from '../../common/field-path.ts'
 import { appendRange, type RowRanges } from '../../common/row-ranges.ts'
-import { compareScalars } from '../../common/statistics.ts'
+import { compareScalars, type LeafStatistics } from '../../common/statistics.ts'
 import type { LoadedFile } from '../../dataset/file.ts'
+import { isFloat } from '../../filter/domain.ts'
 import type { RunContext } from '../../scan/provider.ts'
 import { leafTypesOf } from '../../schema/build.ts'
 import { fetchDeletionVector } from '../encodings/deletion-vector.ts'
@@ -12,9 +13,12 @@ import type { Constant } from '../rows/constants.ts'
 import { loadFile } from '../rows/read-columns.ts'
 import type { TableLeaf, TableRequest } from '../table.ts'
 import { EqualityKey, FILE_PATH_ID, readPositions } from './delete-files.ts'
+import { KeyMap } from './key-map.ts'
 import { type ManifestEntry, partitionValueOf } from './manifests.ts'
 import type { TableMetadata } from './metadata.ts'
+import { SharedLoads } from './shared-loads.ts'
 import { entryStatistics, metricOf } from './statistics.ts'
+import { decodePartitionValue } from './values.ts'
 
 /** Delete files of one data file that are read at once. */
 const FILES_AT_ONCE = 8
@@ -40,6 +44,8 @@ export class Deletes {
   readonly #positions = new Map<string, ManifestEntry[]>()
   /** By scope, then by their columns. */
   readonly #equality = new Map<string, Map<string, EqualityGroup>>()
+  /** What each equality delete file's metrics say of the columns that it matches by. */
+  readonly #keyStatistics = new Map<ManifestEntry, LeafStatistics[]>()
   readonly #positionsRead = new SharedLoads<Map<string, number[]>>()
   readonly #keysRead = new SharedLoads<true>()
 
@@ -59,12 +65,12 @@ export class Deletes {
         this.#vectors.set(path, entry)
       } else if (entry.content === 'positions') {
         const path = onlyDataFile(entry)
-        getOrAdd(this.#positions, path === undefined ? scopeOf(entry) : `file ${path}`, () => []).push(entry)
+        getOrAdd(this.#positions, path === undefined ? this.#scopeOf(entry) : `file ${path}`, () => []).push(entry)
       } else if (entry.content === 'equality') {
         const ids = expectArray(entry.file.equality_ids, 'equality_ids').map(id => expectCount(id, 'An equality id'))
         if (ids.length === 0) throw corrupt(`${entry.path} names no columns to match by`)
         const isGlobal = entry.spec.every(({ transform }) => transform === 'void')
-        const groups = getOrAdd(this.#equality, isGlobal ? EVERYWHERE : scopeOf(entry), () => new Map())
+        const groups = getOrAdd(this.#equality, isGlobal ? EVERYWHERE : this.#scopeOf(entry), () => new Map())
         getOrAdd(groups, ids.join(), () => ({ ids, entries: [], deletedAt: new KeyMap() })).entries.push(entry)
       }
     }
@@ -92,7 +98,8 @@ export class Deletes {
       return (await this.#positionsRead.get(entry, context, read)).get(data.path) ?? []
     })
     for (const { group, entries } of this.#equalityFor(data)) {
-      await inGroups(entries, entry => this.#keysRead.get(entry, context, () => this.#addKeys(group, entry, context)))
+      const unread = entries.filter(entry => !this.#keysRead.has(entry))
+      await inGroups(unread, entry => this.#keysRead.get(entry, context, () => this.#addKeys(group, entry, context)))
       const rows: number[] = []
       let row = 0
       for await (const keys of this.#keyOf(group).read(await load(), partitionValue, context)) {
@@ -111,8 +118,8 @@ export class Deletes {
 
   #positionsFor(data: ManifestEntry): ManifestEntry[] {
     if (this.#positions.size === 0) return []
-    const scope = scopeOf(data)
-    const ofFile = this.#positions.get(`file ${data.path}`)?.filter(entry => scopeOf(entry) === scope) ?? []
+    const scope = this.#scopeOf(data)
+    const ofFile = this.#positions.get(`file ${data.path}`)?.filter(entry => this.#scopeOf(entry) === scope) ?? []
     return [...ofFile, ...(this.#positions.get(scope) ?? [])].filter(
       entry => data.sequenceNumber <= entry.sequenceNumber,
     )
@@ -120,12 +127,33 @@ export class Deletes {
 
   #equalityFor(data: ManifestEntry): { group: EqualityGroup; entries: ManifestEntry[] }[] {
     if (this.#equality.size === 0) return []
-    const groups = [EVERYWHERE, scopeOf(data)].flatMap(scope => [...(this.#equality.get(scope)?.values() ?? [])])
+    const groups = [EVERYWHERE, this.#scopeOf(data)].flatMap(scope => [...(this.#equality.get(scope)?.values() ?? [])])
     return groups.flatMap(group => {
       const newer = group.entries.filter(entry => data.sequenceNumber < entry.sequenceNumber)
-      const entries = newer.filter(entry => this.#keyOf(group).leaves.every(leaf => mayShareValues(data, entry, leaf)))
+      if (newer.length === 0) return []
+      // The two zeros are one value to statistics, and NaN is none.
+      const leaves = this.#keyOf(group).leaves.filter(leaf => !isFloat(leaf[leaf.length - 1].type))
+      const statisticsOf = (entry: ManifestEntry) => leaves.map(leaf => entryStatistics(entry, leaf))
+      const own = statisticsOf(data)
+      const entries = newer.filter(entry =>
+        getOrAdd(this.#keyStatistics, entry, () => statisticsOf(entry)).every((deleted, i) =>
+          mayShareValues(own[i], deleted),
+        ),
+      )
       return entries.length > 0 ? [{ group, entries }] : []
     })
+  }
+
+  /** Equal for two files just when they have the same spec and partition. */
+  #scopeOf(entry: ManifestEntry): string {
+    const values = entry.spec.map(field => {
+      const value = partitionValueOf(entry, field) ?? null
+      // One value has several encodings: a decimal gains bytes when its precision grows, and a UUID may be text.
+      const type =
+        /^(identity|truncate)/.test(field.transform) && this.#leaves.get(field.sourceId as number)?.at(-1)?.type
+      return value === null ? null : String((type ? decodePartitionValue(value, type) : undefined) ?? value)
+    })
+    return JSON.stringify([entry.specId, ...values])
   }
 
   #keyOf(group: EqualityGroup): EqualityKey {
@@ -155,7 +183,7 @@ export class Deletes {
   #readVector({ path, file }: ManifestEntry, context: RunContext): Promise<RowRanges> {
     const { folder, limits } = this.#request
     const vector = {
-      source: folder.file(this.#metadata.relocate(path)),
+      source: folder.sharedFile(this.#metadata.relocate(path)),
       offset: expectCount(file.content_offset, "A deletion vector's offset"),
       length: expectCount(file.content_size_in_bytes, "A deletion vector's size"),
       cardinality: expectCount(file.record_count, "A deletion vector's cardinality"),
@@ -169,12 +197,6 @@ export class Deletes {
   }
 }
 
-/** Equal for two files just when they have the same spec and partition. */
-function scopeOf(entry: ManifestEntry): string {
-  const values = entry.spec.map(field => partitionValueOf(entry, field) ?? null)
-  return JSON.stringify([entry.specId, ...values.map(value => (value === null ? null : String(value)))])
-}
-
 /** The one data file that a position delete file refers to, if its manifest entry shows that. */
 function onlyDataFile(entry: ManifestEntry): string | undefined {
   if (typeof entry.file.referenced_data_file === 'string') return entry.file.referenced_data_file
@@ -184,13 +206,10 @@ function onlyDataFile(entry: ManifestEntry): string | undefined {
 }
 
 /** False only if the metrics prove that no value of a column, null included, is in both files. */
-function mayShareValues(data: ManifestEntry, deletes: ManifestEntry, leaf: TableLeaf): boolean {
-  const [a, b] = [entryStatistics(data, leaf), entryStatistics(deletes, leaf)]
-  if ((a.nullCount !== 0 && b.nullCount !== 0) || leaf[leaf.length - 1].type.kind.startsWith('float')) return true
-  return [
-    [a.max, b.min],
-    [b.max, a.min],
-  ].every(([max, min]) => max === undefined || min === undefined || compareScalars(max, min) >= 0)
+function mayShareValues(a: LeafStatistics, b: LeafStatistics): boolean {
+  const isBelow = ({ max }: LeafStatistics, { min }: LeafStatistics): boolean =>
+    max !== undefined && min !== undefined && compareScalars(max, min) < 0
+  return (a.nullCount !== 0 && b.nullCount !== 0) || !(isBelow(a, b) || isBelow(b, a))
 }
 
 /** The rows of `ranges` and of `parts`, which may be in any order and repeat. */
@@ -226,38 +245,4 @@ async function inGroups<Result>(
 function getOrAdd<Key, Value>(map: Map<Key, Value>, key: Key, make: () => Value): Value {
   if (!map.has(key)) map.set(key, make())
   return map.get(key) as Value
-}
-
-/** Reads each delete file once. Only a success is shared between runs, so that one's cancellation cannot fail another. */
-class SharedLoads<Result> {
-  readonly #done = new Map<ManifestEntry, Result>()
-  readonly #started = new WeakMap<RunContext, Map<ManifestEntry, Promise<Result>>>()
-
-  async get(entry: ManifestEntry, context: RunContext, load: () => Promise<Result>): Promise<Result> {
-    const started = this.#started.get(context) ?? new Map<ManifestEntry, Promise<Result>>()
-    this.#started.set(context, started)
-    const result = this.#done.get(entry) ?? (await getOrAdd(started, entry, load))
-    this.#done.set(entry, result)
-    return result
-  }
-}
-
-/** The highest number given for each key. It spreads over several Maps, since one holds at most 2^24 keys. */
-class KeyMap {
-  readonly #maps = [new Map<unknown, number>()]
-
-  /** -1 for an unknown key. */
-  get(key: unknown): number {
-    for (let i = this.#maps.length - 1; i >= 0; i--) {
-      const number = this.#maps[i].get(key)
-      if (number !== undefined) return number
-    }
-    return -1
-  }
-
-  raise(key: unknown, number: number): void {
-    if (this.get(key) >= number) return
-    if (this.#maps[this.#maps.length - 1].size === 2 ** 23) this.#maps.push(new Map())
-    this.#maps[this.#maps.length - 1].set(key, number)
-  }
 }

@@ -90,9 +90,12 @@ export async function readEntries(
       })
     : expectArray(snapshot.manifests, "The snapshot's list of manifests").map(path => ({ manifest_path: path }))
 
+  const paths = new Set<string>()
   const readManifest = async (manifest: JsonObject): Promise<ManifestEntry[]> => {
     if (manifest.key_metadata) throw encrypted()
     const path = metadata.relocate(expectText(manifest.manifest_path, "A manifest's path"))
+    if (paths.has(path)) throw corrupt(`The snapshot lists the manifest ${path} twice`)
+    paths.add(path)
     return folder.read(path, scope.signal, async ({ bytes }) => {
       const entries = entriesOf(await reader.read(bytes), manifest, metadata)
       const expected = (countOf(manifest.added_files_count) ?? 0) + (countOf(manifest.existing_files_count) ?? 0)

@@ -90,13 +90,18 @@ export class SupplementedPartition extends WrappedPartition implements Partition
     const storedFields = this.#supplements.storedFields(fields)
     const reader = access.reader(storedFields, options)
     const supplementsOf = fields.map(({ name }) => below(this.#supplements.all, name))
+    // The file's reader keeps to the budget for its own columns only.
+    const constantBytes = supplementsOf
+      .flat()
+      .reduce((sum, { value }) => sum + (value ? String(value).length / 2 : 0), 0)
     return {
       expect: ranges => reader.expect(ranges),
       takesMask: reader.takesMask,
       async read(ranges, maxBytes, mask) {
+        const rows = mask ? countBits(mask, countRows(ranges)) : countRows(ranges)
+        if (rows > 1 && rows * constantBytes > maxBytes) return Math.max(1, Math.floor(maxBytes / constantBytes))
         const stored = await reader.read(ranges, maxBytes, mask)
         if (typeof stored === 'number') return stored
-        const rows = mask ? countBits(mask, countRows(ranges)) : countRows(ranges)
         let next = 0
         return fields.map(({ name, type }, i) => {
           const own = supplementsOf[i]

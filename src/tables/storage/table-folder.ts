@@ -26,14 +26,16 @@ export class TableFolder {
   hasLog = false
   /** The root, then the folders of `allowedLocations`. */
   readonly #readable: readonly Folder[]
-  readonly #probed = new Map<string, FileSource>()
+  readonly #shared = new Map<string, FileSource>()
 
   constructor(location: string | URL, options: OpenOptions, limits: Limits) {
-    const client = new HttpClient(options)
+    // A local table needs no client, and making one loads all of Node's fetch.
+    let client: HttpClient | undefined
     const open = (source: string | URL): Folder => {
       const text = String(source)
       const protocol = protocolOf(text)
       if (protocol === 'file') return localFolder(text, limits)
+      client ??= new HttpClient(options)
       if (protocol !== 's3') return httpFolder(text, baseUrl(), client, limits)
       // In a string the key is literal; a URL object has escaped it.
       return s3Folder(typeof source === 'string' ? text : percentDecode(text), options.s3, client, limits)
@@ -55,19 +57,24 @@ export class TableFolder {
 
   file(location: string): FileSource {
     const { folder, path } = this.placeOf(location)
-    return this.#probed.get(location) ?? folder.file(path)
+    return this.#shared.get(location) ?? folder.file(path)
+  }
+
+  /** A file that is opened only once, however often it is asked for. One file may hold many deletion vectors. */
+  sharedFile(location: string): FileSource {
+    const file = this.file(location)
+    this.#shared.set(location, file)
+    return file
   }
 
   /** Whether a remote file is there. The end of it, which this fetches, is kept for `file`. */
   async exists(location: string, signal: AbortSignal): Promise<boolean> {
-    const file = this.file(location)
     try {
-      await file.open(signal)
+      await this.sharedFile(location).open(signal)
     } catch (error) {
       if (error instanceof ParquetError && error.reason.includes('HTTP 404')) return false
       throw error
     }
-    this.#probed.set(location, file)
     this.hasLog = true
     return true
   }
