@@ -124,6 +124,19 @@ describe('a summary', () => {
     expect(bars.filter(bar => !bar.endsWith(': 0'))).toEqual(['0: 1', '2: 1', '9.5: 1', 'NaN or infinite: 2'])
   })
 
+  test('of more different values than can be counted is that of a sample, and says so', async () => {
+    const rows = range(400_000, 0).map(row => ({ v: row % 4 ? `value ${row}` : 'common' }))
+    const file = writeParquet([column('v', 'string')], rows, { encoding: 'PLAIN', rowGroupRows: 50_000 })
+    const backend = await backendOf(file, undefined, { limits: { queryBytes: 12 * 2 ** 20 } })
+    const { caption, count, bars } = await backend.summarize({ where: '', path: ['v'] }, signal)
+    expect([caption, count, joined(bars[0].label)]).toEqual([
+      'Commonest values in a sample of 100,000 rows',
+      400_000,
+      'common',
+    ])
+    expect(bars[0].count / 100_000).toBeCloseTo(0.25, 1)
+  })
+
   test('of a list with NaN falls back on the commonest values', async () => {
     const file = writeParquet([list('v', column('element', 'float64'))], [{ v: [1, Number.NaN, 1] }, { v: [] }])
     expect(await summaryOf(file, ['v', 'item'])).toMatchObject({ count: 3, bars: ['1: 2', 'NaN: 1'] })

@@ -61,7 +61,7 @@ describe('the server', () => {
 
   test('exposes nothing but the page and the files named', async () => {
     const { ask, root, folder } = await served()
-    const inside = ['files/1', 'files/-1', 'files/00', 'files/length', 'files/', 'files/0/../beside.parquet']
+    const inside = ['files/1', 'files/-1', 'files/00', 'files/length', 'files/', 'calls/1', 'files/0/../beside.parquet']
     inside.push('beside.parquet', '../node/cli.js', '..%2f..%2fpackage.json', `${folder}/beside.parquet`, '__proto__')
     const outside = ['/', '/files/0', '/files.json', `/${'0'.repeat(32)}/files/0`, root.slice(0, -2)]
     for (const target of [...inside.map(path => root + path), ...outside]) {
@@ -100,6 +100,17 @@ describe('the server', () => {
   test.each(['bytes=5000000-', 'bytes=9-3', 'bytes=-', 'bytes=0-1,5-6'])('refuses the range %s', async range => {
     const { ask, root } = await served()
     expect((await ask(`${root}files/0`, { range })).status).toBe(416)
+  })
+
+  test('answers calls only about the file named, and only for a page that has opened it', async () => {
+    const { url } = await served()
+    const call = async (call, input) =>
+      (await fetch(`${url}calls/0?${new URLSearchParams({ page: 'a', call, input: JSON.stringify(input) })}`)).json()
+    expect(await call('query', { where: '' })).toMatchObject({ failure: { remedy: 'reopen' } })
+    expect(await call('open', { source: 'examples/orders.parquet' })).toMatchObject({
+      failure: { code: 'NOT_PARQUET' },
+    })
+    expect(await call('constructor', {})).toMatchObject({ failure: { code: 'BAD_QUERY' } })
   })
 
   test('serves a rewritten file under a new ETag, and says why a removed one fails', async () => {
@@ -156,6 +167,15 @@ describe('intarsia view', () => {
       expect(result).toMatchObject({ code, stdout: '', stderr: expect.stringContaining(message) })
       expect(result.stderr.trim()).not.toContain('\n')
     }
+  })
+
+  test('starts on a good file of a folder whose first is bad', async () => {
+    const { listing } = await viewing([folderWith({ 'a.parquet': 'notes', 'b.parquet': FILE })])
+    expect(JSON.parse(listing).map(({ url, isDefault }) => [url, isDefault])).toEqual([
+      [undefined, undefined],
+      ['files/0', undefined],
+      ['files/1', true],
+    ])
   })
 
   test('exports the site, but not over other files', async () => {

@@ -4,8 +4,8 @@ import { createBackend } from '../../src/viewer/backend/backend.ts'
 export const { signal } = new AbortController()
 
 /** An opened backend, with its `overview`. Bytes are viewed as a file, and a path as a dataset. */
-export async function backendOf(source, cacheBytes?) {
-  const backend = createBackend({ open: () => open(source), isFile: typeof source !== 'string', cacheBytes })
+export async function backendOf(source, cacheBytes?, options?) {
+  const backend = createBackend({ open: () => open(source, options), isFile: typeof source !== 'string', cacheBytes })
   return { ...backend, overview: await backend.open({}, signal) }
 }
 

@@ -17,6 +17,9 @@ import { escapeControls } from '../output/terminal.ts'
 /** The built page's folder, relative to dist/node, where this code is built to. */
 const ASSETS = fileURLToPath(new URL('../viewer/', import.meta.url))
 
+/** Of a folder that does not open. Where this many fail, the cause is likely common to all. */
+const MAX_TRIED_FILES = 5
+
 type ViewerEntry = FileSource | NamedDataset
 
 export const command: Command = {
@@ -64,9 +67,9 @@ async function entriesOf(
   const errors: unknown[] = []
   let first: ViewerEntry | undefined
   for (const source of sources) {
-    const { entries, error } = await entriesOfSource(source, options, !first)
+    const { entries, error, usable = error ? undefined : entries[0] } = await entriesOfSource(source, options, !first)
     if (error) errors.push(error)
-    else first ??= entries[0]
+    first ??= usable
     for (const entry of entries) files.push(entry)
   }
   if (errors.length > 0 && !first) throw errors[0]
@@ -79,9 +82,9 @@ async function entriesOfSource(
   source: Source,
   options: OpenOptions,
   checksFile: boolean,
-): Promise<{ entries: ViewerEntry[]; error?: unknown }> {
+): Promise<{ entries: ViewerEntry[]; error?: unknown; usable?: ViewerEntry }> {
   const text = typeof source === 'string' ? source : ''
-  const isUrl = /^https?:/i.test(text)
+  const isUrl = /^\s*https?:/i.test(text)
   // A table's folder resolves to no files. Whatever else fails to resolve fails again below, where it is opened.
   const files = (await resolveSources(source, options, true).catch(() => [])).map(({ source }) => source)
   const [file] = files
@@ -97,7 +100,12 @@ async function entriesOfSource(
     if (table) return { entries: [whole] }
     return { entries: isOneFile ? files : [whole, ...files] }
   } catch (error) {
-    return { entries: isOneFile ? [whole] : [whole, ...files], error }
+    if (isOneFile) return { entries: [whole], error }
+    // A folder with a bad file does not open as one table, but its other files may.
+    const entries = [whole, ...files]
+    for (const usable of files.slice(0, MAX_TRIED_FILES))
+      if (!(await footerError(usable))) return { entries, error, usable }
+    return { entries, error }
   }
 }
 
