@@ -111,7 +111,8 @@ await bundle(
   { platform: 'node', plugins: [singleCore(PUBLIC_ENTRIES.index), privateArrow] },
 )
 const webEntries = { ...PORTABLE_ENTRIES, ...OPTIONAL_EXPORTS }
-const webPlugins = [separateOptionalExports, singleCore('src/open.ts')]
+// Nearly every page reads a URL, so HTTP is in its core: that saves a round trip, and the two compress better together.
+const webPlugins = [separateOptionalExports, singleCore('src/open.ts', 'src/io/http/list-url.ts')]
 await bundle('web', webEntries, { platform: 'browser', plugins: [...webPlugins, webKernels] })
 await bundle('workerd', webEntries, {
   platform: 'browser',

@@ -5,15 +5,17 @@ import { relative, resolve } from 'node:path'
 const REACH_CORE = "\nimport 'intarsia:core'\n"
 
 /**
- * An esbuild plugin that keeps the file `core` and its static imports in one chunk. Left alone, esbuild cuts them into a
+ * An esbuild plugin that keeps the files `cores` and their static imports in one chunk. Left alone, esbuild cuts them into a
  * chunk for each combination of the lazy parts that share some of them, and each costs a request and compresses worse.
  */
-export const singleCore = core => ({
+export const singleCore = (...cores) => ({
   name: 'single-core',
   setup({ initialOptions, onLoad, onResolve, resolve: resolveImport }) {
-    const reExport = (path, more = '') => ({ contents: `export * from '${path}'${more}`, resolveDir: resolve('.') })
-    onResolve({ filter: /^intarsia:core$/ }, () => ({ path: `./${core}`, namespace: 'core' }))
-    onLoad({ filter: /./, namespace: 'core' }, ({ path }) => reExport(path))
+    onResolve({ filter: /^intarsia:core$/ }, () => ({ path: 'core', namespace: 'core' }))
+    onLoad({ filter: /./, namespace: 'core' }, () => ({
+      contents: cores.map(core => `export * from './${core}'`).join('\n'),
+      resolveDir: resolve('.'),
+    }))
 
     const entries = new Set(Object.values(initialOptions.entryPoints).map(path => resolve(path)))
     onLoad({ filter: /\.ts$/, namespace: 'file' }, ({ path }) =>
@@ -28,6 +30,9 @@ export const singleCore = core => ({
         ? { errors }
         : { path: `./${relative('.', file).replaceAll('\\', '/')}`, namespace: 'lazy' }
     })
-    onLoad({ filter: /./, namespace: 'lazy' }, ({ path }) => reExport(path, REACH_CORE))
+    onLoad({ filter: /./, namespace: 'lazy' }, ({ path }) => ({
+      contents: `export * from '${path}'${REACH_CORE}`,
+      resolveDir: resolve('.'),
+    }))
   },
 })

@@ -1,5 +1,5 @@
 // The codecs that are our own kernels. They write straight into the memory where the page is decoded.
-import { damagedBlock } from '../kernels/faults.ts'
+import { damagedBlock } from '../kernels/fault.ts'
 import { currentHeap } from '../kernels/heap.ts'
 import type { Codec } from './codec.ts'
 import type { Inflate } from './lz4.ts'

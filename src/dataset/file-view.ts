@@ -1,7 +1,6 @@
 import { describeType, type Field } from '../common/data-type.ts'
-import { locate, ParquetError } from '../common/errors.ts'
+import { locate } from '../common/errors.ts'
 import { type FieldPath, stepsOf } from '../common/field-path.ts'
-import { conflictBetween } from '../compute/compatibility.ts'
 import type { DurationUnit, ExactConverter } from '../compute/exact-cast.ts'
 import { nodeAt } from '../schema/build.ts'
 import { findByName } from '../schema/find-by-name.ts'
@@ -21,7 +20,7 @@ export interface DatasetSchema {
   readonly isRequested: boolean
   /** Undefined in a split from a release that had no notes. */
   readonly notes?: readonly FieldNote[]
-  /** Matches a file to the schema. Without it, the file's names must be the schema's and its types may only widen. */
+  /** Matches a file to the schema. Only a schema that is the file's own does without. */
   viewOf?(file: LoadedFile, index: number): FileView
 }
 
@@ -91,7 +90,6 @@ export class FileView {
     } catch (error) {
       throw locate(error, { file: this.file.source.name })
     }
-    if (!this.schema.viewOf) for (const node of nodes) this.#checkFits(node, findByName(stored, node.name) as Field)
     this.#projections.set(fields, nodes)
     return nodes
   }
@@ -116,15 +114,5 @@ export class FileView {
         type.kind === 'struct' ? findByName(type.fields, step) : stepsOf(type).find(([known]) => known === step)?.[1]
     }
     return { field, isRepeated }
-  }
-
-  /** Refuses a stored column that cannot be converted to the dataset's type. */
-  #checkFits(node: ParquetType, field: Field): void {
-    const conflict = conflictBetween(node.type, field.type)
-    if (!conflict) return
-    const file = this.file.source.name
-    const path = [field.name, ...conflict.path]
-    const reason = `The field ${path.join('.')} is ${describeType(conflict.from)} in ${file}, but ${describeType(conflict.to)} in ${this.schema.origin}`
-    throw new ParquetError('SCHEMA_MISMATCH', reason, { file, path })
   }
 }

@@ -3,7 +3,6 @@ import { locate } from '../common/errors.ts'
 import { checkLimit } from '../common/limits.ts'
 import { onDemand } from '../common/on-demand.ts'
 import { clipRanges, countRows, type RowRanges } from '../common/row-ranges.ts'
-import { conform } from '../compute/conform.ts'
 import type { RowGroupSource } from '../reader/chunk-source.ts'
 import { RowEngine } from '../reader/row-engine.ts'
 import { VectorReader } from '../reader/vector-reader.ts'
@@ -15,6 +14,7 @@ import { byteLengthOf } from '../vectors/size.ts'
 import type { Vector } from '../vectors/vector.ts'
 import type { FileView } from './file-view.ts'
 
+const loadConversions = /* @__PURE__ */ onDemand('conversions', () => import('../compute/conform.ts'))
 const loadVariants = /* @__PURE__ */ onDemand('variants', () => import('../variant/finish.ts'))
 
 /** A row group, as far as reading it needs. */
@@ -76,7 +76,7 @@ export class RowGroupReader implements PartitionReader {
         for (const vector of vectors) this.#decoded.bytes += byteLengthOf(vector)
         checkLimit(limits, 'scanBytes', this.#decoded.bytes, 'The size of the values decoded so far')
       }
-      return this.#asFields(vectors, mask ? countBits(mask, countRows(ranges)) : countRows(ranges))
+      return await this.#asFields(vectors, mask ? countBits(mask, countRows(ranges)) : countRows(ranges))
     } catch (error) {
       throw locate(error, this.#source.chunks.location)
     }
@@ -109,7 +109,7 @@ export class RowGroupReader implements PartitionReader {
   }
 
   /** From the stored columns to the dataset's: those of folders and missing ones are added, and types are converted. */
-  #asFields(vectors: readonly Vector[], rows: number): Vector[] {
+  async #asFields(vectors: readonly Vector[], rows: number): Promise<Vector[]> {
     const { schema, index, conversions } = this.#group.view
     const fields = this.#fields
     const columns: Vector[] = []
@@ -119,10 +119,11 @@ export class RowGroupReader implements PartitionReader {
         this.#nodes[next]?.name === name
           ? vectors[next++]
           : (schema.folders.get(name)?.constant(index, rows) ?? emptyOrNullVector(type, rows, this.#layout))
-      const column = conversions?.apply(stored, fields[i]) ?? stored
-      columns.push(column.type === type ? column : conform(column, type, [name], this.#layout))
+      columns.push(conversions?.apply(stored, fields[i]) ?? stored)
     }
-    return columns
+    if (columns.every(({ type }, i) => type === fields[i].type)) return columns
+    const { conform } = await loadConversions()
+    return fields.map(({ name, type }, i) => conform(columns[i], type, [name], this.#layout))
   }
 }
 

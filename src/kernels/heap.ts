@@ -1,7 +1,7 @@
 import { countOutput } from '#platform/kernels/output-memory'
 import { ParquetError } from '../common/errors.ts'
 import { REPLY_SIZE } from './assembly/decode/layout.ts'
-import { failWith } from './faults.ts'
+import { KernelFault } from './fault.ts'
 import { wasm } from './generated/decode.ts'
 import { instantiate } from './instantiate.ts'
 import type { Address, Kernels } from './kernels.ts'
@@ -31,7 +31,9 @@ export function currentHeap(): Heap {
 export class Heap {
   readonly kernels: Kernels = instantiate<Kernels>(wasm, {
     host: {
-      failWith,
+      failWith: (fault: number, first: number, second: number) => {
+        throw new KernelFault(fault, first, second)
+      },
       grow: (bytes: number) => this.#grow(bytes),
       copyOut: (block: number, address: Address, bytes: number, isDictionary: number) => {
         const source = new Uint8Array(this.buffer, address >>> 0, bytes >>> 0)

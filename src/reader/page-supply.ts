@@ -1,14 +1,12 @@
 // Gives a row group's decoder the bytes that it lacks.
-import { corrupt } from '../common/errors.ts'
-import { checkLimit } from '../common/limits.ts'
+import { onDemand } from '../common/on-demand.ts'
 import type { RowRanges } from '../common/row-ranges.ts'
-import type { ColumnDecryptor } from '../crypto/column-decryptor.ts'
-import { type PageHeader, parsePageHeader } from '../format/page-header.ts'
 import type { PageLocation } from '../format/page-index.ts'
 import * as layout from '../kernels/assembly/decode/layout.ts'
 import type { ParquetType } from '../schema/parquet-type.ts'
 import { ChunkFetcher, HEADER_LOOKAHEAD } from './chunk-fetcher.ts'
 import { chunkSlack, type RowGroupSource } from './chunk-source.ts'
+import type { UnusualPages } from './page-headers.ts'
 import type { RowGroupDecoder } from './row-group-decoder.ts'
 
 /** Fetched ahead from a remote source for one row group, shared among its columns by size. */
@@ -19,11 +17,7 @@ const LOOKAHEAD = 2 ** 17
 /** Neighbouring chunks of a local file up to this size are read together: a read costs more than copying them again. */
 const SMALL_CHUNK = 2 ** 15
 
-/** A page of an encrypted column, as far as it has been decrypted. */
-interface DecryptedPage {
-  readonly header: PageHeader
-  body?: Uint8Array
-}
+const loadPageHeaders = /* @__PURE__ */ onDemand('unusual pages', () => import('./page-headers.ts'))
 
 export class PageSupply {
   readonly #group: RowGroupSource
@@ -31,8 +25,7 @@ export class PageSupply {
   readonly #chunks: Float64Array
   readonly #isLocal: boolean
   readonly #fetchers: (ChunkFetcher | undefined)[] = []
-  /** By column and position in the file. */
-  #decrypted: Map<string, DecryptedPage> | undefined
+  readonly #unusual: (UnusualPages | undefined)[] = []
   #storedBytes = 0
   /** Whether every chunk is wanted whole, and none has been read yet. */
   #mayJoin = false
@@ -60,7 +53,7 @@ export class PageSupply {
 
   /** Answers a decoder's NEEDS_BYTES or NEEDS_HEADER. Returns a promise if that has to be waited for. */
   supply(decoder: RowGroupDecoder, column: number, status: number): Promise<unknown> | undefined {
-    if (this.#isEncrypted(column)) return this.#supplyDecrypted(decoder, column, status)
+    if (status === layout.NEEDS_HEADER || this.#isEncrypted(column)) return this.#supplyUnusual(decoder, column, status)
     const { file } = this.#group
     const { reply } = decoder.heap
     const at = column * layout.CHUNK_SIZE
@@ -68,15 +61,7 @@ export class PageSupply {
     const chunkEnd = Math.min(statedEnd + chunkSlack(file.quirks), file.source.byteLength)
     const from = reply[layout.REPLY_FROM]
     const likelyEnd = reply[layout.REPLY_LIKELY_END]
-    let neededEnd = reply[layout.REPLY_NEEDED_END]
-    if (status === layout.NEEDS_HEADER) {
-      const held = decoder.replySource()
-      const header = parsePageHeader(held, 0)
-      if (header) return void decoder.setHeader(column, header)
-      if (from >= chunkEnd) throw corrupt('The column chunk ends inside a page header')
-      checkLimit(file.limits, 'footerBytes', held.length, "A page header's size")
-      neededEnd = Math.min(chunkEnd, from + held.length + 1)
-    }
+    const neededEnd = reply[layout.REPLY_NEEDED_END]
     const wantedEnd = neededEnd <= likelyEnd ? Math.min(likelyEnd, neededEnd + LOOKAHEAD) : neededEnd + HEADER_LOOKAHEAD
     const length = Math.min(chunkEnd, wantedEnd) - from
     const dictionary = this.#group.existingSourceOf(this.#leaves[column])?.dictionary
@@ -121,38 +106,10 @@ export class PageSupply {
     return count > 1 ? end : start
   }
 
-  /** What a promise here decrypts is only kept. The decoder gets it when it asks again, since it may have moved on. */
-  #supplyDecrypted(decoder: RowGroupDecoder, column: number, status: number): Promise<unknown> | undefined {
-    const source = this.#group.sourceOf(this.#leaves[column])
-    const decryptor = source.decryptor as ColumnDecryptor
-    const fetcher = this.#fetcherOf(column)
-    const offset = decoder.heap.reply[layout.REPLY_PAGE_OFFSET]
-    const ordinal = decoder.heap.reply[layout.REPLY_PAGE_ORDINAL]
-    this.#decrypted ??= new Map()
-    const pages = this.#decrypted
-    const key = `${column} ${offset}`
-    const page = pages.get(key)
-    if (!page) {
-      const read = (length: number): Promise<Uint8Array> => fetcher.read(offset, length)
-      const decrypting = decryptor.pageHeader(
-        read,
-        source.end - offset,
-        ordinal,
-        offset === source.start,
-        source.file.limits,
-      )
-      return decrypting.then(header => pages.set(key, { header }))
-    }
-    const { header, body } = page
-    if (status === layout.NEEDS_HEADER) return void decoder.setHeader(column, header)
-    if (body) {
-      pages.delete(key)
-      return void decoder.setBody(column, body)
-    }
-    return fetcher.read(offset + header.headerSize, header.compressedSize).then(async bytes => {
-      const stored = bytes.subarray(0, header.compressedSize)
-      source.file.verifyChecksum?.(header, stored)
-      page.body = await decryptor.pageBody(header, stored, ordinal)
+  #supplyUnusual(decoder: RowGroupDecoder, column: number, status: number): Promise<unknown> | undefined {
+    if (this.#unusual[column]) return this.#unusual[column].supply(decoder, column, status)
+    return loadPageHeaders().then(({ UnusualPages }) => {
+      this.#unusual[column] ??= new UnusualPages(this.#group.sourceOf(this.#leaves[column]), this.#fetcherOf(column))
     })
   }
 

@@ -1,7 +1,5 @@
 import type { Codec } from '../codecs/codec.ts'
-import { ENCODINGS, memberNumber, PAGE_TYPES } from '../common/parquet-enums.ts'
 import type { RowRanges } from '../common/row-ranges.ts'
-import type { PageHeader } from '../format/page-header.ts'
 import type { PageLocation } from '../format/page-index.ts'
 import * as layout from '../kernels/assembly/decode/layout.ts'
 import type { Heap, Lend } from '../kernels/heap.ts'
@@ -51,7 +49,8 @@ const asBytes = ({ buffer, byteOffset, byteLength }: ArrayBufferView): Uint8Arra
  */
 export class RowGroupDecoder {
   readonly heap: Heap
-  readonly #group: Address
+  /** The kernels' state. */
+  readonly group: Address
   readonly #file: FileContext
   readonly #chunks: Float64Array
   #request: BatchRequest | undefined
@@ -69,13 +68,13 @@ export class RowGroupDecoder {
     this.heap = heap
     this.#file = file
     this.#chunks = chunks
-    this.#group = kernels.openRowGroup(
+    this.group = kernels.openRowGroup(
       heap.load(asBytes(plan.records)),
       heap.load(asBytes(chunks)),
       plan.leaves.length,
       plan.nodeCount,
     )
-    const settings = new Float64Array(heap.buffer, kernels.settingsOf(this.#group) >>> 0, layout.GROUP_SIZE)
+    const settings = new Float64Array(heap.buffer, kernels.settingsOf(this.group) >>> 0, layout.GROUP_SIZE)
     settings[layout.GROUP_ROWS] = numRows
     settings[layout.GROUP_FILE_BYTES] = source.byteLength
     settings[layout.GROUP_CHUNK_SLACK] = chunkSlack(quirks)
@@ -102,12 +101,12 @@ export class RowGroupDecoder {
     heap.lend = request.lend
     try {
       for (let column = first; column < end; ) {
-        const status = kernels.readColumns(this.#group, column, end)
+        const status = kernels.readColumns(this.group, column, end)
         if (status === layout.COLUMNS_READ) break
         column = heap.reply[layout.REPLY_COLUMN]
         if (status === layout.NEEDS_INFLATING) this.#inflate(column)
         else if (status === layout.NEEDS_CHECKSUM)
-          verifyChecksum?.({ crc: heap.reply[layout.REPLY_CRC] }, this.replySource())
+          verifyChecksum?.({ crc: heap.reply[layout.REPLY_CRC] }, this.#replySource())
         else if (!supply(this, column, status)) column++
       }
       kernels.flushResults(true)
@@ -124,7 +123,7 @@ export class RowGroupDecoder {
 
   /** The result records of the nodes [first, end). They are valid until the next call. */
   results(first: number, end: number): Float64Array {
-    const address = (this.heap.kernels.resultsOf(this.#group) >>> 0) + first * layout.RESULT_SIZE * 8
+    const address = (this.heap.kernels.resultsOf(this.group) >>> 0) + first * layout.RESULT_SIZE * 8
     return new Float64Array(this.heap.buffer, address, (end - first) * layout.RESULT_SIZE)
   }
 
@@ -137,46 +136,20 @@ export class RowGroupDecoder {
   }
 
   /** The bytes that the reply is about. They are valid until the next call. */
-  replySource(): Uint8Array {
+  #replySource(): Uint8Array {
     const { buffer, reply } = this.heap
     return new Uint8Array(buffer, reply[layout.REPLY_SOURCE], reply[layout.REPLY_SOURCE_BYTES])
   }
 
   /** Room for the next `length` of the bytes that a column lacks, which the caller must fill at once. */
   extend(column: number, length: number): Uint8Array {
-    const address = this.heap.kernels.extendWindow(this.#group, column, length) >>> 0
+    const address = this.heap.kernels.extendWindow(this.group, column, length) >>> 0
     return new Uint8Array(this.heap.buffer, address, length)
-  }
-
-  /** Answers NEEDS_BYTES for an encrypted column, with the whole body of the page. */
-  setBody(column: number, body: Uint8Array): void {
-    const address = this.heap.kernels.setBody(this.#group, column, body.length) >>> 0
-    this.heap.bytes.set(body, address)
-  }
-
-  /** Answers NEEDS_HEADER. */
-  setHeader(column: number, header: PageHeader): void {
-    this.heap.kernels.setHeader(
-      this.#group,
-      column,
-      memberNumber(PAGE_TYPES, header.type),
-      header.headerSize,
-      header.compressedSize,
-      header.uncompressedSize,
-      header.crc ?? -1,
-      header.numValues,
-      memberNumber(ENCODINGS, header.encoding),
-      memberNumber(ENCODINGS, header.definitionLevelEncoding),
-      memberNumber(ENCODINGS, header.repetitionLevelEncoding),
-      header.definitionLevelsSize,
-      header.repetitionLevelsSize,
-      Number(header.isCompressed),
-    )
   }
 
   /** Lets a column go straight to the pages that hold its rows. */
   useIndex(column: number, pages: readonly PageLocation[], numRows: number): void {
-    const address = this.heap.kernels.useIndex(this.#group, column, pages.length) >>> 0
+    const address = this.heap.kernels.useIndex(this.group, column, pages.length) >>> 0
     const index = new Float64Array(this.heap.buffer, address, 2 * pages.length + 2)
     for (let i = 0; i < pages.length; i++) {
       index[2 * i] = pages[i].offset
@@ -187,13 +160,13 @@ export class RowGroupDecoder {
   }
 
   close(): void {
-    this.heap.kernels.closeRowGroup(this.#group)
+    this.heap.kernels.closeRowGroup(this.group)
   }
 
   #start(request: BatchRequest): void {
     const { heap } = this
     const { ranges, rows, mask, keptRows, tookLast } = request
-    const address = heap.kernels.requestBatch(this.#group, ranges.length, rows, keptRows, tookLast) >>> 0
+    const address = heap.kernels.requestBatch(this.group, ranges.length, rows, keptRows, tookLast) >>> 0
     new Float64Array(heap.buffer, address, ranges.length).set(ranges)
     if (mask && keptRows < rows) heap.bytes.set(mask.subarray(0, (rows + 7) >>> 3), address + ranges.length * 8)
     this.#request = request
@@ -205,7 +178,7 @@ export class RowGroupDecoder {
     const { reply } = heap
     const target = reply[layout.REPLY_TARGET]
     const size = reply[layout.REPLY_TARGET_BYTES]
-    if (!codec.decompressInHeap) codec.decompress(this.replySource(), new Uint8Array(heap.buffer, target, size))
+    if (!codec.decompressInHeap) codec.decompress(this.#replySource(), new Uint8Array(heap.buffer, target, size))
     else codec.decompressInHeap(heap, reply[layout.REPLY_SOURCE], reply[layout.REPLY_SOURCE_BYTES], target, size)
   }
 }

@@ -2,10 +2,11 @@ import { loadCodec } from '../codecs/codecs.ts'
 import { shrunkRowCount } from '../common/byte-budget.ts'
 import { locate } from '../common/errors.ts'
 import { overLimit } from '../common/limits.ts'
+import { onDemand } from '../common/on-demand.ts'
 import { CODECS, memberName } from '../common/parquet-enums.ts'
 import { clipRanges, countRows, intersectRanges, type RowRanges } from '../common/row-ranges.ts'
 import * as layout from '../kernels/assembly/decode/layout.ts'
-import { IndexDisagrees, OverBudget } from '../kernels/faults.ts'
+import { KernelFault } from '../kernels/fault.ts'
 import { currentHeap, Heap, type Lend } from '../kernels/heap.ts'
 import type { ParquetType } from '../schema/parquet-type.ts'
 import { countBits } from '../vectors/bitmap.ts'
@@ -15,6 +16,8 @@ import type { RowGroupSource } from './chunk-source.ts'
 import { PageSupply } from './page-supply.ts'
 import { type ReadPlan, readPlanOf } from './read-plan.ts'
 import { type BatchRequest, loadedCodecs, RowGroupDecoder, type Supplier } from './row-group-decoder.ts'
+
+const loadFaultErrors = /* @__PURE__ */ onDemand('damaged pages', () => import('../kernels/fault-errors.ts'))
 
 /** Offsets are 32-bit and signed. */
 const MAX_BATCH_BYTES = 2 ** 31 - 1
@@ -151,7 +154,7 @@ export class VectorReader {
   }
 
   /**
-   * Adds to `waiting` a promise for each column that lacks bytes. Returns a number of rows if the batch is too large,
+   * Adds to `waiting` a promise for each column that lacks bytes or has failed. Returns a number of rows if the batch is too large,
    * and 'restart' if it must be read again without an index that has proved false.
    */
   #decode(request: BatchRequest, waiting: Promise<unknown>[]): number | 'restart' | undefined {
@@ -171,9 +174,19 @@ export class VectorReader {
         decoder.decode(request, first, end, supply)
       } catch (error) {
         const { reply } = decoder.heap
-        if (error instanceof OverBudget) return this.#rowsThatFit(request, reply)
-        if (error instanceof IndexDisagrees && this.#dropIndex(reply[layout.REPLY_COLUMN])) return 'restart'
-        throw this.#locate(error, reply[layout.REPLY_COLUMN], reply[layout.REPLY_PAGE_OFFSET])
+        const column = reply[layout.REPLY_COLUMN]
+        const offset = reply[layout.REPLY_PAGE_OFFSET]
+        if (!(error instanceof KernelFault)) throw this.#locate(error, column, offset)
+        if (error.fault === layout.OVER_BUDGET) return this.#rowsThatFit(request, reply)
+        if (error.fault === layout.INDEX_DISAGREES && this.#dropIndex(column)) return 'restart'
+        waiting.push(
+          this.#located(
+            column,
+            loadFaultErrors().then(({ errorOf }) => Promise.reject(errorOf(error))),
+            offset,
+          ),
+        )
+        return undefined
       }
     }
     return undefined

@@ -4,7 +4,8 @@ import { checkLimit } from '../common/limits.ts'
 import { clipRanges, countRows, intersectRanges, type RowRanges, sliceRanges } from '../common/row-ranges.ts'
 import { expandedByteLengthOf } from '../compute/expanded-size.ts'
 import type { Filter } from '../filter/filter.ts'
-import { IndexDisagrees } from '../kernels/faults.ts'
+import { INDEX_DISAGREES } from '../kernels/assembly/decode/layout.ts'
+import type { KernelFault } from '../kernels/fault.ts'
 import { type Batch, createBatch } from '../vectors/batch.ts'
 import { countBits } from '../vectors/bitmap.ts'
 import { byteLengthOf } from '../vectors/size.ts'
@@ -106,7 +107,8 @@ export class PartitionScan {
       return await this.#readStretch(window)
     } catch (error) {
       // The index that pruned the rows has proved false, and is now ignored. Before the first row, nothing is lost yet.
-      if (!((error as Error)?.cause instanceof IndexDisagrees) || this.#nextRow > 0) throw error
+      if ((error as { cause?: KernelFault } | undefined)?.cause?.fault !== INDEX_DISAGREES || this.#nextRow > 0)
+        throw error
       this.close()
       this.#opened = this.#readers.early = this.#readers.late = undefined
       await this.prepare(this.query, this.#unfiltered, window)

@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { damagedBlock } from '../../src/kernels/faults.ts'
+import { damagedBlock } from '../../src/kernels/fault.ts'
 import { currentHeap } from '../../src/kernels/heap.ts'
 import { littleEndian } from '../support/bytes.ts'
 import { failure } from '../support/read.ts'

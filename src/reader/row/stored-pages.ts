@@ -1,9 +1,10 @@
 import { corrupt, locate } from '../../common/errors.ts'
 import { checkLimit } from '../../common/limits.ts'
 import type { ColumnChunk } from '../../format/metadata.ts'
-import { type PageHeader, parsePageHeader } from '../../format/page-header.ts'
+import type { PageHeader } from '../../format/page-header.ts'
 import { ChunkFetcher } from '../chunk-fetcher.ts'
 import type { ChunkSource } from '../chunk-source.ts'
+import { readPageHeader } from '../page-headers.ts'
 
 const PREFETCH_BYTES = 2 ** 20
 
@@ -40,22 +41,9 @@ export class StoredPages {
     const offset = this.#offset
     if (offset >= this.#source.end || this.#entries >= this.chunk.numValues) return undefined
     try {
-      return await this.#readPage(offset, await this.#readHeader(offset))
+      return await this.#readPage(offset, await readPageHeader(this.#source, this.#fetcher, offset, this.#ordinal))
     } catch (error) {
       throw locate(error, { ...this.#source.location, offset })
-    }
-  }
-
-  async #readHeader(offset: number): Promise<PageHeader> {
-    const { start, end, decryptor, file } = this.#source
-    const read = (length: number): Promise<Uint8Array> => this.#fetcher.read(offset, length)
-    if (decryptor) return decryptor.pageHeader(read, end - offset, this.#ordinal, offset === start, file.limits)
-    for (let bytes = await read(1); ; bytes = await read(Math.min(end - offset, bytes.length * 2 + 1))) {
-      const header = parsePageHeader(bytes, 0)
-      if (header && offset + header.headerSize + header.compressedSize <= end) return header
-      if (header) throw corrupt('The page runs past the end of its column chunk')
-      if (offset + bytes.length >= end) throw corrupt('The column chunk ends inside a page header')
-      checkLimit(file.limits, 'footerBytes', bytes.length, "A page header's size")
     }
   }
 

@@ -1,7 +1,7 @@
 // What the kernels share with their caller: the imported functions, and the record of a reply.
 import { OVER_BUDGET, REPLY_BUDGET, REPLY_SIZE } from './layout'
 
-/** Throws the fault's error, so it never returns. The two numbers go into the message. */
+/** Throws, so it never returns. The two numbers go into the message. */
 export declare function failWith(fault: i32, first: f64, second: f64): void
 /** Grows the memory to at least `bytes`, or throws. */
 export declare function grow(bytes: f64): void

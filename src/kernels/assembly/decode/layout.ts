@@ -101,7 +101,7 @@ export const GROUP_SIZE = 9
 export const COLUMNS_READ = 0
 /** Append bytes from REPLY_FROM to the window. */
 export const NEEDS_BYTES = 1
-/** Parse the header at REPLY_PAGE_OFFSET, of which the window holds REPLY_SOURCE_BYTES, and call `setHeader`. */
+/** Parse the header at REPLY_PAGE_OFFSET, which is unusual or encrypted, and call `setHeader`. */
 export const NEEDS_HEADER = 2
 /** Compare the source's CRC-32 with REPLY_CRC. */
 export const NEEDS_CHECKSUM = 3
@@ -155,7 +155,7 @@ export const STAGING_BYTES = 131072
 /** Size of the area that holds small chunks that were read together. */
 export const JOINED_BYTES = 262144
 
-// Faults. src/kernels/faults.ts has their messages.
+// Faults. src/kernels/fault-errors.ts has their messages.
 export const RUNS_END_EARLY = 0
 export const LEVEL_TOO_HIGH = 1
 export const LEVELS_INCONSISTENT = 2

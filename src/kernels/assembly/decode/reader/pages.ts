@@ -59,6 +59,9 @@ const INFLATED: u32 = 3
 /** A dictionary this large is let go once the writer has fallen back from it, since the pages need the room. */
 const OVERSIZED_DICTIONARY: u32 = 1 << 28
 
+/** A header that cannot be parsed from fewer bytes than this may only be cut short. */
+const LONGEST_USUAL_HEADER = 16384
+
 /** The page that `loadPage` has just made ready. */
 let pageStart: usize = 0
 let pageEnd: usize = 0
@@ -102,10 +105,9 @@ function readHeader(column: Column, window: Window): i32 {
     window.stage = UNCOUNTED
     if (!held || !parsePageHeader(header, addressOf(window, offset), addressOf(window, offset) + held)) {
       if (!isClear) window.length = 0
-      askForBytes(column, window, offset, held + 1)
-      reply(REPLY_SOURCE, window.buffer.address)
-      reply(REPLY_SOURCE_BYTES, held)
-      return isClear && !held ? NEEDS_BYTES : NEEDS_HEADER
+      const most = <u32>min<i64>(column.end - offset, LONGEST_USUAL_HEADER)
+      askForBytes(column, window, offset, min(most, held * 2 + 1))
+      return isClear && held < most ? NEEDS_BYTES : NEEDS_HEADER
     }
     window.headerTag = offset + 1
   }

@@ -3,22 +3,13 @@ import { corrupt, ParquetError } from '../common/errors.ts'
 import { overLimit } from '../common/limits.ts'
 import { ENCODINGS, memberName, PHYSICAL_TYPES } from '../common/parquet-enums.ts'
 import * as fault from './assembly/decode/layout.ts'
-
-/** Thrown through the kernels to end a batch that has outgrown its bytes. It never leaves the reader. */
-export class OverBudget {}
-
-/** Thrown when a page is not what the chunk's offset index says of it. */
-export class IndexDisagrees extends ParquetError {
-  constructor() {
-    super('CORRUPT', 'The offset index disagrees with the pages on where rows begin; `pruning: false` reads without it')
-  }
-}
+import { damagedBlock, type KernelFault } from './fault.ts'
 
 const unsupported = (reason: string): ParquetError => new ParquetError('UNSUPPORTED', reason)
 const unsupportedEncoding = (encoding: number, values: string): ParquetError =>
   unsupported(`The encoding ${memberName(ENCODINGS, encoding)} is not supported for ${values} values`)
 
-const ERRORS: Readonly<Record<number, (first: number, second: number) => unknown>> = {
+const ERRORS: Readonly<Record<number, (first: number, second: number) => ParquetError>> = {
   [fault.RUNS_END_EARLY]: () => corrupt('The levels or dictionary keys end before the page has all of its values'),
   [fault.LEVEL_TOO_HIGH]: () => corrupt('A level or a boolean is above its maximum'),
   [fault.LEVELS_INCONSISTENT]: () => corrupt('A repetition level continues a list that is null or empty'),
@@ -54,18 +45,15 @@ const ERRORS: Readonly<Record<number, (first: number, second: number) => unknown
   [fault.TOO_MANY_ROWS]: rows => corrupt(`The column chunk has more than the ${rows} rows of its row group`),
   [fault.TOO_FEW_ROWS]: (found, rows) => corrupt(`The column chunk ends after ${found} of ${rows} rows`),
   [fault.STARTS_INSIDE_ROW]: () => corrupt('The column chunk begins in the middle of a row'),
-  [fault.INDEX_DISAGREES]: () => new IndexDisagrees(),
+  [fault.INDEX_DISAGREES]: () =>
+    corrupt('The offset index disagrees with the pages on where rows begin; `pruning: false` reads without it'),
   [fault.PAGE_TOO_LARGE]: (size, limit) => overLimit('pageBytes', limit, size, "A page's size"),
   [fault.INFLATED_TOO_LARGE]: (size, limit) =>
     overLimit('inflatedBytes', limit, size, 'The size of the pages read so far'),
   [fault.ROW_TOO_LONG]: (values, limit) => overLimit('rowValues', limit, values, 'The number of values in a row'),
-  [fault.OVER_BUDGET]: () => new OverBudget(),
 }
 
-export function failWith(number: number, first: number, second: number): never {
-  throw ERRORS[number](first, second)
-}
-
-export function damagedBlock(codec: string, size: number): ParquetError {
-  return corrupt(`The ${codec} data is damaged, or does not hold the ${size} bytes that the page header gives`)
+export function errorOf(cause: KernelFault): ParquetError {
+  const { code, reason } = ERRORS[cause.fault](cause.first, cause.second)
+  return new ParquetError(code, reason, {}, { cause })
 }
