@@ -1,7 +1,7 @@
 // Structures of a column chunk that can prove a value absent.
 import { onDemand } from '../common/on-demand.ts'
 import type { Probe } from '../filter/judge.ts'
-import type { ChunkSource } from '../reader/chunk-source.ts'
+import { type ChunkSource, requestBytes } from '../reader/chunk-source.ts'
 import { VectorReader } from '../reader/vector-reader.ts'
 import { isFullyDictionaryEncoded } from './statistics/trust.ts'
 
@@ -9,6 +9,9 @@ const loadBloomFilters = /* @__PURE__ */ onDemand('bloom filters', () => import(
 
 /** More than any header takes. Older files do not give the filter's length, so its header is read first. */
 const BLOOM_HEADER_BYTES = 64
+
+/** Data pages up to this size cost less to fetch in vain than to ask for by a request of their own. */
+const SMALL_CHUNK_BYTES = 32 * 1024
 
 export async function readBloomFilter(source: ChunkSource): Promise<Probe | undefined> {
   const { bloomFilterOffset: offset, bloomFilterLength } = source.chunk
@@ -33,6 +36,15 @@ export async function readBloomFilter(source: ChunkSource): Promise<Probe | unde
       : await source.readOptional(offset + headerSize, numBytes, bytes => bytes)
   const mayContain = bitset && bloomProbe(bitset, source.node)
   return mayContain && { mayContain }
+}
+
+/** Fetches a small chunk's data pages along with its dictionary, and leaves them for the reader that follows. */
+export function requestIfSmall(source: ChunkSource): void {
+  const { chunk, dataStart, end } = source
+  if (source.dictionary || source.requests.length > 0 || !isFullyDictionaryEncoded(chunk)) return
+  if (end - dataStart > SMALL_CHUNK_BYTES || chunk.columnIndexOffset) return
+  source.requestDictionary()
+  if (source.dictionary) source.requests = [requestBytes(source.group, dataStart, end)]
 }
 
 export async function readDictionary(source: ChunkSource): Promise<Probe | undefined> {

@@ -12,7 +12,7 @@ import type { PruningStage, Refinement } from '../scan/provider.ts'
 import { leafTypesOf } from '../schema/build.ts'
 import type { ParquetType } from '../schema/parquet-type.ts'
 import type { FileView } from './file-view.ts'
-import { readBloomFilter, readDictionary } from './probes.ts'
+import { readBloomFilter, readDictionary, requestIfSmall } from './probes.ts'
 import { pageStatistics } from './statistics/trust.ts'
 import { shreddedColumns } from './statistics/variant.ts'
 
@@ -64,6 +64,12 @@ export async function refineRowGroup(
       .nodesFor(fields)
       .flatMap(leafTypesOf)
       .map(leaf => sourceOf(leaf).offsetIndex())
+    // Where rows will be read, a dictionary seldom rules out a range. A lookup's often does, and saves the bytes.
+    const lookedUp = new Set(probed.equality.map(pathKey))
+    for (const path of fields.length > 0 ? probed.any : []) {
+      const leaf = lookedUp.has(pathKey(path)) ? undefined : leafAt(path)
+      if (leaf) requestIfSmall(sourceOf(leaf))
+    }
     Promise.allSettled([indexes(), ...probeStages.map(([, fetch]) => fetch()), ...offsetIndexes])
   }
 

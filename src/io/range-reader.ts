@@ -12,6 +12,8 @@ const MAX_MERGED = 4 * 2 ** 20
 /** The requests of one run, over all its files. More connections would take longer to open than a second wave. */
 const MAX_IN_FLIGHT = 128
 const MAX_BYTES_IN_FLIGHT = 32 * 2 ** 20
+/** A smaller request is left to finish, since cancelling it would cost its connection. */
+const MIN_CANCELLED = 2 ** 17
 
 interface Wanted {
   readonly start: number
@@ -130,17 +132,18 @@ export class RangeReader {
 
   async #serve(request: MergedRead): Promise<void> {
     const { start, end, parts } = request
-    const controller = new AbortController()
-    const forgetSignal = onAbort(this.#signal, () => controller.abort(this.#signal?.reason))
-    this.#inFlight.set(request, controller)
+    const controller = this.#source.remote && end - start > MIN_CANCELLED ? new AbortController() : undefined
+    const forgetSignal = onAbort(controller && this.#signal, () => controller?.abort(this.#signal?.reason))
+    const signal = controller?.signal ?? this.#signal
+    if (controller) this.#inFlight.set(request, controller)
     this.#traffic.requests++
     this.#traffic.bytes += end - start
     try {
       // Waiting first keeps a queue of cancelled requests from unwinding by recursion.
       await undefined
-      if (this.#isUnwanted(request)) controller.abort()
-      controller.signal.throwIfAborted()
-      const bytes = await this.#fetch(start, end - start, this.#source.remote ? controller.signal : this.#signal)
+      signal?.throwIfAborted()
+      if (this.#isUnwanted(request)) throw new Error('The bytes are no longer needed')
+      const bytes = await this.#fetch(start, end - start, signal)
       for (const part of parts) part.resolve(bytes.subarray(part.start - start, part.end - start))
     } catch (error) {
       for (const part of parts) part.reject(error)

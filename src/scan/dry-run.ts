@@ -1,8 +1,9 @@
 import { countRows, type RowRanges, sliceRanges } from '../common/row-ranges.ts'
-import { membersOf, waveSize } from './members.ts'
+import { membersOf } from './members.ts'
 import { type Phases, phasesOf, type ScanPlan } from './plan.ts'
 import type { IgnoredIndex, Member, Partition, PartitionAccess, PruningStage, Refinement } from './provider.ts'
 import { judgeUnder, prunePartition } from './prune.ts'
+import { waveSize } from './read-ahead.ts'
 import { type RunScope, withRunScope } from './run-scope.ts'
 
 /** The most remote partitions whose indexes are fetched together. */

@@ -5,7 +5,7 @@ import { judgeUnder } from './prune.ts'
 import type { RunScope } from './run-scope.ts'
 
 /** The most footers of remote files that are requested together. */
-export const FOOTERS_AT_ONCE = 64
+export const FOOTERS_AT_ONCE = 128
 
 export interface MemberPartitions {
   readonly member: Member
@@ -14,12 +14,12 @@ export interface MemberPartitions {
 }
 
 /**
- * How many more files or partitions a scan may start at once, after `finished` of them. One with a limit may end at
- * any moment, so it starts small. A lookup of one row takes the first few singly, and then only doubles.
+ * How many footers to request together. The first waves are small, or in a browser the first rows would queue behind
+ * them all. They are smaller still under a limit, which the next file may meet.
  */
-export function waveSize({ offset, limit }: ScanPlan, finished: number): number {
-  const wanted = offset + limit
-  return wanted === Number.POSITIVE_INFINITY ? wanted : Math.max(1, wanted === 1 ? finished - 2 : 3 * finished)
+function footersAfter({ offset, limit }: ScanPlan, opened: number): number {
+  const size = offset + limit === Number.POSITIVE_INFINITY ? 8 * opened : opened > 1 ? 4 * opened : 1
+  return Math.max(1, Math.min(size, FOOTERS_AT_ONCE))
 }
 
 /** The provider's members in order. `filter` is called for each, since the filter may have been narrowed. */
@@ -29,35 +29,38 @@ export async function* membersOf(
   scope: RunScope,
 ): AsyncGenerator<MemberPartitions> {
   const { members } = plan.provider
-  for (let next = 0, opened = 0; next < members.length; ) {
-    const wave: [Member, Promise<readonly Partition[]> | undefined][] = []
-    // The first waves are small, or in a browser the first rows would queue behind all those footers.
-    const size = members[next].remote ? Math.min(waveSize(plan, opened), 8 * opened || 1, FOOTERS_AT_ONCE) : 1
-    const judgedUnder = filter()
-    await scope.yieldIfBusy()
-    for (let requested = 0; requested < size && next < members.length; next++) {
-      const member = members[next]
-      const isPruned = (await judgeUnder(plan, judgedUnder, member)) === 'none'
-      const footer = isPruned ? undefined : member.partitions(scope)
+  /** The members from `position` up to `next`: the footer, unless it is pruned, and the filter that it was judged by. */
+  const ahead = new Map<number, [Promise<readonly Partition[]> | undefined, Filter | undefined]>()
+  let next = 0
+  let requested = 0
+  let opened = 0
+  for (const [position, member] of members.entries()) {
+    const size = member.remote ? footersAfter(plan, opened) : 1
+    // Full waves overlap by half, so that the network is busy while footers are parsed.
+    const refills = requested - opened <= (size === FOOTERS_AT_ONCE ? size / 2 : 0)
+    for (; refills && requested - opened < size && next < members.length; next++) {
+      const judgedBy = filter()
+      const footer =
+        (await judgeUnder(plan, judgedBy, members[next])) === 'none' ? undefined : members[next].partitions(scope)
       // A failure is raised in the file's turn.
       footer?.catch(() => {})
-      wave.push([member, footer])
-      if (isPruned) await scope.yieldIfBusy()
-      else requested++
+      ahead.set(next, [footer, judgedBy])
+      if (footer) requested++
+      else await scope.yieldIfBusy()
     }
-    opened += size
-    for (const [member, footer] of wave) {
-      const isPrunedSince = footer && filter() !== judgedUnder && (await judgeUnder(plan, filter(), member)) === 'none'
-      const partitions = isPrunedSince ? undefined : await footer
-      if (partitions?.some(({ unlock }) => unlock)) {
-        const { all } = phasesOf(plan, filter())
-        for (const { unlock } of partitions) {
-          scope.signal.throwIfAborted()
-          await unlock?.(all)
-        }
+    const [footer, judgedBy] = ahead.get(position) ?? []
+    ahead.delete(position)
+    if (footer) opened++
+    const isPrunedSince = footer && filter() !== judgedBy && (await judgeUnder(plan, filter(), member)) === 'none'
+    const partitions = isPrunedSince ? undefined : await footer
+    if (partitions?.some(({ unlock }) => unlock)) {
+      const { all } = phasesOf(plan, filter())
+      for (const { unlock } of partitions) {
+        scope.signal.throwIfAborted()
+        await unlock?.(all)
       }
-      yield { member, partitions }
-      await scope.yieldIfBusy()
     }
+    yield { member, partitions }
+    await scope.yieldIfBusy()
   }
 }

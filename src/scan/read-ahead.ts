@@ -97,3 +97,12 @@ class Deferred<T> {
     this.resolve = resolve
   })
 }
+
+/**
+ * How many partitions a filtered scan may start at once, after `finished` of them. One with a limit may end at any
+ * moment, so it starts small. A lookup of one row takes the first few singly, and then only doubles.
+ */
+export function waveSize({ offset, limit }: { offset: number; limit: number }, finished: number): number {
+  const wanted = offset + limit
+  return wanted === Number.POSITIVE_INFINITY ? wanted : Math.max(1, wanted === 1 ? finished - 2 : 3 * finished)
+}

@@ -14,8 +14,7 @@ const rowsOf = (count, blobBytes, first = 0) =>
     label: (first + i) % 7,
     blob: BLOBS.subarray(i % 1000, (i % 1000) + blobBytes),
   }))
-const fileOf = (rows, options) =>
-  writeParquet(FIELDS, rows, { codec: 'UNCOMPRESSED', statistics: true, dictionary: false, ...options })
+const fileOf = (rows, options) => writeParquet(FIELDS, rows, { codec: 'UNCOMPRESSED', statistics: true, ...options })
 
 const GROUPS = 60
 const ROWS = rowsOf(10 * GROUPS, 4000)
@@ -107,12 +106,13 @@ describe('200 small files', () => {
   test.each([
     ['estimate()', async dataset => (await dataset.scan().estimate()).rows, 2000, 4],
     ['count()', dataset => dataset.scan().count(), 2000, 4],
-    ['a lookup that finds nothing', dataset => dataset.scan({ where: 'id = 77777', limit: 1 }).count(), 0, 11],
+    ['a lookup that finds nothing', dataset => dataset.scan({ where: 'id = 77777', limit: 1 }).count(), 0, 5],
     ['top-k', async dataset => (await dataset.scan({ orderBy: 'id', limit: 3 }).toTable()).numRows, 3, 4],
   ])('%s opens them in waves', async (_, query, expected, most) => {
     const { dataset, traffic } = await openInWaves(files)
     expect(await query(dataset)).toBe(expected)
-    expect(traffic).toMatchObject({ requests: 199, widest: 64 })
+    expect(traffic.requests).toBe(199)
+    expect(traffic.widest).toBeLessThanOrEqual(128)
     expect(traffic.waves).toBeLessThanOrEqual(most)
   })
 
@@ -123,6 +123,18 @@ describe('200 small files', () => {
     await settled()
     expect(traffic.requests).toBe(0)
   })
+})
+
+test('a small filter column comes with its dictionary, unless the filter is a lookup', async () => {
+  const file = fileOf(ROWS, { rowGroupRows: 10, statistics: false, encoding: 'RLE_DICTIONARY' })
+  const trafficOf = async where => {
+    const { dataset, traffic } = await openInWaves([file])
+    expect(await dataset.scan({ where }).count()).toBe(await (await open(file)).scan({ where }).count())
+    return traffic
+  }
+  const [range, lookup] = [await trafficOf('label < 2'), await trafficOf('label = 9')]
+  expect([range.waves, lookup.waves]).toEqual([1, 1])
+  expect(lookup.bytes).toBeLessThan(range.bytes)
 })
 
 test('a lookup fetches the indexes, its key and one page of each other column', async () => {

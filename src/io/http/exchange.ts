@@ -59,8 +59,13 @@ export class Exchange {
   #url = ''
   #host = ''
   #order = 0
-  /** When this request, or one that may be ahead of it in a queue, last received something. */
+  /** When this request last received something, and when it last had a reason to wait. */
+  #receivedAt = 0
   #quietSince = 0
+  #timer: ReturnType<typeof setTimeout> | undefined
+  /** Ends the wait for the network, while there is one. */
+  #interrupt: ((reason: unknown) => void) | undefined
+  #isComplete = false
   #chunks: AsyncIterator<Uint8Array, unknown> | undefined
 
   constructor(target: RequestTarget, send: typeof fetch, headers: Headers, timeoutMs: number, signal?: AbortSignal) {
@@ -68,7 +73,7 @@ export class Exchange {
     this.#fetch = send
     this.#headers = new Headers(headers)
     this.#timeoutMs = timeoutMs
-    this.#forgetSignal = onAbort(signal, () => this.#controller.abort(signal?.reason))
+    this.#forgetSignal = onAbort(signal, () => this.#abort(signal?.reason))
   }
 
   /** Sends the request. Throws unless the reply's status is 200, 206 or one of `tolerated`. */
@@ -78,7 +83,8 @@ export class Exchange {
     // Lengths must be those of the stored bytes. Bun would ask for gzip even with a range.
     headers.set('accept-encoding', 'identity')
     const { signal } = this.#controller
-    this.#url = await untilAborted(Promise.resolve(this.#target.prepare(headers)), signal)
+    const url = this.#target.prepare(headers)
+    this.#url = typeof url === 'string' ? url : await untilAborted(url, signal)
     const init: RequestInit = { headers: Object.fromEntries(headers), signal }
     // A browser's cache makes requests for one URL take turns, and can answer from an older version.
     if (pageOrigin()) init.cache = 'no-store'
@@ -109,6 +115,7 @@ export class Exchange {
     this.#chunks ??= chunksOf(this.response as Response)
     const chunks = this.#chunks
     const next = await this.#wait(() => chunks.next())
+    this.#isComplete = next.done === true
     return next.done ? undefined : next.value
   }
 
@@ -137,7 +144,10 @@ export class Exchange {
   /** Drops whatever of the body is unread. A connection whose reply was read to its end stays open for reuse. */
   end(): void {
     this.#forgetSignal()
+    clearTimeout(this.#timer)
     inFlight.delete(this)
+    for (const other of inFlight) other.#waitBehind(this)
+    if (this.#isComplete) return
     const cancelled = this.#chunks ? this.#chunks.return?.() : this.response?.body?.cancel?.()
     cancelled?.catch(() => {})
     this.#controller.abort()
@@ -149,22 +159,45 @@ export class Exchange {
     return this.#target.explain(new TextDecoder().decode(body), headers)
   }
 
+  #abort(reason: unknown): void {
+    this.#controller.abort(reason)
+    this.#interrupt?.(reason)
+  }
+
+  /** A browser runs six requests to a host and queues the rest, so this one is not stalled while an earlier one moves. */
+  #waitBehind(other: Exchange): void {
+    if (other.#order < this.#order && other.#host === this.#host) {
+      this.#quietSince = Math.max(this.#quietSince, other.#receivedAt)
+    }
+  }
+
+  /** Fails the wait once it has lasted too long. */
+  #watch(afterMs: number): void {
+    this.#timer = setTimeout(
+      () => {
+        this.#timer = undefined
+        if (!this.#interrupt) return
+        for (const other of inFlight) this.#waitBehind(other)
+        const left = this.#quietSince + this.#timeoutMs - performance.now()
+        if (left > 0) this.#watch(left)
+        else this.#abort(new TransientFailure(`Timed out: nothing came for ${this.#timeoutMs} ms`))
+      },
+      Math.min(afterMs, MAX_TIMER_MS),
+    )
+  }
+
   async #wait<T>(start: () => Promise<T>): Promise<T> {
     const { signal } = this.#controller
-    let timer: ReturnType<typeof setTimeout> | undefined
-    const watch = (): void => {
-      const left = this.#quietSince + this.#timeoutMs - performance.now()
-      if (left > 0) timer = setTimeout(watch, Math.min(left, MAX_TIMER_MS))
-      else this.#controller.abort(new TransientFailure(`Timed out: nothing came for ${this.#timeoutMs} ms`))
-    }
     this.#quietSince = performance.now()
-    watch()
+    if (!this.#timer) this.#watch(this.#timeoutMs)
     try {
-      const received = await untilAborted(start(), signal)
-      // A browser runs six requests to a host and queues the rest, so later ones are not stalled while this one moves.
-      const now = performance.now()
-      for (const other of inFlight)
-        if (other.#order > this.#order && other.#host === this.#host) other.#quietSince = now
+      signal.throwIfAborted()
+      // The caller's fetch may ignore its signal.
+      const received = await new Promise<T>((resolve, reject) => {
+        this.#interrupt = reject
+        start().then(resolve, reject)
+      })
+      this.#receivedAt = performance.now()
       return received
     } catch (error) {
       signal.throwIfAborted()
@@ -176,7 +209,7 @@ export class Exchange {
       const cors = pageOrigin() && !this.response ? '; a server on another origin must allow this one by CORS' : ''
       throw new TransientFailure(`The request failed: ${detail}${cors}`, { cause })
     } finally {
-      clearTimeout(timer)
+      this.#interrupt = undefined
     }
   }
 }
