@@ -2,6 +2,7 @@ import { loadTable, spillTo } from '#platform/cache/disk'
 import { describeType, type Field } from '../common/data-type.ts'
 import { badQuery, locate, ParquetError } from '../common/errors.ts'
 import { DEFAULT_LIMITS, type Limits, resolveLimits } from '../common/limits.ts'
+import { pace } from '../common/next-task.ts'
 import { internalsOf, type Scan, type ScanInternals } from '../query/scan.ts'
 import { type Batch, columnsOf } from '../vectors/batch.ts'
 import type { Table } from '../vectors/table.ts'
@@ -18,7 +19,6 @@ import {
   type LoadOptions,
 } from './options.ts'
 import { Origin } from './origin.ts'
-import { pacer } from './pacer.ts'
 import { isCachedProvider } from './provider.ts'
 import { scanKey } from './scan-key.ts'
 import { type ImportListeners, SharedImport, untilAnyAborted } from './shared-import.ts'
@@ -143,7 +143,6 @@ export class BatchCache {
     statistics: StatisticsChoice,
     signal: AbortSignal,
   ): Promise<CachedTable> {
-    const pause = pacer()
     let importer: Importer | undefined
     const begin = (schema: readonly Field[]): Importer => this.#begin(schema, signal, { limits: DEFAULT_LIMITS }, false)
     try {
@@ -152,7 +151,7 @@ export class BatchCache {
         columnsOf(batch)
         importer ??= begin(batch.schema)
         importer.add(batch, statistics)
-        await pause()
+        await pace()
       }
     } catch (error) {
       // A run of a scan that was cancelled throws its own signal's reason.

@@ -1,5 +1,6 @@
 import { shrunkRowCount } from '../common/byte-budget.ts'
 import type { Field } from '../common/data-type.ts'
+import { pace } from '../common/next-task.ts'
 import { countRows } from '../common/row-ranges.ts'
 import { conform } from '../compute/conform.ts'
 import { expandedByteLengthOf } from '../compute/expanded-size.ts'
@@ -39,6 +40,8 @@ export function batchReader(
         current = { batch, vectors: projections.map(projection => assemble(projection, dataAt)) }
         onRead(batch)
       }
+      const turn = pace(context.signal)
+      if (turn) await turn
       const start = startOf(batch)
       const within = start === 0 ? ranges : ranges.map(row => row - start)
       // A slice shares offsets too. The run trims it, unless only a filter looks at it.

@@ -1,5 +1,6 @@
 import { badQuery } from '../common/errors.ts'
 import type { Limits } from '../common/limits.ts'
+import { pace } from '../common/next-task.ts'
 import type { RunContext } from '../scan/provider.ts'
 import type { ValueOptions } from '../vectors/vector.ts'
 import { DictionaryPool } from './dictionaries.ts'
@@ -7,7 +8,6 @@ import type { NodeData } from './node-data.ts'
 import { type CacheNode, type NodeProjection, type NodeTree, nodesOf } from './nodes.ts'
 import type { TableKey } from './ordering.ts'
 import type { BatchExtent, Origin } from './origin.ts'
-import { pacer } from './pacer.ts'
 import type { BatchStatistics } from './statistics/batch.ts'
 import type { EvictionPolicy, Segment, Spill, Store } from './store.ts'
 
@@ -95,10 +95,9 @@ export class StoredTable implements EvictionPolicy {
       } else missing.push(segment)
       if (node.leaf >= 0) counts[segment.data ? 'hits' : 'misses']++
     }
-    let pause: (() => Promise<void>) | undefined
     for (const segment of missing) {
-      pause ??= pacer()
-      await pause()
+      const turn = pace(run?.signal)
+      if (turn) await turn
       this.checkNotDropped()
       const data = segment.data ?? this.#readCopy(segment, run)
       if (data) found.set(segment.node.index, data)

@@ -12,24 +12,40 @@ export function nextTask(): Promise<unknown> {
   })
 }
 
-/** Work that never waits gives the event loop a turn once that has had none for this long. */
-export const BUSY_MS = 10
+/** How long all the work of this thread together may keep the event loop waiting. */
+const BUSY_MS = 10
 
-/** Returns a function to call between small steps of work. It gives a promise to wait for when a turn is due. */
-export function createPacer(signal?: AbortSignal): () => Promise<void> | undefined {
-  let busySince = performance.now()
-  return () =>
-    performance.now() - busySince > BUSY_MS
-      ? nextTask().then(() => {
-          busySince = performance.now()
-          signal?.throwIfAborted()
-        })
-      : undefined
+/** The time slice that is running. It ends with the event loop's next turn. */
+let slice: { start: number; isSpent?: boolean } | undefined
+
+/**
+ * Gives a promise to wait for if the time slice is spent. Call it right before a step of work, and await only a promise:
+ * during any other await, every scan would pass the check before the first has taken its step.
+ *
+ * Whoever spent the slice ends it but waits one turn more, so the next slice goes to the waiter behind it. Waiters share
+ * no promise, since in workerd a request cannot wait for another's.
+ */
+export function pace(signal?: AbortSignal): Promise<void> | undefined {
+  signal?.throwIfAborted()
+  // In Node, the first use of `performance` loads several modules.
+  const now = Date.now()
+  const current = slice ?? { start: now }
+  const end = (): boolean => {
+    if (slice !== current) return false
+    slice = undefined
+    return true
+  }
+  if (!slice) nextTask().then(() => current.isSpent || end())
+  slice = current
+  if (Math.abs(now - current.start) <= BUSY_MS) return undefined
+  current.isSpent = true
+  return nextTask()
+    .then(() => end() && nextTask())
+    .then(() => pace(signal))
 }
 
 /** Maps a list that may be long, without blocking the event loop. */
 export async function mapPaced<T, R>(items: Iterable<T>, map: (item: T, index: number) => R): Promise<R[]> {
-  const pace = createPacer()
   const results: R[] = []
   for (const item of items) if (results.push(map(item, results.length)) % 256 === 0) await pace()
   return results

@@ -2,6 +2,7 @@ import { loadCodec } from '../codecs/codecs.ts'
 import { shrunkRowCount } from '../common/byte-budget.ts'
 import { locate } from '../common/errors.ts'
 import { overLimit } from '../common/limits.ts'
+import { pace } from '../common/next-task.ts'
 import { onDemand } from '../common/on-demand.ts'
 import { CODECS, memberName } from '../common/parquet-enums.ts'
 import { clipRanges, countRows, intersectRanges, type RowRanges } from '../common/row-ranges.ts'
@@ -125,6 +126,8 @@ export class VectorReader {
     let waiting = this.#preparations.splice(0)
     do {
       if (waiting.length > 0) await Promise.all(waiting)
+      const turn = pace()
+      if (turn) await turn
       if (this.#isClosed) throw new Error('The reader was closed during a read')
       waiting = []
       try {

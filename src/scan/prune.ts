@@ -1,6 +1,6 @@
 // The pruning steps, coarsest first. Runs, explanations and estimates all go through them.
 import type { Field } from '../common/data-type.ts'
-import { createPacer } from '../common/next-task.ts'
+import { pace } from '../common/next-task.ts'
 import { onDemand } from '../common/on-demand.ts'
 import { intersectRanges } from '../common/row-ranges.ts'
 import type { StatisticsLookup, Verdict } from '../common/statistics.ts'
@@ -34,11 +34,10 @@ export async function unpruned<Part extends Member | Partition>(
   filter: Filter | undefined,
   parts: readonly Part[],
 ): Promise<Part[]> {
-  const pace = createPacer(plan.signal)
   const left: Part[] = []
   for (const part of parts) {
     if ((await judgeUnder(plan, filter, part)) !== 'none') left.push(part)
-    await pace()
+    await pace(plan.signal)
   }
   return left
 }

@@ -1,16 +1,15 @@
 import { locate } from '../common/errors.ts'
 import { type Counters, createCounters } from '../common/metrics.ts'
-import { BUSY_MS, nextTask } from '../common/next-task.ts'
+import { pace } from '../common/next-task.ts'
 import { onAbort } from '../io/abort.ts'
 import type { RunContext } from './provider.ts'
 
-/** The scope of one run: its counters, its cancellation, and its share of the event loop. */
+/** The scope of one run: its counters and its cancellation. */
 export class RunScope implements RunContext {
   readonly counters: Counters = createCounters()
   readonly #controller = new AbortController()
   readonly signal: AbortSignal = this.#controller.signal
   readonly #callerSignal: AbortSignal | undefined
-  #busySince = 0
   #forgetSignal: (() => void) | undefined
 
   constructor(callerSignal: AbortSignal | undefined) {
@@ -20,16 +19,11 @@ export class RunScope implements RunContext {
   begin(): void {
     this.#callerSignal?.throwIfAborted()
     this.#forgetSignal = onAbort(this.#callerSignal, () => this.#controller.abort(this.#callerSignal?.reason))
-    this.#busySince = performance.now()
   }
 
   /** Gives the event loop a turn if one is due, and throws if the run is cancelled. Call it between steps of work. */
   async yieldIfBusy(): Promise<void> {
-    if (performance.now() - this.#busySince > BUSY_MS) {
-      await nextTask()
-      this.#busySince = performance.now()
-    }
-    this.signal.throwIfAborted()
+    await pace(this.signal)
   }
 
   /** What the caller sees of a failure: the signal's reason after a cancellation, otherwise a ParquetError. */

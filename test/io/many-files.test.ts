@@ -14,8 +14,8 @@ function largeFolder() {
 
 /** The turns that the event loop gets during `work`. */
 async function turnsDuring(work) {
-  let now = performance.now()
-  const clock = vi.spyOn(performance, 'now').mockImplementation(() => now++)
+  let now = Date.now()
+  const clock = vi.spyOn(Date, 'now').mockImplementation(() => now++)
   onTestFinished(() => clock.mockRestore())
   let turns = 0
   let timer = setImmediate(function count() {

@@ -1,4 +1,4 @@
-import { closeSync, readSync, writeSync } from 'node:fs'
+import { readSync, writeSync } from 'node:fs'
 import type { DataType } from '../../common/data-type.ts'
 import { locate, ParquetError } from '../../common/errors.ts'
 import { crc32 } from '../../format/checksum.ts'
@@ -24,25 +24,19 @@ export function preamble(magic: string): Uint8Array {
   return writer.finish()
 }
 
-const closeWhenCollected = /* @__PURE__ */ new FinalizationRegistry<number>(descriptor => closeSync(descriptor))
-
-/** An open file. It keeps reading the same bytes if its path is given to another file, and closes if it is forgotten. */
+/** A saved table or a spill file, read and written synchronously. */
 export class FrameFile {
-  #descriptor: number | undefined
-
   constructor(
     readonly name: string,
-    descriptor: number,
-  ) {
-    this.#descriptor = descriptor
-    closeWhenCollected.register(this, descriptor, this)
-  }
+    /** Gives a descriptor that is valid until the caller next waits. */
+    readonly descriptor: () => number,
+  ) {}
 
   read(offset: number, length: number): Uint8Array {
     try {
       const bytes = new Uint8Array(length)
       for (let done = 0; done < length; ) {
-        const count = readSync(this.#open(), bytes, done, Math.min(length - done, MAX_TRANSFER), offset + done)
+        const count = readSync(this.descriptor(), bytes, done, Math.min(length - done, MAX_TRANSFER), offset + done)
         if (count === 0) throw new ParquetError('TRUNCATED', 'The cache file has been cut short')
         done += count
       }
@@ -61,20 +55,8 @@ export class FrameFile {
 
   write(offset: number, bytes: Uint8Array): void {
     for (let done = 0; done < bytes.length; ) {
-      done += writeSync(this.#open(), bytes, done, Math.min(bytes.length - done, MAX_TRANSFER), offset + done)
+      done += writeSync(this.descriptor(), bytes, done, Math.min(bytes.length - done, MAX_TRANSFER), offset + done)
     }
-  }
-
-  close(): void {
-    if (this.#descriptor === undefined) return
-    closeWhenCollected.unregister(this)
-    closeSync(this.#descriptor)
-    this.#descriptor = undefined
-  }
-
-  #open(): number {
-    if (this.#descriptor === undefined) throw new ParquetError('IO', 'The cache file has been closed')
-    return this.#descriptor
   }
 }
 

@@ -1,12 +1,13 @@
-import { fstatSync, openSync } from 'node:fs'
+import { fstatSync } from 'node:fs'
 import { corrupt, locate, ParquetError } from '../../common/errors.ts'
 import { checkLimit, type Limits } from '../../common/limits.ts'
+import { pace } from '../../common/next-task.ts'
 import type { CacheNode } from '../nodes.ts'
-import { pacer } from '../pacer.ts'
 import { Segment, type Store } from '../store.ts'
 import { StoredTable } from '../stored-table.ts'
 import { FrameReader } from './bytes.ts'
 import { FORMAT_VERSION, FrameFile, MAGIC_BYTES, StoredDictionary, StoredSection, TABLE_MAGIC } from './file.node.ts'
+import { HeldFile } from './held-file.node.ts'
 import { INDICES } from './section.ts'
 import { decodeStatisticsBlock } from './statistics-block.ts'
 import { decodeTableBlock } from './table-block.ts'
@@ -45,15 +46,15 @@ class FrameCursor {
 
 /** Reads the schema and the statistics. Payloads stay on disk until a scan asks for them. */
 export async function loadTable(path: string, store: Store, limits: Limits): Promise<StoredTable> {
-  let file: FrameFile | undefined
+  let held: HeldFile | undefined
   let cursor: FrameCursor | undefined
   try {
-    const descriptor = openSync(path, 'r')
-    file = new FrameFile(path, descriptor)
-    cursor = new FrameCursor(file, fstatSync(descriptor).size, limits)
-    return await readTable(cursor, store)
+    const opened = new HeldFile(path)
+    held = opened
+    cursor = new FrameCursor(new FrameFile(path, () => opened.descriptor), fstatSync(opened.descriptor).size, limits)
+    return await readTable(cursor, store, opened)
   } catch (error) {
-    file?.close()
+    held?.close()
     throw locate(error, cursor ? { file: path, offset: cursor.offset } : { file: path }, cursor ? 'CORRUPT' : 'IO')
   }
 }
@@ -72,17 +73,16 @@ function checkPreamble(cursor: FrameCursor): void {
   }
 }
 
-async function readTable(cursor: FrameCursor, store: Store): Promise<StoredTable> {
+async function readTable(cursor: FrameCursor, store: Store, held: HeldFile): Promise<StoredTable> {
   const { file, limits } = cursor
   checkPreamble(cursor)
   const { tree, batchCount, ordering } = decodeTableBlock(cursor.block(), limits)
-  const table = new StoredTable({ tree, store, limits, name: file.name, file })
+  const table = new StoredTable({ tree, store, limits, name: file.name, file: held })
   table.ordering = ordering
   const dictionaries = new Map<CacheNode, StoredDictionary>()
-  const pause = pacer()
   let values = 0
   for (let i = 0; i < batchCount; i++) {
-    await pause()
+    await pace()
     const { numRows, directory, statistics } = decodeStatisticsBlock(tree, cursor.block(), limits)
     values += directory.reduce((sum, entry) => sum + entry.slots, 0) || numRows
     checkLimit(limits, 'fileValues', values, 'The number of values in the file')

@@ -1,5 +1,4 @@
-import { type FileHandle, open, rename, rm, stat } from 'node:fs/promises'
-import { dirname, join } from 'node:path'
+import { type FileHandle, open, rm, stat } from 'node:fs/promises'
 import { ParquetError } from '../../common/errors.ts'
 import { checkLimit, DEFAULT_LIMITS } from '../../common/limits.ts'
 import { crc32 } from '../../format/checksum.ts'
@@ -10,13 +9,14 @@ import type { CacheNode } from '../nodes.ts'
 import type { StoredTable } from '../stored-table.ts'
 import { FrameWriter } from './bytes.ts'
 import { MAX_TRANSFER, preamble, TABLE_MAGIC } from './file.node.ts'
+import { replaceFile, temporaryBeside } from './held-file.node.ts'
 import { entryOf, type SectionEntry } from './section.ts'
 import { type DirectoryEntry, encodeStatisticsBlock } from './statistics-block.ts'
 import { encodeTableBlock } from './table-block.ts'
 
 /** Writes a temporary file beside `path` and renames it, so that `path` is always either the old file or the new. */
 export async function saveTable(table: StoredTable, path: string): Promise<void> {
-  const temporary = join(dirname(path), `.intarsia-${crypto.randomUUID()}.tmp`)
+  const temporary = temporaryBeside(path)
   try {
     // Replacing a file must not open it to more readers, nor should decrypted data be open to any.
     const replaced = await stat(path).catch(() => undefined)
@@ -27,7 +27,7 @@ export async function saveTable(table: StoredTable, path: string): Promise<void>
     } finally {
       await file.close()
     }
-    await rename(temporary, path)
+    await replaceFile(temporary, path)
   } catch (cause) {
     await rm(temporary, { force: true }).catch(() => undefined)
     if (cause instanceof ParquetError) throw cause

@@ -2,6 +2,7 @@ import { mkdirSync, openSync, rmSync } from 'node:fs'
 import { resolve } from 'node:path'
 import { ParquetError } from '../../common/errors.ts'
 import { crc32 } from '../../format/checksum.ts'
+import { closeDescriptorOf, descriptorOf } from '../../io/local/descriptors.node.ts'
 import type { Vector } from '../../vectors/vector.ts'
 import { dataOf, type NodeData, viewsOf } from '../node-data.ts'
 import type { CacheNode } from '../nodes.ts'
@@ -35,7 +36,10 @@ export function spillTo(directory: string, counts: { spilledBytes: number }): ()
   return () => new SpillFile(absolute, counts)
 }
 
-/** One table's evicted sections, in the order in which they left memory. The file is made when the first one does. */
+/**
+ * One table's evicted sections, in the order in which they left memory. The file is made when the first one does, and
+ * is open only while it is in use.
+ */
 class SpillFile implements Spill {
   readonly #directory: string
   readonly #counts: { spilledBytes: number }
@@ -91,7 +95,8 @@ class SpillFile implements Spill {
   #create(): FrameFile {
     mkdirSync(this.#directory, { recursive: true })
     const path = resolve(this.#directory, `intarsia-${crypto.randomUUID()}.spill`)
-    this.#file = new FrameFile(path, openSync(path, 'wx+', 0o600))
+    descriptorOf(this, () => openSync(path, 'wx+', 0o600))
+    this.#file = new FrameFile(path, () => descriptorOf(this, () => openSync(path, 'r+')))
     if (leftovers.size === 0) process.on('exit', removeLeftovers)
     leftovers.add(path)
     return this.#file
@@ -102,7 +107,7 @@ class SpillFile implements Spill {
     if (!file) return
     this.#file = undefined
     this.#counts.spilledBytes -= this.#length
-    file.close()
+    closeDescriptorOf(this)
     remove(file.name)
   }
 }

@@ -36,13 +36,17 @@ function openWithRoom(open: () => number): number {
 }
 
 function closeOldest(keep: number): void {
-  for (const [owner, fd] of descriptors) {
-    if (descriptors.size <= keep) return
-    descriptors.delete(owner)
-    try {
-      closeSync(fd)
-    } catch {
-      // Nothing was written, so nothing is lost; from the timer, a throw would end the process.
-    }
+  for (const owner of descriptors.keys()) if (descriptors.size > keep) closeDescriptorOf(owner)
+}
+
+/** Closes the owner's descriptor, if it has one. */
+export function closeDescriptorOf(owner: object): void {
+  const fd = descriptors.get(owner)
+  if (fd === undefined) return
+  descriptors.delete(owner)
+  try {
+    closeSync(fd)
+  } catch {
+    // From the timer, a throw would end the process. A write that was lost shows in the checksum of a spilled section.
   }
 }

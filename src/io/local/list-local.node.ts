@@ -1,7 +1,7 @@
 import { closeSync, existsSync, openSync, readdirSync, readSync, realpathSync, statSync } from 'node:fs'
 import { dirname, join, resolve, sep } from 'node:path'
 import { fileURLToPath } from 'node:url'
-import { createPacer } from '../../common/next-task.ts'
+import { pace } from '../../common/next-task.ts'
 import { globMatcher, noFilesFound, type PathMatcher, WHOLE_FOLDER } from '../path-matcher.ts'
 import { type Listing, singleFile } from '../source.ts'
 import { checkForTable, MARKER_FOLDERS } from '../table-markers.ts'
@@ -63,12 +63,11 @@ function isDirectory(path: string): boolean {
 /** Lists files depth first, in name order. Symbolic links are followed, except back into a folder being walked. */
 async function walk(root: string, matcher: PathMatcher, signal: AbortSignal | undefined): Promise<Listing['files']> {
   const files: Listing['files'][number][] = []
-  const pace = createPacer(signal)
   /** `above` has the real paths of `directory` and of the folders that it lies in. */
   const visit = async (directory: string, folders: string[], above: string[]): Promise<void> => {
     const entries = readdirSync(directory, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1))
     for (const entry of entries) {
-      const turn = pace()
+      const turn = pace(signal)
       if (turn) await turn
       const path = join(directory, entry.name)
       const names = [...folders, entry.name]

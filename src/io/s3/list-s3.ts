@@ -1,5 +1,5 @@
 import { badQuery, ParquetError } from '../../common/errors.ts'
-import { createPacer } from '../../common/next-task.ts'
+import { pace } from '../../common/next-task.ts'
 import type { HttpClient } from '../http/client.ts'
 import { HttpFile, type RemoteFile } from '../http/http-file.ts'
 import { globMatcher, noFilesFound, WHOLE_FOLDER } from '../path-matcher.ts'
@@ -59,9 +59,8 @@ export async function listS3(
     const matcher = pattern === undefined ? WHOLE_FOLDER : await globMatcher(pattern.slice(folder.length))
     const named = []
     const unsure = []
-    const pace = createPacer(options.signal)
     for (const { key, size } of await listObjects(prefix, findsTables && pattern === undefined)) {
-      await pace()
+      await pace(options.signal)
       const names = key.slice(folder.length).split('/')
       const folders = names.slice(0, -1)
       if (key.endsWith('/') || !folders.every((_, depth) => matcher.enters(names.slice(0, depth + 1)))) continue
