@@ -13,7 +13,7 @@ const CHECKPOINT = /^(\d{20})\.checkpoint(?:\.parquet|\.\d{10}\.(\d{10})\.parque
 /** Without a listing, an older checkpoint is looked for this many versions back. Writers make one every 10 to 100. */
 const CHECKPOINT_SEARCH = 100
 
-export const padded = (number: number, digits = 20): string => String(number).padStart(digits, '0')
+const padded = (number: number, digits = 20): string => String(number).padStart(digits, '0')
 export const commitPath = (version: number): string => `${LOG}/${padded(version)}.json`
 
 interface Checkpoint {
