@@ -22,10 +22,8 @@ const loadDelta = /* @__PURE__ */ onDemand('Delta tables', () => import('./delta
 const loadIceberg = /* @__PURE__ */ onDemand('Iceberg tables', () => import('./iceberg/iceberg-table.ts'))
 
 const TITLES = { delta: 'Delta table', iceberg: 'Iceberg table' }
-const NOT_FOUND = {
-  delta: 'commits in _delta_log',
-  iceberg: 'Iceberg metadata file (over HTTP, one that is not named v1.metadata.json or by a hint needs its own URL)',
-}
+const LOGS = { delta: 'commit in _delta_log', iceberg: 'Iceberg metadata file' }
+const WITHOUT_LISTING = 'without a listing, an Iceberg table that has no version hint is opened by its metadata file'
 
 /**
  * `location` is undefined if the source was no single path or URL. `failure` is why it could not be opened as plain
@@ -75,8 +73,12 @@ export function openTable(
         file: name,
       })
     }
-    if (failure && !marker) throw failure
-    const reason = `No table was found: there are no ${formats.map(format => NOT_FOUND[format]).join(' and no ')}`
+    if (failure && !marker) {
+      const reason = `${failure.reason}. Nor was a table found there; ${WITHOUT_LISTING}`
+      throw new ParquetError(failure.code, reason, failure.location, { cause: failure })
+    }
+    const advice = formats.includes('iceberg') && /^https?:/.test(name) ? `; ${WITHOUT_LISTING}` : ''
+    const reason = `No table was found: there is no ${formats.map(format => LOGS[format]).join(' and no ')}${advice}`
     throw refusal ?? new ParquetError(marker ? 'CORRUPT' : 'BAD_QUERY', reason, { file: name })
   })
 }

@@ -108,6 +108,12 @@ describe.each(Object.entries(PLACES))('on %s', (place, openAt) => {
   })
 })
 
+test('a file is removed under another spelling of its absolute path', async () => {
+  const { table, files } = countingDelta(1)
+  table.commit([table.add('/elsewhere/a.parquet')]).commit([{ remove: { path: 'file:///elsewhere/a.parquet' } }])
+  expect(await idsOf(await open(folderWith(files)))).toEqual([1])
+})
+
 test("a commit's time is its in-commit timestamp, and its file's if it has none at all", async () => {
   const { files, actionsAt } = countingDelta(2)
   files[logPath(1)] = jsonLines([
@@ -138,7 +144,9 @@ describe('over HTTP', () => {
   })
 
   test('a URL that is neither a file nor a table keeps its own error', async () => {
-    await expect(open((await serverWith({})).url('t'))).rejects.toEqual(failure('IO', /^The server answered HTTP 404/))
+    await expect(open((await serverWith({})).url('t'))).rejects.toEqual(
+      failure('IO', /^The server answered HTTP 404.*Nor was a table found/),
+    )
     await expect(open((await serverWith({}, () => PAGE)).url('t'))).rejects.toEqual(failure('NOT_PARQUET'))
   })
 

@@ -1,7 +1,7 @@
 // Finds the files of `_delta_log` that make up a version: a checkpoint, and the commits after it.
 import { badQuery, corrupt, ParquetError } from '../../common/errors.ts'
 import { countOf, type JsonObject, memberOf } from '../encodings/json.ts'
-import { inOrder, readNumbered } from '../storage/in-order.ts'
+import { inOrder, PROBES_AT_ONCE, readNumbered } from '../storage/in-order.ts'
 import { isForbidden } from '../storage/remote-folder.ts'
 import type { TableRequest } from '../table.ts'
 import { parseActions } from './actions.ts'
@@ -153,7 +153,8 @@ async function searchCheckpoint(request: TableRequest, from: number): Promise<Ch
   }))
   const ifComplete = async (checkpoint: Checkpoint) =>
     (await isComplete(request, checkpoint)) ? checkpoint : undefined
-  for await (const checkpoint of inOrder(candidates, request, ifComplete)) if (checkpoint) return checkpoint
+  for await (const checkpoint of inOrder(candidates, request, ifComplete, PROBES_AT_ONCE))
+    if (checkpoint) return checkpoint
   return undefined
 }
 

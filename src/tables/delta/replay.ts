@@ -3,7 +3,7 @@ import { corrupt, locate } from '../../common/errors.ts'
 import { percentDecode } from '../../io/percent.ts'
 import { expectCount, expectObject, expectText, type JsonObject } from '../encodings/json.ts'
 import { inOrder } from '../storage/in-order.ts'
-import { isAbsolute } from '../storage/table-folder.ts'
+import { canonical, isAbsolute } from '../storage/table-folder.ts'
 import type { TableRequest } from '../table.ts'
 import { readCheckpointFile } from './actions.ts'
 import { LOG, type LogSegment } from './log.ts'
@@ -58,10 +58,12 @@ export function locationOf(action: JsonObject): string {
 
 function keyOf(json: unknown): string {
   const action = expectObject(json, 'A file action')
-  if (!action.deletionVector) return locationOf(action)
+  // Writers spell one absolute path in several ways.
+  const location = canonical(locationOf(action))
+  if (!action.deletionVector) return location
   const { storageType, pathOrInlineDv, offset } = expectObject(action.deletionVector, 'A deletion vector')
   const id = expectText(storageType, 'storageType') + expectText(pathOrInlineDv, 'pathOrInlineDv')
-  return `${locationOf(action)}\0${id}@${expectCount(offset ?? 0, "A deletion vector's offset")}`
+  return `${location}\0${id}@${expectCount(offset ?? 0, "A deletion vector's offset")}`
 }
 
 function sidecarLocation(sidecar: unknown): string {

@@ -1,15 +1,18 @@
 import type { TableRequest } from '../table.ts'
 
 /** Files of a remote log that are requested at once. */
-const REQUESTS_AT_ONCE = 16
+const REQUESTS_AT_ONCE = 64
+/** The same where most of the requests may be for files that are not there. */
+export const PROBES_AT_ONCE = 16
 
 /** Yields the result for each item in turn. For a remote table, the work on later items has started by then. */
 export async function* inOrder<Item, Result>(
   items: readonly Item[],
   { folder, scope }: TableRequest,
   work: (item: Item) => Promise<Result>,
+  atOnce = REQUESTS_AT_ONCE,
 ): AsyncGenerator<Result> {
-  const ahead = folder.root.remote ? REQUESTS_AT_ONCE : 1
+  const ahead = folder.root.remote ? atOnce : 1
   const started: Promise<Result>[] = []
   for (let next = 0; next < items.length || started.length > 0; ) {
     await scope.yieldIfBusy()
@@ -33,7 +36,7 @@ export async function readNumbered<Result>(
   read: (number: number) => Promise<Result | undefined>,
 ): Promise<{ found: Result[]; gap: boolean }> {
   const found: Result[] = []
-  for (let count = 2; first + found.length <= last; count = Math.min(2 * count, REQUESTS_AT_ONCE)) {
+  for (let count = 2; first + found.length <= last; count = Math.min(2 * count, PROBES_AT_ONCE)) {
     const start = first + found.length
     const length = Math.min(count, last - start + 1)
     const results = await Promise.all(Array.from({ length }, (_, i) => read(start + i)))
