@@ -2,9 +2,10 @@
 import { type DataType, describeType } from '../../common/data-type.ts'
 import { corrupt } from '../../common/errors.ts'
 import type { LeafStatistics, Scalar } from '../../common/statistics.ts'
+import { parseValue } from '../../dataset/constant-values.ts'
 import { encodeText, fromHex, integerDomain, isFloat, toInteger, toNeighbours } from '../../filter/domain.ts'
 import { countOf, memberOf } from '../encodings/json.ts'
-import { afterPrefix, isTemporal, parseScalar } from '../rows/constants.ts'
+import { afterPrefix, isTemporal } from '../rows/constants.ts'
 
 /** How deltalake writes a binary partition value. Spark writes the bytes as UTF-8. */
 const ESCAPED_BYTES = /^(\\u00[\da-f]{2})+$/i
@@ -17,7 +18,7 @@ export function parsePartitionValue(json: unknown, type: DataType, column: strin
   if (text !== undefined && type.kind === 'binary' && ESCAPED_BYTES.test(text))
     return fromHex(text.replace(/\\u00/gi, ''))
   if (text !== undefined && (type.kind === 'string' || type.kind === 'binary')) return encodeText(text)
-  const value = text === undefined ? text : parseScalar(text, type)
+  const value = text === undefined ? text : parseValue(text, type)
   if (value !== undefined) return value
   throw corrupt(`The partition value ${JSON.stringify(text)} of ${column} cannot be read as ${describeType(type)}`)
 }
@@ -52,9 +53,9 @@ function boundOf(json: unknown, type: DataType, isWidened: boolean, side: -1 | 1
     // A maximum may be a prefix, which may end in half a character or in a mark that is not the highest character.
     return side < 0 ? encodeText(text) : afterPrefix(encodeText(text.replace(/[\ud800-\udbff\ufffd\x7f]$/, '')))
   }
-  if (type.kind === 'boolean') return parseScalar(text, type)
+  if (type.kind === 'boolean') return parseValue(text, type)
   if (isFloat(type)) {
-    const value = parseScalar(text, type) as number | undefined
+    const value = parseValue(text, type) as number | undefined
     if (value === undefined || Number.isNaN(value)) return undefined
     // The digits may be the shortest for a float, which is not the double that they spell.
     return isWidened ? side * Math.max(side * value, side * Math.fround(value)) : value

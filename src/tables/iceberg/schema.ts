@@ -2,6 +2,7 @@
 import { byteWidthOf, type DataType, describeType } from '../../common/data-type.ts'
 import { corrupt, ParquetError } from '../../common/errors.ts'
 import { checkLimit, type Limits } from '../../common/limits.ts'
+import { parseValue } from '../../dataset/constant-values.ts'
 import { encodeText, fromHex, isBytes } from '../../filter/domain.ts'
 import {
   expectArray,
@@ -12,7 +13,7 @@ import {
   type JsonObject,
   memberOf,
 } from '../encodings/json.ts'
-import { type Constant, constantOf, parseScalar } from '../rows/constants.ts'
+import { type Constant, constantOf } from '../rows/constants.ts'
 import { checkDistinctNames, decimalType, type TableField, type TableLeaf } from '../table.ts'
 
 const PRIMITIVES: Readonly<Record<string, DataType>> = {
@@ -125,7 +126,7 @@ function defaultOf(json: unknown, type: DataType, column: string): Constant {
     })
   } else if (typeof json !== 'object') {
     const text = Object.is(json, -0) ? '-0' : String(json)
-    const value = isBytes(type) ? bytesOf(text, type) : parseScalar(text, type)
+    const value = isBytes(type) ? bytesOf(text, type) : parseValue(text, type)
     if (value !== undefined) return constantOf(value)
   }
   throw corrupt(`${what} cannot be read as ${describeType(type)}`)

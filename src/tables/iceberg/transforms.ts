@@ -1,8 +1,9 @@
 // Partition transforms, run backwards: what a file's partition value says of the values in its source column.
 import type { DataType } from '../../common/data-type.ts'
 import type { LeafStatistics, Scalar } from '../../common/statistics.ts'
+import { constantStatistics } from '../../dataset/constant-values.ts'
 import { isFloat } from '../../filter/domain.ts'
-import { afterPrefix, constantStatistics, ticksPerDay } from '../rows/constants.ts'
+import { afterPrefix, ticksPerDay } from '../rows/constants.ts'
 import { decodePartitionValue } from './values.ts'
 
 const TRANSFORM = /^(?:(identity|year|month|day|hour)|(bucket|truncate)\[(\d{1,10})\])$/

@@ -1,8 +1,9 @@
 // Values that a table's log gives for a whole file: partition values and defaults.
 import { byteWidthOf, type DataType, isVariableWidth } from '../../common/data-type.ts'
 import { stepsOf } from '../../common/field-path.ts'
-import type { LeafStatistics, Scalar } from '../../common/statistics.ts'
-import { fromHex, integerDomain, isFloat, toInteger, toNeighbours } from '../../filter/domain.ts'
+import type { Scalar } from '../../common/statistics.ts'
+import { storedBytes } from '../../dataset/constant-values.ts'
+import { fromHex, integerDomain, isFloat, toInteger } from '../../filter/domain.ts'
 import { newBitmap, nullsFrom, setBit } from '../../vectors/bitmap.ts'
 import {
   bytesVector,
@@ -34,20 +35,6 @@ export function scalarOf(constant: Constant, type: DataType): Scalar | null {
   return isFloat(type) ? Number(constant) : fromHex(constant)
 }
 
-/** Reads a boolean, a number, a date or a time from text. Undefined unless the type holds the value exactly. */
-export function parseScalar(text: string, type: DataType): Scalar | undefined {
-  if (type.kind === 'boolean') return /^(true|false)$/i.test(text) ? Number(text.length === 4) : undefined
-  if (isFloat(type)) {
-    const value = Number(text.replace(/inf$/i, 'Infinity'))
-    if (text.trim() === '' || (Number.isNaN(value) && !/^nan$/i.test(text))) return undefined
-    return type.kind === 'float32' ? Math.fround(value) : value
-  }
-  const domain = integerDomain(type)
-  const near = domain && toNeighbours(isTemporal(type) ? text : { number: text }, type)
-  if (!domain || !near || near.floor !== near.ceiling) return undefined
-  return near.floor >= domain.min && near.floor <= domain.max ? toInteger(near.floor, domain) : undefined
-}
-
 export function isTemporal({ kind }: DataType): boolean {
   return kind === 'date' || kind === 'time' || kind === 'timestamp'
 }
@@ -55,13 +42,6 @@ export function isTemporal({ kind }: DataType): boolean {
 /** The length of a day in the unit of a timestamp type. */
 export function ticksPerDay(type: DataType): bigint {
   return 86_400_000n * BigInt(type.kind === 'timestamp' ? UNITS_PER_MS[type.unit] : 1)
-}
-
-/** The statistics of `rows` rows that all have one value. */
-export function constantStatistics(value: Scalar | null, rows = 1): LeafStatistics {
-  if (value === null) return { valueCount: rows, nullCount: rows }
-  if (Number.isNaN(value)) return { valueCount: rows, nullCount: 0, nanCount: rows }
-  return { min: value, max: value, exact: true, valueCount: rows, nullCount: 0, nanCount: 0 }
 }
 
 /** A vector with a row for each constant. It is meant for a few rows, which `take` can then repeat. */
@@ -86,7 +66,9 @@ export function vectorOf(constants: readonly Constant[], type: DataType): Vector
   }
   const scalars = constants.map(constant => scalarOf(constant, type))
   if (type.kind === 'boolean') return fixedVector(type, length, bitmapOf(scalars.map(Boolean)), nulls)
-  const values = scalars.map(scalar => storedBytes(scalar, type))
+  const values = scalars.map(scalar =>
+    scalar === null ? new Uint8Array(byteWidthOf(type)) : storedBytes(type, scalar),
+  )
   const data = Uint8Array.from(values.flatMap(bytes => [...bytes]))
   return isVariableWidth(type)
     ? bytesVector(type, offsetsOf(values), data, nulls)
@@ -103,13 +85,6 @@ function offsetsOf(rows: readonly (ArrayLike<unknown> | null)[]): Int32Array {
   const offsets = new Int32Array(rows.length + 1)
   for (const [i, row] of rows.entries()) offsets[i + 1] = offsets[i] + (row?.length ?? 0)
   return offsets
-}
-
-function storedBytes(scalar: Scalar | null, type: DataType): Uint8Array {
-  const width = byteWidthOf(type)
-  if (typeof scalar === 'object') return scalar ?? new Uint8Array(width)
-  if (isFloat(type)) return new Uint8Array((width === 4 ? Float32Array : Float64Array).of(scalar as number).buffer)
-  return Uint8Array.from({ length: width }, (_, at) => Number((BigInt(scalar) >> BigInt(8 * at)) & 0xffn))
 }
 
 /** A bound above every text that starts with `prefix`. No UTF-8 has the byte 0xFF. */

@@ -7,6 +7,7 @@ import type { LeafStatistics, Scalar, StatisticsLookup } from '../../common/stat
 import { conform } from '../../compute/conform.ts'
 import { withLayout } from '../../compute/layout.ts'
 import { take } from '../../compute/take.ts'
+import { constantStatistics, constantVector } from '../../dataset/constant-values.ts'
 import { type Filter, filterPaths } from '../../filter/filter.ts'
 import { judge } from '../../filter/judge.ts'
 import type {
@@ -23,7 +24,7 @@ import { childrenOf, derive } from '../../vectors/parts.ts'
 import { spread } from '../../vectors/spread.ts'
 import type { StructVector, Vector } from '../../vectors/vector.ts'
 import { leafAt } from '../table.ts'
-import { constantStatistics, scalarOf, ticksPerDay, vectorOf } from './constants.ts'
+import { scalarOf, ticksPerDay, vectorOf } from './constants.ts'
 import { below, type Supplement, type Supplements } from './supplements.ts'
 import { WrappedPartition } from './wrapped-partition.ts'
 
@@ -137,9 +138,12 @@ function supplemented(
 /** A constant, `rows` times, as a vector of `wanted`. */
 function repeated({ type, value = null }: Supplement, wanted: DataType, rows: number, options: ReadOptions): Vector {
   if (value === null) return emptyOrNullVector(wanted, rows, options.structLayout === 'compact' ? 'compact' : 'aligned')
+  const isDictionary = wanted.kind === 'string' && options.dictionaries !== 'expand'
+  if (typeof value === 'string' && !isDictionary)
+    return conform(constantVector(type, scalarOf(value, type) as Scalar, rows), wanted)
   const one = withLayout(conform(vectorOf([value], type), wanted), options)
   const zeros = new Int32Array(rows)
-  return wanted.kind === 'string' && options.dictionaries !== 'expand' ? dictionaryVector(zeros, one) : take(one, zeros)
+  return isDictionary ? dictionaryVector(zeros, one) : take(one, zeros)
 }
 
 function toTimestamps(vector: Vector, type: DataType): Vector {
