@@ -5,16 +5,20 @@ import { type FieldPath, KEY, leavesOf, stepsOf, VALUE } from '../common/field-p
 import { concat } from '../compute/concat.ts'
 import { loadQueries, runOf } from '../query/doors.ts'
 import { createScan } from '../query/scan.ts'
+import { membersOf } from '../scan/members.ts'
 import type { ScanOptions } from '../scan/options.ts'
 import { planScan, type ScanPlan } from '../scan/plan.ts'
 import type { Provider, RunContext } from '../scan/provider.ts'
 import { Run } from '../scan/run.ts'
+import { withRunScope } from '../scan/run-scope.ts'
 import { type Batch, columnsOf, createBatch } from '../vectors/batch.ts'
 import { sliceVector } from '../vectors/slice.ts'
+import { joinTinyBatches } from './join-batches.ts'
 import { type NodeData, takeApart } from './node-data.ts'
 import type { CacheNode, NodeTree } from './nodes.ts'
+import type { OpenReaders } from './open-readers.ts'
 import type { TableKey } from './ordering.ts'
-import { type RowPosition, sliceProvider } from './provider-slice.ts'
+import { type PlacedPartition, type RowPosition, sliceProvider, sliceRows } from './provider-slice.ts'
 
 /** Where a batch lies in its table. */
 export interface BatchExtent {
@@ -26,8 +30,10 @@ export interface BatchExtent {
 export class Origin {
   readonly #provider: Provider
   readonly #options: ScanOptions
-  /** For a filtered scan in file order, where each batch's first and last rows lie. In any other, an offset finds them. */
+  /** For a filtered scan in file order, where each batch's first and last rows lie. */
   readonly #spans: [first: RowPosition, last: RowPosition][] = []
+  /** For an unfiltered scan in file order, the partitions that have its rows. */
+  readonly #places: PlacedPartition[] = []
 
   constructor(
     provider: Provider,
@@ -43,7 +49,9 @@ export class Origin {
 
   /** The order that the source declares. */
   async ordering(signal: AbortSignal): Promise<TableKey[]> {
-    const keys = await createScan(this.#provider, { ...this.#options, signal }).ordering()
+    const options = { ...this.#options, signal }
+    if (!(await mayDeclareOrder(planScan(this.#provider, options)))) return []
+    const keys = await createScan(this.#provider, options).ordering()
     return keys.map((key, position) => ({ ...key, alone: position === 0 }))
   }
 
@@ -51,17 +59,18 @@ export class Origin {
   async *batches(listeners: Pick<ScanOptions, 'signal' | 'onProgress'>): AsyncGenerator<Batch> {
     const { members } = this.#provider
     const options = { ...this.#options, ...listeners }
-    if (options.where === undefined || options.orderBy?.length || options.sample) {
-      for await (const batch of runOf({ ...planScan(this.#provider, options), consumer: 'cache' })) {
-        if (batch.numRows > 0) yield batch
-      }
+    const isInFileOrder = !options.orderBy?.length && !options.sample
+    if (options.where === undefined || !isInFileOrder) {
+      const plan: ScanPlan = { ...planScan(this.#provider, options), consumer: 'cache' }
+      for await (const batch of this.#joined(runOf(plan), plan)) if (batch.numRows > 0) yield batch
+      if (isInFileOrder) await this.#placePartitions(plan)
       return
     }
     options.rowNumber ??= this.#unusedName('#row')
     const indexOf = new Map(members.map((member, index) => [member, index]))
     const plan: ScanPlan = { ...planScan(this.#provider, options), consumer: 'cache' }
     const run = new Run(plan)
-    // The member of each batch that the run gave and that is not used up, since a full batch may span several.
+    // The member of each batch that the run gave and that is not used up, since a stored batch may span several.
     const sources: { member: number; end: number }[] = []
     const scanned = (async function* () {
       let end = 0
@@ -72,7 +81,8 @@ export class Origin {
       }
     })()
     let firstRow = 0
-    for await (const batch of options.fullBatches ? (await loadQueries()).fullBatches(scanned, plan) : scanned) {
+    const cut = options.fullBatches ? (await loadQueries()).fullBatches(scanned, plan) : this.#joined(scanned, plan)
+    for await (const batch of cut) {
       const positionOf = (row: number): RowPosition => {
         while (sources[0].end <= firstRow + row) sources.shift()
         return { member: sources[0].member, row: Number(batch.column(options.rowNumber as string).get(row)) }
@@ -86,6 +96,28 @@ export class Origin {
     }
   }
 
+  /** Batches stay as they come if their size was asked for, or if joining would lose dictionaries or shared buffers. */
+  #joined(batches: AsyncIterable<Batch>, plan: ScanPlan): AsyncIterable<Batch> {
+    const { batchRows, fullBatches, dictionaries } = this.#options
+    const stays = batchRows !== undefined || fullBatches || dictionaries === 'keep' || this.#provider.countsBatches
+    return stays ? batches : joinTinyBatches(batches, plan)
+  }
+
+  /** Lists the partitions that the scan has passed through. Their footers have been read. */
+  #placePartitions({ offset, limit, signal }: ScanPlan): Promise<void> {
+    return withRunScope(signal, async scope => {
+      let start = 0
+      for (const member of this.#provider.members) {
+        if (start >= offset + limit) return
+        for (const partition of await member.partitions(scope)) {
+          if (partition.numRows > 0) this.#places.push({ member, partition, start })
+          start += partition.numRows
+        }
+        await scope.yieldIfBusy()
+      }
+    })
+  }
+
   #unusedName(name: string): string {
     const isTaken = [...this.#provider.schema, ...this.schema].some(field => field.name === name)
     return isTaken ? this.#unusedName(`#${name}`) : name
@@ -96,33 +128,37 @@ export class Origin {
     batches: readonly BatchExtent[],
     tree: NodeTree,
     nodes: readonly CacheNode[],
-    run: RunContext | undefined,
+    readers: OpenReaders,
+    run: RunContext,
   ): Promise<Map<CacheNode, NodeData>[]> {
     const first = batches[0]
     const last = batches[batches.length - 1]
     const numRows = last.firstRow + last.numRows - first.firstRow
     const { rowNumber, fileName, offset = 0 } = this.#options
     const leaves = nodes.filter(({ leaf, path }) => leaf >= 0 && path[0] !== rowNumber && path[0] !== fileName)
-    const hasSpans = this.#spans.length > 0
-    const provider = hasSpans
-      ? sliceProvider(this.#provider, this.#spans[first.index][0], this.#spans[last.index][1])
-      : this.#provider
-    const scan = createScan(provider, {
+    const start = offset + first.firstRow
+    // An ordered or sampled scan has no slice. It is run again, with an offset.
+    let slice: Provider | undefined
+    if (this.#spans.length > 0) {
+      slice = sliceProvider(this.#provider, this.#spans[first.index][0], this.#spans[last.index][1], readers.open)
+    } else if (this.#places.length > 0) {
+      slice = sliceRows(this.#provider, this.#places, start, start + numRows, readers.open)
+    }
+    const scan = createScan(slice ?? this.#provider, {
       ...this.#options,
       columns: leaves.flatMap(({ path, type }) => {
         const names = namesOf((tree.at([path[0]]) as CacheNode).type, path)
         return type.kind === 'variant' && type.paths ? type.paths.map(keys => [...names, ...keys]) : [names]
       }),
-      offset: hasSpans ? 0 : offset + first.firstRow,
+      offset: slice ? 0 : start,
       limit: numRows,
       batchRows: numRows,
       fullBatches: false,
       workers: 0,
-      signal: run?.signal,
+      signal: run.signal,
     })
     const table = await scan.toTable()
-    if (run)
-      for (const name of ['bytesRead', 'requests', 'pagesRead'] as const) run.counters[name] += table.metrics[name]
+    for (const name of ['bytesRead', 'requests', 'pagesRead'] as const) run.counters[name] += table.metrics[name]
     if (table.numRows !== numRows) throw this.changed()
 
     const decoded = batches.map(() => new Map<CacheNode, NodeData>())
@@ -141,6 +177,18 @@ export class Origin {
   changed(): ParquetError {
     return new ParquetError('IO', 'The source no longer gives the rows that were imported from it; import it again')
   }
+}
+
+/** False if no file declares an order. That saves `ordering()` from pruning, which costs a filtered scan requests. */
+function mayDeclareOrder(plan: ScanPlan): Promise<boolean> {
+  return withRunScope(plan.signal, async scope => {
+    // Under a limit, `ordering()` reads fewer footers than this would.
+    if (!plan.filter || plan.query || plan.provider.ordering || plan.limit < Number.POSITIVE_INFINITY) return true
+    for await (const { partitions = [] } of membersOf(plan, () => plan.filter, scope)) {
+      if (partitions.some(({ ordering }) => ordering.length > 0)) return true
+    }
+    return false
+  })
 }
 
 /** The names that select the leaf at `path`, in a column of type `type`. A map's keys come with any of its values. */

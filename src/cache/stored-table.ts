@@ -6,8 +6,10 @@ import type { ValueOptions } from '../vectors/vector.ts'
 import { DictionaryPool } from './dictionaries.ts'
 import type { NodeData } from './node-data.ts'
 import { type CacheNode, type NodeProjection, type NodeTree, nodesOf } from './nodes.ts'
+import type { OpenReaders } from './open-readers.ts'
 import type { TableKey } from './ordering.ts'
 import type { BatchExtent, Origin } from './origin.ts'
+import { type Decoded, Refills } from './refill.ts'
 import type { BatchStatistics } from './statistics/batch.ts'
 import type { EvictionPolicy, Segment, Spill, Store } from './store.ts'
 
@@ -47,6 +49,7 @@ export class StoredTable implements EvictionPolicy {
   numRows = 0
   byteLength = 0
   readonly #store: Store
+  readonly #refills = new Refills()
   readonly #file: TableParts['file']
   #origin: Origin | undefined
   #dropped = false
@@ -80,7 +83,7 @@ export class StoredTable implements EvictionPolicy {
   async fetch(
     batch: StoredBatch,
     projections: readonly NodeProjection[],
-    run?: RunContext,
+    run: RunContext,
   ): Promise<(node: CacheNode) => NodeData> {
     this.checkNotDropped()
     const { counts } = this.#store
@@ -96,7 +99,7 @@ export class StoredTable implements EvictionPolicy {
       if (node.leaf >= 0) counts[segment.data ? 'hits' : 'misses']++
     }
     for (const segment of missing) {
-      const turn = pace(run?.signal)
+      const turn = pace(run.signal)
       if (turn) await turn
       this.checkNotDropped()
       const data = segment.data ?? this.#readCopy(segment, run)
@@ -104,14 +107,18 @@ export class StoredTable implements EvictionPolicy {
     }
     const isMissing = (node: CacheNode): boolean => !found.has(node.index)
     if (missing.some(segment => isMissing(segment.node))) {
-      const columns = projections.filter(column => nodesOf([column]).some(isMissing))
-      await this.#decodeAgain(batch, nodesOf(columns), found, run)
+      const nodes = nodesOf(projections.filter(column => nodesOf([column]).some(isMissing)))
+      const batches = this.#missingFrom(batch, nodes)
+      const purpose = String(nodesOf(projections).map(({ index }) => index))
+      const decode = (readers: OpenReaders, scope: RunContext) => this.#decodeAgain(batches, nodes, readers, scope)
+      const decoded = await this.#refills.get(batches, nodes, run, purpose, decode)
+      for (const node of nodes) found.set(node.index, decoded.get(node) as NodeData)
     }
     return node => found.get(node.index) as NodeData
   }
 
   /** Reads a segment's copy on disk. Undefined if there is none, or it is damaged and the source can replace it. */
-  #readCopy(segment: Segment, run: RunContext | undefined): NodeData | undefined {
+  #readCopy(segment: Segment, run: RunContext): NodeData | undefined {
     if (!segment.copy) return undefined
     let data: NodeData
     try {
@@ -121,23 +128,21 @@ export class StoredTable implements EvictionPolicy {
       segment.copy = undefined
       return undefined
     }
-    if (run) {
-      run.counters.bytesRead += segment.bytes
-      run.counters.requests++
-    }
+    run.counters.bytesRead += segment.bytes
+    run.counters.requests++
     this.#store.put(segment, data)
     return data
   }
 
+  /** Decodes `nodes` of the batches from the source, and stores them. */
   async #decodeAgain(
-    first: StoredBatch,
+    batches: readonly StoredBatch[],
     nodes: readonly CacheNode[],
-    found: Map<number, NodeData>,
-    run: RunContext | undefined,
-  ): Promise<void> {
+    readers: OpenReaders,
+    scope: RunContext,
+  ): Promise<Decoded> {
     const origin = this.#origin as Origin
-    const batches = this.#missingFrom(first, nodes)
-    const decoded = await origin.decode(batches, this.tree, nodes, run)
+    const decoded = await origin.decode(batches, this.tree, nodes, readers, scope)
     this.checkNotDropped()
     for (const [i, batch] of batches.entries()) {
       for (const node of nodes) {
@@ -146,9 +151,10 @@ export class StoredTable implements EvictionPolicy {
         if (fresh.length !== segment.slots) throw origin.changed()
         const data = segment.data ?? this.dictionaries.own(node, fresh, true)
         if (!segment.data) this.#store.put(segment, data)
-        if (batch === first) found.set(node.index, data)
+        decoded[i].set(node, data)
       }
     }
+    return decoded
   }
 
   /** `first` and the batches after it that are also missing, as far as they are worth decoding along with it. */

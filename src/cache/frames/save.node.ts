@@ -2,6 +2,7 @@ import { type FileHandle, open, rm, stat } from 'node:fs/promises'
 import { ParquetError } from '../../common/errors.ts'
 import { checkLimit, DEFAULT_LIMITS } from '../../common/limits.ts'
 import { crc32 } from '../../format/checksum.ts'
+import { RunScope } from '../../scan/run-scope.ts'
 import type { Vector } from '../../vectors/vector.ts'
 import { haveSameBytes } from '../dictionaries.ts'
 import { dataOf, type NodeData, viewsOf } from '../node-data.ts'
@@ -17,14 +18,16 @@ import { encodeTableBlock } from './table-block.ts'
 /** Writes a temporary file beside `path` and renames it, so that `path` is always either the old file or the new. */
 export async function saveTable(table: StoredTable, path: string): Promise<void> {
   const temporary = temporaryBeside(path)
+  const scope = new RunScope(undefined)
   try {
     // Replacing a file must not open it to more readers, nor should decrypted data be open to any.
     const replaced = await stat(path).catch(() => undefined)
     const file = await open(temporary, 'wx', (replaced?.mode ?? 0o666) & (table.encrypted ? 0o600 : 0o666))
     try {
-      for await (const parts of framesOf(table)) await writeAll(file, parts)
+      for await (const parts of framesOf(table, scope)) await writeAll(file, parts)
       await file.sync()
     } finally {
+      scope.end()
       await file.close()
     }
     await replaceFile(temporary, path)
@@ -35,7 +38,7 @@ export async function saveTable(table: StoredTable, path: string): Promise<void>
   }
 }
 
-async function* framesOf(table: StoredTable): AsyncGenerator<Uint8Array[]> {
+async function* framesOf(table: StoredTable, scope: RunScope): AsyncGenerator<Uint8Array[]> {
   const { tree, batches, ordering } = table
   const description = encodeTableBlock({ tree, batchCount: batches.length, ordering }, DEFAULT_LIMITS)
   yield [preamble(TABLE_MAGIC), ...block(description)]
@@ -43,7 +46,7 @@ async function* framesOf(table: StoredTable): AsyncGenerator<Uint8Array[]> {
   const everything = tree.select(tree.schema)
   const lastDictionaries = new Map<CacheNode, Vector>()
   for (const batch of batches) {
-    const dataAt = await table.fetch(batch, everything)
+    const dataAt = await table.fetch(batch, everything, scope)
     const payload: Uint8Array[] = []
     const add = (node: CacheNode, data: NodeData): SectionEntry => {
       const views = viewsOf(data)
