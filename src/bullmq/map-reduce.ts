@@ -38,7 +38,7 @@ export interface MapReduceOptions<Result, Total> extends SplitOptions {
 const JOBS_AT_ONCE = 500
 const FIRST_POLL_MS = 5
 const MAX_POLL_MS = 250
-/** The results of a run whose caller has died are removed after this long. */
+/** A finished job that its run left behind is removed by the first job to end in the same way after this long. */
 const KEEP_SECONDS = 7 * 24 * 3600
 
 /** Adds one job for each split of the scan, and reduces what the workers' map function makes of them. */
@@ -77,7 +77,7 @@ export async function mapReduce<Result, Total>(
     }
     return total
   } finally {
-    // A job that is running cannot be removed, and expires later. Redis may be away, so this is not waited for long.
+    // A job that is running cannot be removed, and is left for `KEEP_SECONDS`. Redis may be away, so this is not waited for long.
     const removed = Promise.allSettled(jobs.slice(done).map(({ opts }) => queue.remove(opts.jobId)))
     await Promise.race([removed, setTimeout(5000, undefined, { ref: false })])
   }

@@ -103,7 +103,7 @@ test('metadata written as documented is read, and must name each column at most 
   for (const columns of [[1], [0, 0]]) expect((await failureOf(load(columns))).code).toBe('CORRUPT')
 })
 
-/** One batch, laid out as docs/cache.md says. A node is [form, slots, nulls, value bytes, section, dictionary?]. */
+/** One batch, laid out as docs/cache-format.md says. A node is [form, slots, nulls, value bytes, section, dictionary?]. */
 function handMade(fields, rows, nodes, { zones = [u32(0)], ordering = [] } = {}) {
   const entry = ([form, slots, nulls, valueBytes, section, dictionary]) => [
     Uint8Array.of(form),

@@ -5,7 +5,7 @@ import { cpSync, symlinkSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { connect } from 'node:net'
 import { join } from 'node:path'
-import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest'
+import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest'
 import { mapReduce, splitProcessor } from '../../src/bullmq/index.ts'
 import { open, ParquetError } from '../../src/index.ts'
 import { failureOf } from '../io/support/helpers.ts'
@@ -135,6 +135,47 @@ test('cancelling removes the jobs that wait', async () => {
   await expect.poll(() => jobsIn(queue), { timeout: 60_000 }).toBe(12)
   controller.abort('enough')
   expect([await outcome, await jobsIn(queue)]).toEqual(['enough', 0])
+})
+
+test('a job that stalls twice fails the run, whatever attempts are left', async () => {
+  const queue = queueOf('stalling')
+  let calls = 0
+  const map = () => new Promise(() => calls++)
+  const stalls = { skipLockRenewal: true, lockDuration: 200, stalledInterval: 200, concurrency: 3 }
+  const worker = new Worker('stalling', splitProcessor(map), { connection: { url }, ...stalls })
+  // On a busy machine the lock may expire before the failure is stored, which the worker reports and tries again.
+  worker.on('error', () => {})
+  onTestFinished(() => worker.close(true))
+  const error = await failureOf(mapReduce(await scanOf({ where: 'id = 1' }), { queue, ...collect, attempts: 9 }))
+  expect([error.code, error.message]).toEqual(['JOB', expect.stringContaining('stalled more than allowable limit')])
+  expect(calls).toBe(2)
+})
+
+test('a job that outlives its run is cleared by the first job that completes a week later', async () => {
+  const controller = new AbortController()
+  let ended: Promise<unknown>
+  const queue = queueOf('leftover', async scan => {
+    controller.abort('enough')
+    await ended
+    return scan.count()
+  })
+  const scan = await scanOf({ where: 'id = 1' })
+  ended = mapReduce(scan, { queue, ...collect, signal: controller.signal }).catch(reason => reason)
+  expect(await ended).toBe('enough')
+  await expect.poll(() => queue.getCompletedCount(), { timeout: 60_000 }).toBe(1)
+
+  // BullMQ takes the time from its client, not from Redis.
+  vi.useFakeTimers({ toFake: ['Date'], shouldAdvanceTime: true })
+  onTestFinished(() => void vi.useRealTimers())
+  for (const [days, left] of [
+    [6, 1],
+    [2, 0],
+  ]) {
+    vi.setSystemTime(Date.now() + days * 86_400_000)
+    expect(await jobsIn(queue)).toBe(1)
+    expect(await mapReduce(scan, { queue, ...collect })).toEqual([1])
+    expect(await jobsIn(queue)).toBe(left)
+  }
 })
 
 test("BullMQ's own types fit", async () => {
