@@ -80,6 +80,7 @@ function memberOf(file: ParquetFile, schema: DatasetSchema, index: number): Memb
   return {
     name: file.source.name,
     remote: file.source.remote,
+    isWarm: () => file.source.isWarm,
     statistics: async () => path => schema.folders.get(path[0])?.statistics(index),
     async partitions(context) {
       if (partitions) return partitions

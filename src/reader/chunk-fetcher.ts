@@ -12,6 +12,8 @@ const MAX_REQUEST = 2 ** 21
 const USUAL_PAGE_BYTES = 2 ** 20
 /** A run that reads a part of no more row groups than this is taken for a lookup. */
 const LOOKUP_ROW_GROUPS = 2
+/** A read of a row group's first rows, up to this many, is a preview and no lookup. */
+const PREVIEW_ROWS = 1000
 
 /** By the run's counters, the first row groups of which it has read only a part. */
 const partlyRead = /* @__PURE__ */ new WeakMap<object, Set<object>>()
@@ -48,7 +50,7 @@ export class ChunkFetcher {
       // The rows are taken to be of one size.
       const { dataStart, end, numRows } = source
       const share = ranges[ranges.length - 1] / numRows
-      const bytes = Math.ceil((end - dataStart) * share + (share < 1 ? pageMargin(source) : 0))
+      const bytes = Math.ceil((end - dataStart) * share + (share < 1 ? pageMargin(source, ranges) : 0))
       const last = Math.min(end, dataStart + Math.max(bytes, HEADER_LOOKAHEAD))
       this.#expected = [source.dictionary?.end ?? source.start, last]
     }
@@ -111,7 +113,9 @@ export class ChunkFetcher {
     const expected = this.#expected
     let i = 0
     while (i < expected.length && expected[i + 1] < end) i += 2
-    return expected[i] < end ? Math.min(expected[i + 1], end + MAX_REQUEST) : end + HEADER_LOOKAHEAD
+    // What is taken along shrinks with the column's share of the budget, or a thousand columns would hold gigabytes.
+    const along = Math.min(MAX_REQUEST, 4 * this.#prefetchBytes || MAX_REQUEST)
+    return expected[i] < end ? Math.min(expected[i + 1], end + along) : end + HEADER_LOOKAHEAD
   }
 
   /** Requests expected bytes after all that has been requested, up to the amount allowed. */
@@ -139,13 +143,14 @@ export class ChunkFetcher {
  * How far past a row its page may end, in a chunk without an offset index. A lookup fetches no byte in vain, and pays
  * a second round trip for the rest of the page. A longer run would pay that for each row group.
  */
-function pageMargin({ chunk, dataStart, end, file, group }: ChunkSource): number {
+function pageMargin({ chunk, dataStart, end, file, group }: ChunkSource, ranges: RowRanges): number {
   const pages = countPages(chunk, () => true)
   if (pages === 1) return end - dataStart
   const groups = partlyRead.get(file.counters) ?? new Set()
   partlyRead.set(file.counters, groups)
   if (groups.size < LOOKUP_ROW_GROUPS) groups.add(group.chunks)
-  if (groups.has(group.chunks) || !file.source.remote) return 0
+  const isPreview = pages > 1 && ranges[0] === 0 && ranges[1] > 1 && ranges[ranges.length - 1] <= PREVIEW_ROWS
+  if ((groups.has(group.chunks) && !isPreview) || !file.source.remote) return 0
   return pages > 1 ? (end - dataStart) / (pages - 1) : USUAL_PAGE_BYTES
 }
 

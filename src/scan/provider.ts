@@ -34,6 +34,8 @@ export interface Member {
   readonly name: string
   /** Reading is slow enough to be started ahead of need. */
   readonly remote?: boolean
+  /** Whether all reads so far have come from a local store, so that guessing ahead would only cause requests. */
+  readonly isWarm?: () => boolean | undefined
   /** What is known without any reading, from `key=value` folders or a table's log. Its counts serve only to prune. */
   readonly statistics?: () => Promise<StatisticsLookup>
   /** Rules out values without any reading, for a table that is partitioned by their hash. */

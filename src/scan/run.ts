@@ -184,10 +184,12 @@ export class Run {
   #hasRoom(): boolean {
     const queue = this.#queue
     if (queue.length === 0) return false
+    const { member } = queue[0].scan
     const { skip, limit } = this.#window
     const isNeeded = this.#queuedRows < skip + limit
-    if (this.#executor) return isNeeded && queue.length < this.#executor.partitionsAhead(queue[0].scan.member)
-    const mayBeNeeded = this.#query.filter !== undefined && queue.length < waveSize(this.#plan, this.#finished)
+    if (this.#executor) return isNeeded && queue.length < this.#executor.partitionsAhead(member)
+    const mayBeNeeded =
+      this.#query.filter !== undefined && !member.isWarm?.() && queue.length < waveSize(this.#plan, this.#finished)
     return (isNeeded || mayBeNeeded) && queue.at(-1)?.turn !== undefined && !this.#pruningBudget.reopening
   }
 

@@ -109,6 +109,8 @@ class TableMember implements Member {
     this.#shared = shared
   }
 
+  readonly isWarm = (): boolean | undefined => this.#file.source.isWarm
+
   get numRows(): number | undefined {
     const { storedRows, deletedCount } = this.#entry
     if (storedRows === undefined || deletedCount === undefined || deletedCount > storedRows) return undefined

@@ -44,6 +44,20 @@ test.each([
   expect(requests.map(({ sent }) => sent)).toEqual([1024])
 })
 
+test('a second visit does not guess ahead of a limit, as the first did', async () => {
+  const rows = orders(12_000)
+  const server = await serverWith({ file: ordersFile(rows, { ...layout, rowGroupRows: 500 }) }, async () => {
+    await new Promise(resolve => setTimeout(resolve, 10))
+  })
+  const { options } = keptIn()
+  const scan = { where: "shop.name = 'Butikk nº 5'", limit: 30 }
+  const first = await visit(server, options, scan)
+  const second = await visit(server, options, scan)
+  expect(second.rows).toEqual(first.rows)
+  // A cancelled request of the first visit may still arrive during the second.
+  expect((await visit(server, options, scan)).requests).toHaveLength(1)
+})
+
 test('only the gaps between kept ranges are fetched', async () => {
   const server = await serverWith({ file: LARGE })
   const { options } = keptIn()

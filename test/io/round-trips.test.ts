@@ -41,7 +41,7 @@ beforeAll(async () => {
 describe.each(Object.entries(LAYOUTS))(`${GROUPS} row groups of %s`, (_, file) => {
   test.each([
     [{}, 1],
-    [{ limit: 5 }, 2],
+    [{ limit: 5 }, 1],
     [{ offset: 305, limit: 100 }, 4],
     [{ where: 'label < 2' }, 4],
     [{ where: 'label < 2', batchRows: 3 }, 4],

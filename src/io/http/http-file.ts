@@ -39,6 +39,7 @@ export class HttpFile implements FileSource {
   readonly name: string
   readonly identity: string | undefined
   readonly remote = true
+  isWarm = false
   byteLength = 0
   version: string | undefined
   readonly #client: HttpClient
@@ -124,6 +125,7 @@ export class HttpFile implements FileSource {
     const validator = this.#validators.etag ?? this.#validators.modified
     this.version = validator && `${this.byteLength}-${validator}`
     if (!this.#isCompressed) this.#fillKept = await kept?.attach(this, client.heldBy(this), this.#fillRange)
+    this.isWarm = kept?.lastSize !== undefined
     this.#isOpen = true
   }
 
@@ -144,6 +146,7 @@ export class HttpFile implements FileSource {
   }
 
   readonly #fillRange: FillRange = async (bytes, offset, signal) => {
+    this.isWarm = false
     for (let at = 0; at < bytes.length; ) at += await this.#fillSome(bytes.subarray(at), offset + at, signal)
   }
 
