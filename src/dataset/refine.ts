@@ -13,10 +13,10 @@ import { leafTypesOf } from '../schema/build.ts'
 import type { ParquetType } from '../schema/parquet-type.ts'
 import type { FileView } from './file-view.ts'
 import { readBloomFilter, readDictionary, requestIfSmall } from './probes.ts'
+import { specialStatisticsOf } from './row-group-statistics.ts'
 import { pageStatistics } from './statistics/trust.ts'
-import { shreddedColumns } from './statistics/variant.ts'
 
-export { findStatistics } from './row-group-statistics.ts'
+export { findStatistics, specialStatisticsOf } from './row-group-statistics.ts'
 
 interface RefinedRowGroup {
   readonly view: FileView
@@ -37,9 +37,10 @@ export async function refineRowGroup(
   fields: readonly Field[],
 ): Promise<Refinement> {
   const { view, numRows, sourceOf } = target
+  const special = await specialStatisticsOf(view)
   /** A path into a variant has statistics of a known type only where one shredded leaf holds all of its values. */
   const leafAt = (path: FieldPath): ParquetType | undefined =>
-    target.statistics(path)?.type ? shreddedColumns(view.file.root, path)?.typed : view.exactLeafAt(path)
+    target.statistics(path)?.type ? special?.shreddedColumns(view.file.root, path)?.typed : view.exactLeafAt(path)
   /** Fetches something for each of the leaves, once, on the first call. */
   const forLeaves = <T>(
     paths: readonly FieldPath[],

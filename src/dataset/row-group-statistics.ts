@@ -1,14 +1,13 @@
 import { type DataType, isVariableWidth } from '../common/data-type.ts'
-import type { FieldPath } from '../common/field-path.ts'
+import { type FieldPath, leavesOf } from '../common/field-path.ts'
+import { onDemand } from '../common/on-demand.ts'
 import type { LeafStatistics, Scalar } from '../common/statistics.ts'
 import { canConvert, isNumeric } from '../compute/compatibility.ts'
 import type { RowGroupChunks } from '../reader/row-group-chunks.ts'
 import { nodeAt } from '../schema/build.ts'
 import type { ParquetType } from '../schema/parquet-type.ts'
 import type { FileView } from './file-view.ts'
-import { coveredExtent, storedExtent } from './statistics/extent.ts'
 import { chunkStatistics } from './statistics/trust.ts'
-import { shreddedStatistics } from './statistics/variant.ts'
 
 const TICKS_PER_SECOND = { ms: 1000n, us: 1_000_000n, ns: 1_000_000_000n }
 
@@ -18,8 +17,29 @@ interface DescribedRowGroup {
   readonly chunks: RowGroupChunks
 }
 
+const loadSpecial = /* @__PURE__ */ onDemand('filters', () => import('./statistics/special.ts'))
+const hasSpecialLeaves = new WeakMap<ParquetType, boolean>()
+
+type SpecialStatistics = Awaited<ReturnType<typeof loadSpecial>> | undefined
+
+/** Loads the code for the statistics of geometries and variants, if the file has either. */
+export async function specialStatisticsOf({ file: { root, footer } }: FileView): Promise<SpecialStatistics> {
+  if (!hasSpecialLeaves.has(root)) {
+    const leaves = leavesOf([{ name: '', type: root.type, nullable: false }])
+    hasSpecialLeaves.set(
+      root,
+      leaves.some(({ field }) => /^(geo|variant)/.test(field.type.kind)),
+    )
+  }
+  return hasSpecialLeaves.get(root) || footer.keyValues.has('geo') ? loadSpecial() : undefined
+}
+
 /** What a row group's metadata says of a leaf of the dataset's schema. */
-export function findStatistics(group: DescribedRowGroup, path: FieldPath): LeafStatistics | undefined {
+export function findStatistics(
+  group: DescribedRowGroup,
+  path: FieldPath,
+  special: SpecialStatistics,
+): LeafStatistics | undefined {
   const { view, numRows } = group
   const { root, footer } = view.file
   const folder = view.schema.folders.get(path[0])
@@ -28,7 +48,7 @@ export function findStatistics(group: DescribedRowGroup, path: FieldPath): LeafS
     chunkStatistics(footer, leaf, group.chunks.chunkOf(leaf), numRows)
   const node = nodeAt(root, path)
   const { field, isRepeated } = view.fieldAt(path)
-  if (!field) return shreddedStatistics(root, path, statisticsOf)
+  if (!field) return special?.shreddedStatistics(root, path, statisticsOf)
   const conversion = view.conversions?.at(path)
   if (conversion) {
     const { bound } = conversion
@@ -43,8 +63,9 @@ export function findStatistics(group: DescribedRowGroup, path: FieldPath): LeafS
   if (!node) return isRepeated || !endsAtStruct(root, path) ? undefined : { valueCount: numRows, nullCount: numRows }
   if (!node.leaf || !canConvert(node.type, field.type)) return undefined
   const statistics = statisticsOf(node)
-  if (isVariableWidth(node.type) && node.type.kind !== 'string') {
-    const extent = storedExtent(node, group.chunks.chunkOf(node)) ?? coveredExtent(view.file, node, statisticsOf)
+  if (special && isVariableWidth(node.type) && node.type.kind !== 'string') {
+    const extent =
+      special.storedExtent(node, group.chunks.chunkOf(node)) ?? special.coveredExtent(view.file, node, statisticsOf)
     if (extent) return { ...statistics, extent }
   }
   if (view.exactLeafAt(path)) return statistics

@@ -47,12 +47,13 @@ export class RowGroupPartition implements Partition, StoredRowGroup {
   }
 
   readonly statistics = async (): Promise<StatisticsLookup> => {
-    const { findStatistics } = await loadFileFilters()
+    const { findStatistics, specialStatisticsOf } = await loadFileFilters()
+    const special = await specialStatisticsOf(this.view)
     this.#statisticsByPath ??= new Map()
     const known = this.#statisticsByPath
     return path => {
       const key = pathKey(path)
-      if (!known.has(key) && !this.#isLocked(path)) known.set(key, findStatistics(this, path))
+      if (!known.has(key) && !this.#isLocked(path)) known.set(key, findStatistics(this, path, special))
       return known.get(key)
     }
   }

@@ -43,8 +43,17 @@ export interface BoxCondition {
   readonly edges: Edges
 }
 
+/** The strings or bytes that consist of the pieces, in order, with anything between one and the next. */
+export interface PatternCondition {
+  readonly kind: 'pattern'
+  readonly pieces: readonly string[]
+  readonly ignoreCase: boolean
+  /** A set that holds every match, for pruning. */
+  readonly within: ValueSet
+}
+
 /** A value passes when it is in the set or, if `negated`, when it is not. A null passes neither way. */
-export type Condition = (ValueSet | BoxCondition) & { readonly negated: boolean }
+export type Condition = (ValueSet | BoxCondition | PatternCondition) & { readonly negated: boolean }
 
 interface RangeEnd {
   readonly literal: StoredLiteral
@@ -60,7 +69,7 @@ export function conditionOf(operation: ValueOperation, type: DataType, negated: 
   return set && { ...set, negated: negated !== (operation.op === 'ne') }
 }
 
-function setOf(operation: ValueOperation, type: DataType): ValueSet | BoxCondition | undefined {
+function setOf(operation: ValueOperation, type: DataType): ValueSet | BoxCondition | PatternCondition | undefined {
   switch (operation.op) {
     case 'eq':
     case 'ne':
@@ -77,6 +86,11 @@ function setOf(operation: ValueOperation, type: DataType): ValueSet | BoxConditi
       return rangeOf(type, { literal: operation.low }, { literal: operation.high })
     case 'startsWith':
       return prefixRange(operation.value as string, type)
+    case 'like': {
+      const { pieces, ignoreCase } = operation
+      const within = type.kind === 'uuid' ? undefined : prefixRange(ignoreCase ? '' : pieces[0], type)
+      return within && { kind: 'pattern', pieces: [...pieces], ignoreCase: !!ignoreCase, within }
+    }
     case 'intersects':
       if (type.kind !== 'geometry' && type.kind !== 'geography' && type.kind !== 'binary') return undefined
       return {

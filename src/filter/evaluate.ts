@@ -5,16 +5,18 @@ import { fullBitmap, getBit, newBitmap, setBit } from '../vectors/bitmap.ts'
 import type { ListVector, MapVector, StructVector, VariantVector, Vector } from '../vectors/vector.ts'
 import { andInto, invert, isEmpty, lastSetBit, orInto } from './bits.ts'
 import type { Condition } from './condition.ts'
+import { extension, partsToTest } from './extension.ts'
 import { type Filter, passesNull, type Test } from './filter.ts'
 import { match } from './match/leaf.ts'
-import { matchVariants } from './match/variant.ts'
 
 /** Returns a new bitmap of the rows that pass. The vectors hold at least the `filterPaths`, in any layout. */
 export function evaluate(filter: Filter, column: (name: string) => Vector, numRows: number): Uint8Array {
   if (filter.kind === 'test') return evaluateTest(filter, column(filter.column))
+  if (filter.kind === 'pair') return extension.matchPair(filter, column)
+  if (filter.kind === 'any') return extension.matchElements(filter, column, numRows, evaluateTest)
   const isAnd = filter.kind === 'and'
   let rows: Uint8Array | undefined
-  for (const part of filter.parts) {
+  for (const part of partsToTest(filter)) {
     const passing = evaluate(part, column, numRows)
     if (!rows) rows = passing
     else if (isAnd) andInto(rows, passing)
@@ -44,7 +46,8 @@ function evaluateRoute(test: Test, at: number, vector: Vector): Uint8Array {
     if (!test.check.negated) invert(slots, vector.length)
     return slots
   }
-  if (step.kind === 'variant') return matchVariants(test, step, vector as VariantVector)
+  if (step.kind === 'variant') return extension.matchVariants(test, step, vector as VariantVector)
+  if (step.kind === 'item' || step.kind === 'length') return evaluateRoute(test, at + 1, extension.follow(vector, step))
   if (step.kind === 'field') {
     const struct = vector as StructVector
     const index = (struct.type as StructType).fields.findIndex(field => field.name === step.name)

@@ -3,18 +3,35 @@ import type { DataType } from '../common/data-type.ts'
 import { type FieldPath, pathKey } from '../common/field-path.ts'
 import { compareScalars } from '../common/statistics.ts'
 import type { Condition } from './condition.ts'
-import type { ValueOperation } from './operators.ts'
+import type { Comparison, ValueOperation } from './operators.ts'
 
 /**
  * A tree of ANDs and ORs over tests, with every NOT moved down into a test. So it only matters whether a part is true:
  * false and unknown never need telling apart.
  */
-export type Filter = Junction | Test
+export type Filter = Junction | Test | ColumnPair | AnyElement
 
 /** An AND or an OR. No part is a junction of the same kind. */
-interface Junction {
+export interface Junction {
   readonly kind: 'and' | 'or'
   readonly parts: readonly Filter[]
+}
+
+/** A comparison of two values of one row or element. Each part is the test that one of them is not null. */
+export interface ColumnPair {
+  readonly kind: 'pair'
+  readonly parts: readonly Test[]
+  readonly op: Comparison
+  readonly negated: boolean
+  readonly text: string
+}
+
+/** An any() of more than one test, whose only part must hold for one element. Its lists lie on one chain. */
+export interface AnyElement {
+  readonly kind: 'any'
+  readonly parts: readonly Filter[]
+  readonly inverted: boolean
+  readonly text: string
 }
 
 /** One check on the values at one path. */
@@ -38,6 +55,10 @@ export type RouteStep =
   | { readonly kind: 'field'; readonly name: string }
   /** Steps to every item of a list or value of a map, of which one must pass. */
   | { readonly kind: 'each' }
+  /** Steps to one item of a list, which counts from the end if `index` is negative. */
+  | { readonly kind: 'item'; readonly index: number }
+  /** Steps to the length of a list or map. It is the last step, and adds nothing to the path. */
+  | { readonly kind: 'length' }
   | LookupStep
   | VariantStep
 
@@ -95,12 +116,10 @@ function isPlainRange(filter: Filter): filter is Test & { check: { kind: 'range'
 
 /** Prints a filter on one line in the style of filter text, with long lists and chains cut short. */
 export function describeFilter(filter: Filter): string {
-  if (filter.kind === 'test') return filter.text
+  if ('text' in filter) return filter.text
   const { kind, parts } = filter
   if (parts.length === 0) return kind === 'and' ? 'TRUE' : 'FALSE'
-  const shown = parts
-    .slice(0, PARTS_SHOWN)
-    .map(part => (part.kind === 'test' ? part.text : `(${describeFilter(part)})`))
+  const shown = parts.slice(0, PARTS_SHOWN).map(part => ('text' in part ? part.text : `(${describeFilter(part)})`))
   if (parts.length > PARTS_SHOWN) shown.push(`... ${parts.length - PARTS_SHOWN} more`)
   return shown.join(` ${kind.toUpperCase()} `)
 }
@@ -112,6 +131,11 @@ export function filterPaths(filter: Filter): FieldPath[] {
 
 export function testsOf(filter: Filter): Test[] {
   return filter.kind === 'test' ? [filter] : filter.parts.flatMap(testsOf)
+}
+
+/** How many steps of the test's route lead to the elements of its innermost list or map. */
+export function stepsToElements({ route }: Test): number {
+  return route.map(step => step.kind).lastIndexOf('each') + 1
 }
 
 export function lookupsOf(test: Test): LookupStep[] {

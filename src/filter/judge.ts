@@ -9,14 +9,13 @@ import {
   type StatisticsLookup,
   type Verdict,
 } from '../common/statistics.ts'
-import { mayMeet } from '../geo/envelope.ts'
 import { countBits } from '../vectors/bitmap.ts'
 import type { Vector } from '../vectors/vector.ts'
 import { type Condition, isAbove, lowerBound, type MemberSet, type ValueSet } from './condition.ts'
 import { isFloat } from './domain.ts'
+import { extension, partsToTest } from './extension.ts'
 import { distinctPaths, type Filter, lookupsOf, passesNull, type Test, testsOf } from './filter.ts'
 import { matchDictionary } from './match/leaf.ts'
-import { variantCondition } from './match/variant.ts'
 
 /** What a column chunk can tell of its values beyond statistics. */
 export interface Probe {
@@ -31,13 +30,16 @@ export type ProbeLookup = (path: FieldPath) => Probe | undefined
 const OPPOSITE = { none: 'all', some: 'some', all: 'none' } as const
 
 export function judge(filter: Filter, statistics: StatisticsLookup, probes?: ProbeLookup): Verdict {
-  if (filter.kind === 'test') {
-    const verdict = judgeTest(filter, statistics, probes)
+  if (filter.kind === 'pair') return extension.judgePair(filter, statistics)
+  if (filter.kind === 'test' || filter.kind === 'any') {
+    let verdict: Verdict
+    if (filter.kind === 'test') verdict = judgeTest(filter, statistics, probes)
+    else verdict = judge(filter.parts[0], statistics, probes) === 'none' ? 'none' : 'some'
     return filter.inverted ? OPPOSITE[verdict] : verdict
   }
   const decisive = filter.kind === 'and' ? 'none' : 'all'
   let verdict: Verdict = OPPOSITE[decisive]
-  for (const part of filter.parts) {
+  for (const part of partsToTest(filter)) {
     const answer = judge(part, statistics, probes)
     if (answer === decisive) return answer
     if (answer === 'some') verdict = answer
@@ -49,7 +51,7 @@ export function judge(filter: Filter, statistics: StatisticsLookup, probes?: Pro
 export function probedPaths(filter: Filter): { equality: FieldPath[]; any: FieldPath[] } {
   const asked = testsOf(filter).flatMap(test => [
     ...lookupsOf(test).map(({ keyPath, key }) => ({ path: keyPath, check: key })),
-    test,
+    ...(test.route.at(-1)?.kind === 'length' ? [] : [test]),
   ])
   const any = asked.filter(({ check }) => check.kind !== 'null' && check.kind !== 'variant')
   const equality = asked.filter(({ check }) => check.kind === 'members' && !check.nan)
@@ -60,6 +62,8 @@ function judgeTest(test: Test, statistics: StatisticsLookup, probes: ProbeLookup
   // Whether each row has exactly one slot at the end of the route.
   let flat = true
   for (const [at, step] of test.route.entries()) {
+    // Statistics say nothing of lengths, and do not count an item that is missing as a null.
+    if (step.kind === 'length' || (step.kind === 'item' && passesNull(test, at))) return 'some'
     if (step.kind === 'lookup') {
       const keys = judgeValues(step.key, step.keyType, statistics(step.keyPath), probes?.(step.keyPath))
       const nullPasses = passesNull(test, at)
@@ -93,7 +97,7 @@ function judgeSlots(test: Test, statistics: StatisticsLookup, probes: ProbeLooku
   if (check.kind !== 'variant') verdict = judgeValues(check, type, known, probes?.(path))
   else if (!known?.type) return judgeWithoutStatistics(test)
   else {
-    const condition = variantCondition(check, known.type)
+    const condition = extension.variantCondition(check, known.type)
     verdict = condition ? judgeValues(condition, known.type, known, undefined) : 'none'
   }
   return verdict === 'all' && known?.nullCount !== 0 ? 'some' : verdict
@@ -115,7 +119,7 @@ function isFlatBelow(type: DataType | undefined, steps: FieldPath): boolean {
   return type?.kind === 'struct' && isFlatBelow(type.fields.find(({ name }) => name === steps[0])?.type, steps.slice(1))
 }
 
-function hasOnlyNulls({ valueCount, nullCount }: LeafStatistics): boolean {
+export function hasOnlyNulls({ valueCount, nullCount }: LeafStatistics): boolean {
   return valueCount === 0 || (valueCount !== undefined && nullCount === valueCount)
 }
 
@@ -126,7 +130,11 @@ function judgeValues(condition: Condition, type: DataType, known: LeafStatistics
   if (condition.kind === 'box') {
     const { extent } = known
     verdict =
-      extent?.edges === condition.edges && !mayMeet(extent.box, condition.box, condition.edges) ? 'none' : 'some'
+      extent?.edges === condition.edges && !extension.mayMeet(extent.box, condition.box, condition.edges)
+        ? 'none'
+        : 'some'
+  } else if (condition.kind === 'pattern') {
+    verdict = judgeBounds(condition.within, known, undefined) === 'none' ? 'none' : 'some'
   } else {
     const { valueCount, nullCount = 0, nanCount = 0 } = known
     const ofNans = condition.nan ? 'all' : 'none'

@@ -1,11 +1,14 @@
 // Filter text to a predicate, by recursive descent. Words are keywords only where a keyword can stand, so columns
 // named `date` or `in` need no quotes.
+import type { Field } from '../common/data-type.ts'
 import type { ParquetError } from '../common/errors.ts'
 import { checkLimit, type Limits } from '../common/limits.ts'
 import type { Box } from '../common/statistics.ts'
+import { findByName } from '../schema/find-by-name.ts'
 import { isStoredLiteral, NULL_HINT, type StoredLiteral } from './literal.ts'
 import type { Accessor, Comparison, Operation, Subject } from './operators.ts'
 import type { PredicateNode } from './predicate.ts'
+import { namesOf, unknownName } from './route.ts'
 import { type FilterToken, readToken, syntaxError } from './tokens.ts'
 
 const COMPARISONS: Record<string, Comparison | undefined> = {
@@ -19,6 +22,8 @@ const COMPARISONS: Record<string, Comparison | undefined> = {
   '>=': 'gte',
 }
 
+const UNDERSCORE_HINT = "The wildcard _ is not supported. For an underscore, write '%a!_b%' ESCAPE '!'"
+
 const TYPED_LITERALS = [
   ['X', 'bytes', "pairs of hex digits, as in X'00FF'"],
   ['DATE', 'date', "a date such as '2024-01-31'"],
@@ -26,8 +31,9 @@ const TYPED_LITERALS = [
   ['TIMESTAMP', 'timestamp', "a timestamp such as '2024-01-31T10:00:00Z'"],
 ]
 
-export function parsePredicate(text: string, limits: Limits): PredicateNode {
-  return new Parser(text, limits).parse()
+/** The schema only tells a column from a value that lacks its quotes. Empty text is true for every row. */
+export function parsePredicate(text: string, schema: readonly Field[], limits: Limits): PredicateNode {
+  return text.trim() ? new Parser(text, schema, limits).parse() : { op: 'and', parts: [] }
 }
 
 export function checkDepth(depth: number, limits: Limits): void {
@@ -36,10 +42,12 @@ export function checkDepth(depth: number, limits: Limits): void {
 
 class Parser {
   readonly #source: string
+  readonly #schema: readonly Field[]
   readonly #limits: Limits
   #token: FilterToken
 
-  constructor(source: string, limits: Limits) {
+  constructor(source: string, schema: readonly Field[], limits: Limits) {
+    this.#schema = schema
     this.#source = source
     this.#limits = limits
     this.#token = readToken(source, 0)
@@ -61,7 +69,7 @@ class Parser {
   #term(depth: number): PredicateNode {
     checkDepth(depth, this.#limits)
     if (this.#accept('NOT')) return { op: 'not', part: this.#term(depth + 1) }
-    const isAny = this.#isAt('ANY') && readToken(this.#source, this.#token.end).text === '('
+    const isAny = this.#isAt('ANY') && this.#peek().text === '('
     if (isAny) this.#advance()
     if (this.#accept('(')) {
       const part = this.#junction('or', depth + 1)
@@ -75,6 +83,20 @@ class Parser {
   }
 
   #subject(): Subject {
+    const { kind, text, start } = this.#token
+    const next = this.#peek()
+    if (kind !== 'word' || next.kind !== 'symbol' || next.text !== '(') return this.#path()
+    if (!this.#accept('LEN')) {
+      const problem = `${unknownName('function', text, ['len', 'any'])} (text is searched with LIKE and ILIKE)`
+      throw syntaxError(this.#source, start, `Expected a column, but ${problem}`)
+    }
+    this.#advance()
+    const { path, accessors = [] } = this.#path()
+    this.#expect(')')
+    return { path, accessors: [...accessors, { length: true }] }
+  }
+
+  #path(): Subject {
     const path = [this.#name()]
     const accessors: Accessor[] = []
     for (;;) {
@@ -97,12 +119,34 @@ class Parser {
     const comparison = this.#token.kind === 'symbol' && COMPARISONS[this.#token.text]
     if (comparison) {
       this.#advance()
-      return { op: comparison, value: this.#literal() }
+      return this.#isAtColumn() ? { op: comparison, other: this.#other() } : { op: comparison, value: this.#literal() }
     }
     if (!this.#accept('IS')) return this.#namedOperation('a comparison, IS NULL, ')
     const op = this.#accept('NOT') ? 'isNotNull' : 'isNull'
     this.#expect('NULL')
     return { op }
+  }
+
+  /** Whether the right side of a comparison is a column. `DATE` or `X` is one only if no string follows. */
+  #isAtColumn(): boolean {
+    const { kind, text } = this.#token
+    if (kind !== 'word') return kind === 'name'
+    return (
+      !/^(true|false|null)$/i.test(text) && !(/^(x|date|time|timestamp)$/i.test(text) && this.#peek().kind === 'string')
+    )
+  }
+
+  #other(): Subject {
+    const { start } = this.#token
+    const other = this.#subject()
+    const [name] = namesOf(other.path, this.#schema)
+    if (findByName(this.#schema, name)) return other
+    const problem = unknownName(
+      'column',
+      name,
+      this.#schema.map(field => field.name),
+    )
+    throw syntaxError(this.#source, start, `Expected a value (strings take single quotes), and ${problem}`)
   }
 
   /** Parses an operator that is a keyword. Only these may follow NOT. */
@@ -113,14 +157,9 @@ class Parser {
       this.#expect('AND')
       return { op: 'between', low, high: this.#literal() }
     }
-    if (this.#accept('LIKE')) {
-      const { kind, text } = this.#token
-      if (kind !== 'string' || !/^[^%]*%$/.test(text))
-        throw this.#expected("a prefix with one % at its end, as in 'abc%'")
-      this.#advance()
-      return { op: 'startsWith', value: text.slice(0, -1) }
-    }
-    if (!this.#accept('INTERSECTS')) throw this.#expected(`${alternatives}IN, BETWEEN, LIKE or INTERSECTS`)
+    if (this.#accept('LIKE')) return this.#pattern(false)
+    if (this.#accept('ILIKE')) return this.#pattern(true)
+    if (!this.#accept('INTERSECTS')) throw this.#expected(`${alternatives}IN, BETWEEN, LIKE, ILIKE or INTERSECTS`)
     const edges = (['planar', 'spherical'] as const).find(name => this.#accept(name.toUpperCase()))
     this.#expect('BBOX')
     const { start } = this.#token
@@ -129,6 +168,30 @@ class Parser {
       throw syntaxError(this.#source, start, 'Expected four numbers: BBOX(xmin, ymin, xmax, ymax)')
     }
     return { op: 'intersects', box: box as readonly unknown[] as Box, ...(edges && { edges }) }
+  }
+
+  #pattern(ignoreCase: boolean): Operation {
+    const { kind, text, start } = this.#token
+    if (kind !== 'string') throw this.#expected("a pattern such as '%abc%'")
+    this.#advance()
+    let escaper: string | undefined
+    if (this.#accept('ESCAPE')) {
+      if (this.#token.kind !== 'string' || this.#token.text.length !== 1)
+        throw this.#expected('one character in quotes')
+      escaper = this.#advance().text
+    } else if (!ignoreCase && /^[^%]*%$/.test(text)) return { op: 'startsWith', value: text.slice(0, -1) }
+    const pieces = ['']
+    for (let at = 0; at < text.length; at++) {
+      if (text[at] === escaper) {
+        if (++at === text.length) throw syntaxError(this.#source, start, 'The pattern ends with its escape character')
+      } else if (text[at] === '_') throw syntaxError(this.#source, start, UNDERSCORE_HINT)
+      else if (text[at] === '%') {
+        pieces.push('')
+        continue
+      }
+      pieces[pieces.length - 1] += text[at]
+    }
+    return { op: 'like', pieces, ignoreCase }
   }
 
   #list(): StoredLiteral[] {
@@ -174,6 +237,10 @@ class Parser {
 
   #expect(keywordOrSymbol: string): void {
     if (!this.#accept(keywordOrSymbol)) throw this.#expected(`"${keywordOrSymbol}"`)
+  }
+
+  #peek(): FilterToken {
+    return readToken(this.#source, this.#token.end)
   }
 
   #advance(): FilterToken {

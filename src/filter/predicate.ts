@@ -13,24 +13,28 @@ export interface Predicate {
 
 /** A column, or a value inside one, to build a predicate on. As in SQL, a null passes no test but `isNull`. */
 export interface ColumnRef {
-  /** True where the value equals `value`. */
-  eq: (value: Literal) => Predicate
+  /** True where the value equals `value`, which in all six comparisons may be another column. */
+  eq: (value: Literal | ColumnRef) => Predicate
   /** True where the value differs from `value`. */
-  ne: (value: Literal) => Predicate
+  ne: (value: Literal | ColumnRef) => Predicate
   /** True where the value is less than `value`. */
-  lt: (value: Literal) => Predicate
+  lt: (value: Literal | ColumnRef) => Predicate
   /** True where the value is at most `value`. */
-  lte: (value: Literal) => Predicate
+  lte: (value: Literal | ColumnRef) => Predicate
   /** True where the value is greater than `value`. */
-  gt: (value: Literal) => Predicate
+  gt: (value: Literal | ColumnRef) => Predicate
   /** True where the value is at least `value`. */
-  gte: (value: Literal) => Predicate
+  gte: (value: Literal | ColumnRef) => Predicate
   /** True where the value equals one of `values`. */
   in(values: Iterable<Literal>): Predicate
   /** True where the value lies from `low` to `high`, both included. */
   between(low: Literal, high: Literal): Predicate
   /** True where a string, binary value or UUID starts with `prefix`. */
-  startsWith(prefix: string): Predicate
+  startsWith(prefix: string, options?: { ignoreCase?: boolean }): Predicate
+  /** True where a string or binary value ends with `suffix`. */
+  endsWith(suffix: string, options?: { ignoreCase?: boolean }): Predicate
+  /** True where a string or binary value holds `part`, in which `%` and `_` are ordinary characters. */
+  contains(part: string, options?: { ignoreCase?: boolean }): Predicate
   /** True where the value is null. */
   isNull(): Predicate
   /** True where the value is not null. */
@@ -42,7 +46,11 @@ export interface ColumnRef {
   intersects(box: readonly number[], options?: { edges?: Edges }): Predicate
   /** Refers to a map's value at `key`, or to a key or array position in a variant. */
   key(key: Literal): ColumnRef
-  /** Refers to a field of a struct or variant, which is how a path continues after `key()`. */
+  /** Refers to a list's item, counted from 0, or from the end if `index` is negative. It is null if there is none. */
+  at(index: number): ColumnRef
+  /** Refers to the number of items in a list, or of entries in a map. It is null if the list or map is. */
+  length(): ColumnRef
+  /** Refers to a field of a struct or variant, which is how a path continues after `key()` or `at()`. */
   field(name: string): ColumnRef
 }
 
@@ -58,7 +66,14 @@ export function col(path: string | readonly string[]): ColumnRef {
 
 function reference(subject: Subject): ColumnRef {
   const test = (operation: Operation): TestNode => ({ ...operation, ...subject })
-  const compare = (op: Comparison | 'startsWith') => (value: Literal) => test({ op, value: storeLiteral(value) })
+  const compare = (op: Comparison) => (value: Literal | ColumnRef) => {
+    if (typeof (value as ColumnRef)?.isNull !== 'function') return test({ op, value: storeLiteral(value as Literal) })
+    // A reference shows its subject only in the tests that it builds.
+    const { op: _, ...other } = (value as ColumnRef).isNull() as TestNode
+    return test({ op, other })
+  }
+  const like = (pieces: string[], options?: { ignoreCase?: boolean }) =>
+    test({ op: 'like', pieces, ...(options?.ignoreCase && { ignoreCase: true }) })
   const follow = (accessor: Accessor) => reference({ ...subject, accessors: [...(subject.accessors ?? []), accessor] })
   return {
     eq: compare('eq'),
@@ -67,7 +82,10 @@ function reference(subject: Subject): ColumnRef {
     lte: compare('lte'),
     gt: compare('gt'),
     gte: compare('gte'),
-    startsWith: compare('startsWith'),
+    startsWith: (prefix, options) =>
+      options?.ignoreCase ? like([prefix, ''], options) : test({ op: 'startsWith', value: storeLiteral(prefix) }),
+    endsWith: (suffix, options) => like(['', suffix], options),
+    contains: (part, options) => like(['', part, ''], options),
     in: values => test({ op: 'in', values: listOf(values, 'in').map(storeLiteral) }),
     between: (low, high) => test({ op: 'between', low: storeLiteral(low), high: storeLiteral(high) }),
     isNull: () => test({ op: 'isNull' }),
@@ -77,6 +95,8 @@ function reference(subject: Subject): ColumnRef {
       return test({ op: 'intersects', box, ...(options?.edges && { edges: options.edges }) })
     },
     key: key => follow({ key: storeLiteral(key) }),
+    at: index => follow({ index }),
+    length: () => follow({ length: true }),
     field: follow,
   }
 }
@@ -88,24 +108,55 @@ function listOf<Item>(items: Iterable<Item>, method: string): Item[] {
   return Array.from(items)
 }
 
-/** True when every part is, so also when there are none. */
-export function and(...parts: Predicate[]): Predicate {
+/** True when every part is, so also when there are none. Parts that are `undefined` are left out. */
+export function and(...parts: (Predicate | undefined)[]): Predicate {
   return junction('and', parts)
 }
 
-/** True when some part is. */
-export function or(...parts: Predicate[]): Predicate {
+/** True when some part is, so false when there are none. Parts that are `undefined` are left out. */
+export function or(...parts: (Predicate | undefined)[]): Predicate {
   return junction('or', parts)
 }
 
-/** Builds a flat AND or OR, so that a chain built part by part does not count against `limits.predicateDepth`. */
-function junction(op: 'and' | 'or', given: Predicate[]): PredicateNode {
-  let parts: PredicateNode[] = []
-  for (const part of given as PredicateNode[]) {
-    if (part?.op === op && Array.isArray(part.parts)) parts = parts.concat(part.parts)
-    else parts.push(part)
+/** A junction of up to this many parts is copied at once into one that is built on it. */
+const SHORT_CHAIN = 64
+/** For each junction that is flattened only when its `parts` are read, the parts that it was given. */
+const givenParts = /* @__PURE__ */ new WeakMap<Predicate, Predicate[]>()
+
+/**
+ * Builds a flat AND or OR, so that a chain built part by part does not count against `limits.predicateDepth`. A long
+ * chain is flattened on first use, since copying it for each new part would take quadratic time.
+ */
+function junction(op: 'and' | 'or', all: (Predicate | undefined)[]): PredicateNode {
+  const given = all.filter(part => part !== undefined)
+  const isLong = (part: Predicate) => givenParts.has(part) || partsOf(op, part).length > SHORT_CHAIN
+  if (!given.some(isLong)) return { op, parts: flatten(op, given) }
+  let parts: PredicateNode[] | undefined
+  const node = {
+    op,
+    get parts() {
+      parts ??= flatten(op, given)
+      return parts
+    },
   }
-  return { op, parts }
+  givenParts.set(node, given)
+  return node
+}
+
+function flatten(op: string, given: Predicate[]): PredicateNode[] {
+  const parts: PredicateNode[] = []
+  for (const pending = [...given].reverse(); pending.length > 0; ) {
+    const part = pending.pop() as Predicate
+    const inner = part?.op === op && givenParts.get(part)
+    if (inner) for (let i = inner.length - 1; i >= 0; i--) pending.push(inner[i])
+    else for (const each of partsOf(op, part)) parts.push(each)
+  }
+  return parts
+}
+
+/** The parts of a junction of the kind `op`. Any other predicate is its own only part. */
+function partsOf(op: string, predicate: Predicate & { parts?: unknown }): PredicateNode[] {
+  return predicate?.op === op && Array.isArray(predicate.parts) ? predicate.parts : [predicate as PredicateNode]
 }
 
 /** True when `part` is false. As in SQL, a comparison with a null is unknown, and so is its negation. */
@@ -113,7 +164,7 @@ export function not(part: Predicate): Predicate {
   return { op: 'not', part } as PredicateNode
 }
 
-/** True when some element of the lists on the test's path passes it. */
+/** True when some element of the lists on the test's paths passes it. In `any(and(a, b))`, one must pass both. */
 export function any(test: Predicate): Predicate {
   return { op: 'any', part: test } as PredicateNode
 }

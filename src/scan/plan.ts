@@ -68,7 +68,7 @@ export function planScan(provider: Provider, options: ScanOptions): ScanPlan {
     schema,
     rowNumber: rowNumber !== undefined,
     fileName: fileName !== undefined,
-    filter: where === undefined ? undefined : bindFilter(where, all, provider.limits),
+    filter: where === undefined || where === '' ? undefined : bindFilter(where, all, provider.limits),
     query:
       orderBy?.length || sample || fullBatches
         ? {

@@ -10,6 +10,13 @@ import type { Member, Partition, PartitionAccess, Refinement } from './provider.
 
 export const loadFilters = /* @__PURE__ */ onDemand('filters', () => import('./filtered-read.ts'))
 
+/** Loads all the code that judges and evaluates `filter`. */
+export async function loadFiltersFor(filter: Filter): ReturnType<typeof loadFilters> {
+  const filters = await loadFilters()
+  await filters.prepareFilter(filter)
+  return filters
+}
+
 const nothingKnown: StatisticsLookup = () => undefined
 
 /** How many rows of a file or a partition pass the filter, as far as its statistics tell and the plan may use them. */
@@ -19,7 +26,7 @@ export async function judgeUnder(
   part: Member | Partition,
 ): Promise<Verdict> {
   if (!filter) return 'all'
-  const [{ judge }, statistics] = await Promise.all([loadFilters(), statisticsUnder(plan, part)])
+  const [{ judge }, statistics] = await Promise.all([loadFiltersFor(filter), statisticsUnder(plan, part)])
   return judge(filter, statistics, plan.read.pruning ? (part as Member).probes : undefined)
 }
 

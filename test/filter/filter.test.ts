@@ -8,6 +8,7 @@ import { evaluate } from '../../src/filter/evaluate.ts'
 import { conjoin, describeFilter, filterPaths } from '../../src/filter/filter.ts'
 import { judge, probedPaths } from '../../src/filter/judge.ts'
 import { and, any, col, not, or } from '../../src/filter/predicate.ts'
+import { prepareFilter } from '../../src/filter/prepare.ts'
 import { setBitIndices } from '../../src/vectors/bitmap.ts'
 import { fixedVector } from '../../src/vectors/create.ts'
 import { field, list, map, struct } from './model.ts'
@@ -30,6 +31,7 @@ const SCHEMA = [
 ]
 
 const bind = (where, limits = {}) => bindFilter(where, SCHEMA, { ...DEFAULT_LIMITS, ...limits })
+await prepareFilter(bind('id < big'))
 
 function passing(where, values) {
   const column = name => vectorOf(SCHEMA.find(each => each.name === name).type, values)
@@ -80,7 +82,7 @@ describe('literals', () => {
 
 describe('errors', () => {
   test.each([
-    ['', 0, 'Expected a column name, but the text ends'],
+    ['NOT ', 4, 'Expected a column name, but the text ends'],
     ['id = ', 5, 'Expected a value'],
     ['id 5', 3, 'Expected a comparison'],
     ['id = 5 name = 1', 7, 'Expected AND, OR or the end'],
@@ -88,7 +90,13 @@ describe('errors', () => {
     ['name = "abc"', 7, 'single quotes'],
     ['(id = 1', 7, 'Expected ")"'],
     ['id = NULL', 5, 'IS NULL'],
-    ["name LIKE '%a%'", 10, 'one % at its end'],
+    ["name LIKE '%a_%'", 10, "'%a!_b%' ESCAPE '!'"],
+    ["name ILIKE 'a_%'", 11, 'wildcard _'],
+    ["name LIKE 'a!' ESCAPE '!'", 10, 'ends with its escape character'],
+    ["name LIKE 'a' ESCAPE '!!'", 21, 'one character'],
+    ['name LIKE key', 10, 'a pattern such as'],
+    ['id < bgi', 5, 'no column "bgi". Did you mean "big"?'],
+    ['lenn(items) > 1', 0, 'no function "lenn". Did you mean "len"?'],
     ["date = DATE '2023-02-29'", 12, 'a date such as'],
     ["name = X'abc'", 8, 'hex digits'],
     ['id = 1 && id = 2', 7, 'Expected AND'],
@@ -112,10 +120,28 @@ describe('errors', () => {
     ["attrs[1] = 'x'", 'the keys of attrs are string'],
     ["id['x'] = 1", 'not a map'],
     ['id.x = 1', 'has no fields'],
-    ['any(id = 1 OR id = 2)', 'one test'],
+    ['any(items.price = 1 AND a.tags = 2)', 'items.price = 1 and a.tags = 2 cannot share an any()'],
+    ['any(items.price > a.tags)', 'unrelated lists'],
+    ['any(id = 1 AND any(a.tags = 2))', 'another any()'],
+    ['id < items.price', 'Write any(id < items.price)'],
+    ['id = name', 'id, which is int32: it cannot be compared with name, which is string'],
+    ['clock < at', 'cannot be compared with at'],
+    ['a = a', 'cannot be compared with a'],
+    ['len(name) = 1', 'name is string, not a list or map'],
+    ["len(items) = 'x'", 'len(items), which is int32'],
+    ['items[0.5].price = 1', 'whole numbers'],
+    ['items[0].prize = 1', 'Did you mean "price"?'],
+    ["id ILIKE '%1%'", 'strings or bytes'],
+    [col('attrs').at(0).isNull(), 'no positions'],
+    [col('items').at(Number.NaN).isNull(), 'whole numbers'],
+    [col('items').length().field('x').isNull(), 'a length has no parts'],
+    [col('name').contains(5), 'strings to look for'],
+    [{ op: 'eq', path: 'id', other: null }, 'column path'],
+    [{ op: 'in', path: 'id', other: { path: 'big' } }, 'not a column'],
     [null, 'found null'],
     [col('id'), 'without "op"'],
-    [and(col('id').eq(1), undefined), 'found undefined'],
+    [and(col('id').eq(1), null), 'found null'],
+    [not(undefined), 'found undefined'],
     [{ op: 'xor' }, 'no operation "xor"'],
     [{ op: 'and' }, 'array of parts'],
     [{ op: 'eq', value: 1 }, 'column path'],
@@ -135,14 +161,25 @@ describe('errors', () => {
 
   test('any text or JSON is either bound or refused with a ParquetError', () => {
     const words =
-      "id name a . items price attrs [ ] ( ) , = < 1 -2.5e3 'x' ' \" X DATE '2024-01-31' NOT AND OR IN IS NULL any LIKE BETWEEN INTERSECTS BBOX 😀"
+      "id name a . items price attrs [ ] ( ) , = < 1 -2.5e3 'x' ' \" X DATE '2024-01-31' NOT AND OR IN IS NULL any len 0 LIKE ILIKE ESCAPE BETWEEN INTERSECTS BBOX 😀"
     const text = fc.array(fc.constantFrom(...words.split(' ')), { maxLength: 9 }).map(tokens => tokens.join(' '))
     const member = fc.oneof(
       fc.jsonValue({ maxDepth: 2 }),
-      fc.constantFrom('id', 'name', ['attrs'], [{ key: 'x' }], [1, 2, 3, 4]),
+      fc.constantFrom(
+        'id',
+        'name',
+        ['attrs'],
+        [{ key: 'x' }],
+        [{ index: 0 }],
+        [{ length: true }],
+        { path: 'big' },
+        [1, 2, 3, 4],
+      ),
     )
-    const members = 'path accessors value values low high box edges part parts'.split(' ').map(name => [name, member])
-    const op = fc.constantFrom(...'eq in between startsWith isNull intersects and not any'.split(' '))
+    const members = 'path accessors value values low high box edges part parts other pieces'
+      .split(' ')
+      .map(name => [name, member])
+    const op = fc.constantFrom(...'eq in between like startsWith isNull intersects and not any'.split(' '))
     const data = fc.record({ op, ...Object.fromEntries(members) }, { requiredKeys: ['op', 'path'] })
     const property = fc.property(fc.oneof(text, data), where => {
       try {
@@ -180,6 +217,18 @@ describe('size', () => {
       expect(passing(where, [1n, 3998n, 4000n])).toEqual([1])
       expect(describeFilter(bind(where))).toMatch(/id = 38 OR \.\.\. 1980 more$/)
     }
+  })
+
+  test('a chain of 100,000 parts, grown at either end, is plain flat data', () => {
+    let chain = or()
+    for (let id = 0; id < 100_000; id++) chain = id % 2 ? or(chain, col('id').eq(id)) : or(col('id').eq(id), chain)
+    const { parts } = JSON.parse(JSON.stringify(chain))
+    expect([parts.length, ...[0, 49_999, 50_000, 99_999].map(at => parts[at].value)]).toEqual([
+      100_000, 99_998, 0, 1, 99_999,
+    ])
+    expect(structuredClone(and(chain, undefined)).parts[0].parts).toHaveLength(100_000)
+    expect(passing(chain, [-1n, 7n, null, 100_000n])).toEqual([1])
+    expect(passing(not(chain), [-1n, 7n, null, 100_000n])).toEqual([0, 3])
   })
 
   test('an IN list of 100,000 keys', () => {
@@ -234,6 +283,15 @@ describe('judge', () => {
     ["attrs['os'] IS NULL", { min: Buffer.from('a'), max: Buffer.from('b') }, 'all'],
     ['items IS NULL', counted, 'some'],
     ['a IS NULL', counted, 'none'],
+    ["name LIKE 'c%x'", { min: Buffer.from('ba'), max: Buffer.from('bz') }, 'none'],
+    ["name ILIKE 'B%'", { min: Buffer.from('ba'), max: Buffer.from('bz'), ...counted }, 'some'],
+    ['items[0].price < 5', { min: 5, max: 9 }, 'none'],
+    ['items[0].price IS NULL', counted, 'some'],
+    ['len(a.tags) = 2', { min: 5, max: 9, ...counted }, 'some'],
+    ['any(items.price < 5 AND items.price > 1)', { min: 5, max: 9 }, 'none'],
+    ['id = a.b', { min: 5, max: 5, ...counted }, 'all'],
+    ['id < a.b', { min: 5, max: 5 }, 'none'],
+    ['id < a.b', { min: 5, max: 6, ...counted }, 'some'],
   ])('%j with %j is %s', (where, known, verdict) => expect(judge(bind(where), () => known)).toBe(verdict))
 })
 
@@ -250,6 +308,31 @@ test('the leaves that a filter needs, and those worth probing', () => {
   expect(describeFilter(['id > 1', 'id < 90', 'id > 5', 'id < 80'].map(text => bind(text)).reduce(conjoin))).toBe(
     'id > 5 AND id < 80',
   )
+})
+
+test('empty text and parts that are undefined leave rows alone', () => {
+  const one = col('id').eq(1)
+  for (const text of ['', ' \n']) expect(bind(text)).toEqual(bind(and(undefined)))
+  expect([and(undefined, one), or(one, undefined)]).toEqual([and(one), or(one)])
+  expect([passing('', [1n, null]), passing(or(undefined), [1n])]).toEqual([[0, 1], []])
+})
+
+test('a word is a column on the right of a comparison unless it starts a literal', () => {
+  expect(filterPaths(bind("at > date AND date > DATE '2024-01-31' AND id = len(items)"))).toEqual([
+    ['at'],
+    ['date'],
+    ['id'],
+    ['items', 'item', 'price'],
+  ])
+})
+
+test('inside any(), a key that the items of a list can look up is no position', () => {
+  const schema = [field('byNumber', list(map('int32', 'int8'))), field('byName', list(map('string', 'int8')))]
+  const steps = where => bindFilter(where, schema, DEFAULT_LIMITS).route.map(step => step.kind)
+  expect(steps('any(byNumber[1] = 5)')).toEqual(['each', 'lookup'])
+  expect(steps('byNumber[0][1] = 5')).toEqual(['item', 'lookup'])
+  expect(steps(any(col('byNumber').at(1).eq(5)))).toEqual(['item', 'each'])
+  expect(steps('any(byName[1] = 5)')).toEqual(['item', 'each'])
 })
 
 test('a dot in a name', () => {

@@ -146,6 +146,17 @@ function operationOn(type) {
     text: `LIKE '${start}%'`,
     holds: known(v => v.startsWith(start)),
   }))
+  const piece = fc.constantFrom('', '', 'a', 'b', 'A', 'É', '😀', 'a'.repeat(17))
+  const pattern = fc
+    .tuple(fc.constantFrom('startsWith', 'endsWith', 'contains'), piece, fc.boolean())
+    .map(([method, part, ignoreCase]) => {
+      const fold = text => (ignoreCase ? text.toLowerCase() : text)
+      return {
+        build: column => column[method](part, { ignoreCase }),
+        text: `${ignoreCase ? 'I' : ''}LIKE '${method === 'startsWith' ? '' : '%'}${part}${method === 'endsWith' ? '' : '%'}'`,
+        holds: known(v => fold(v)[method === 'contains' ? 'includes' : method](fold(part))),
+      }
+    })
   return fc.oneof(
     comparison,
     comparison,
@@ -153,7 +164,7 @@ function operationOn(type) {
     membership,
     between,
     nullTests,
-    ...(type.kind === 'string' ? [prefix] : []),
+    ...(type.kind === 'string' ? [prefix, pattern, pattern] : []),
   )
 }
 
@@ -168,22 +179,36 @@ function testsAt(type, place) {
     if (!repeated) return { data, text: written, holds: row => holds(reach(row)[0]) }
     return { data: any(data), text: `any(${written})`, holds: row => reach(row).some(value => holds(value) === true) }
   })
+  // The path of a list's items is the list's own, so len() of it is the length of the list.
+  const lengths = () =>
+    place.inList
+      ? []
+      : below({ kind: 'int32' }, { column: column.length(), text: `len(${text})` }, group => [
+          group && BigInt(group.length),
+        ])
   if (type.kind === 'list') {
-    return [...(repeated ? [] : [own]), ...below(type.item.type, { repeated: true }, items => items ?? [])]
+    const itemAt = index =>
+      below(type.item.type, { column: column.at(index), text: `${text}[${index}]` }, items => [
+        items?.at(index) ?? null,
+      ])
+    const items = below(type.item.type, { repeated: true, inList: true }, items => items ?? [])
+    return [...(repeated ? [] : [own, ...[0, -2].flatMap(itemAt)]), ...items, ...lengths()]
   }
   if (type.kind === 'struct') {
     const inField = ({ name, type }) =>
-      below(type, { column: column.field(name), text: `${text}.${name}` }, value => [value?.[name] ?? null])
+      below(type, { column: column.field(name), text: `${text}.${name}`, inList: false }, value => [
+        value?.[name] ?? null,
+      ])
     return [own, ...type.fields.flatMap(inField)]
   }
   if (type.kind !== 'map') return [own, own]
   const lookUp = key =>
     below(
       type.value.type,
-      { column: column.key(key), text: `${text}[${typeof key === 'string' ? `'${key}'` : key}]` },
+      { column: column.key(key), text: `${text}[${typeof key === 'string' ? `'${key}'` : key}]`, inList: false },
       pairs => [pairs?.findLast(pair => pair[0] === key)?.[1] ?? null],
     )
-  return [own, ...(type.key.type.kind === 'string' ? ['a', 'zz'] : [1n]).flatMap(lookUp)]
+  return [own, ...lengths(), ...(type.key.type.kind === 'string' ? ['a', 'zz'] : [1n]).flatMap(lookUp)]
 }
 
 const negate = truth => (truth === null ? null : !truth)
@@ -193,8 +218,8 @@ export function predicateOn(fields) {
   const tests = fields.flatMap(({ name, type }) =>
     testsAt(type, { column: col(name), text: name, reach: row => [row[name]], repeated: false }),
   )
-  const junction = (part, combine, word, decisive) =>
-    fc.array(part, { minLength: 2, maxLength: 3 }).map(parts => ({
+  const junction = (part, combine, word, decisive, length = 2) =>
+    fc.array(part, { minLength: length, maxLength: length + 1 }).map(parts => ({
       data: combine(...parts.map(each => each.data)),
       text: `(${parts.map(each => each.text).join(` ${word} `)})`,
       holds(row) {
@@ -210,5 +235,7 @@ export function predicateOn(fields) {
       junction(part, or, 'OR', true),
     )
   const test = fc.oneof(...tests)
-  return fc.oneof(test, combined(test), combined(combined(test)))
+  const long = fc.oneof(junction(test, or, 'OR', true, 17), junction(test, and, 'AND', false, 17))
+  const short = fc.oneof(test, combined(test), combined(combined(test)))
+  return fc.oneof({ weight: 30, arbitrary: short }, long)
 }

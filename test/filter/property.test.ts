@@ -5,6 +5,7 @@ import { bindFilter } from '../../src/filter/bind.ts'
 import { evaluate } from '../../src/filter/evaluate.ts'
 import { filterPaths } from '../../src/filter/filter.ts'
 import { judge } from '../../src/filter/judge.ts'
+import { prepareFilter } from '../../src/filter/prepare.ts'
 import { projectFields } from '../../src/schema/project.ts'
 import { setBitIndices } from '../../src/vectors/bitmap.ts'
 import { field, list, map, order, predicateOn, rowOf, struct } from './model.ts'
@@ -26,6 +27,8 @@ const FIELDS = [
   field('attrs', map('string', struct(field('n', 'int32'), field('more', list('string'))))),
   field('tables', list(map('int32', map('string', 'int8')))),
 ]
+
+await prepareFilter(bindFilter('len(items) = 0', FIELDS, DEFAULT_LIMITS))
 
 const cases = maxRows =>
   fc.oneof(

@@ -5,6 +5,7 @@ import { DEFAULT_LIMITS } from '../../src/common/limits.ts'
 import { conform } from '../../src/compute/conform.ts'
 import { bindFilter } from '../../src/filter/bind.ts'
 import { evaluate } from '../../src/filter/evaluate.ts'
+import { prepareFilter } from '../../src/filter/prepare.ts'
 import { checkVariants } from '../../src/variant/check.ts'
 import { variantVector } from '../../src/variant/vector.ts'
 import { bytesVector } from '../../src/vectors/create.ts'
@@ -14,8 +15,9 @@ import { encodeMetadata, encodeValue, keysOf } from './encode.ts'
 const type = { kind: 'variant' }
 const binary = bytes => bytesVector({ kind: 'binary' }, Int32Array.of(0, bytes.length), bytes)
 const vectorOf = (value, metadata = hex('010000')) => variantVector(type, binary(metadata), binary(value))
-const passes = (where, vector) =>
-  evaluate(bindFilter(where, [{ name: 'v', type, nullable: true }], DEFAULT_LIMITS), () => vector, 1)[0] === 1
+const bind = where => bindFilter(where, [{ name: 'v', type, nullable: true }], DEFAULT_LIMITS)
+const passes = (where, vector) => evaluate(bind(where), () => vector, 1)[0] === 1
+await prepareFilter(bind('v = 1'))
 
 const RAW = { int64: 'number', decimals: 'bigint', temporal: 'raw' }
 const UUID = 'f24f9b64-81fa-49d1-b74e-8c09a6e31c56'
@@ -43,13 +45,19 @@ test.each([
   ['34 e903000000000000', new Date(1), 1001, '1970-01-01T00:00:00.001001', "v >= DATE '1970-01-01'"],
   ['38 0000c03f', 1.5, 1.5, 1.5, 'v = 1.5'],
   ['3c 02000000 00ff', Uint8Array.of(0, 255), Uint8Array.of(0, 255), 'AP8=', "v = X'00FF'"],
-  ['40 02000000 c3a9', 'é', 'é', 'é', "v LIKE 'é%'"],
+  ['40 02000000 c3a9', 'é', 'é', 'é', "v LIKE 'é%' AND v ILIKE '%É' AND v NOT LIKE '%É%'"],
   ['11 efbbbf61', '\ufeffa', '\ufeffa', '\ufeffa', "v != 'a'"],
   ['44 0100000000000000', 1n, 1, '00:00:00.000001', "v > TIME '00:00'"],
   ['48 ffffffffffffffff', new Date(-1), -1, '1969-12-31T23:59:59.999999999Z', "v < DATE '1970-01-01'"],
   ['4c 0100000000000000', new Date(0), 1, '1970-01-01T00:00:00.000000001', "v > DATE '1970-01-01'"],
   [`50 ${UUID}`, UUID, UUID, UUID, `v = '${UUID}'`],
-  ['03 02 02 00 04 0c05 0c09', [9, 5], [9, 5], [9, 5], 'v[0] = 9 AND any(v = 5) AND v[2] IS NULL'],
+  [
+    '03 02 02 00 04 0c05 0c09',
+    [9, 5],
+    [9, 5],
+    [9, 5],
+    'v[0] = 9 AND any(v = 5) AND v[2] IS NULL AND v[-1] = 5 AND v[-3] IS NULL',
+  ],
 ])('%s under each option', (bytes, byDefault, raw, json, where) => {
   const vector = vectorOf(hex(bytes))
   expect([vector.get(0), vector.get(0, RAW), vector.get(0, { json: true })]).toEqual([byDefault, raw, json])
@@ -58,7 +66,7 @@ test.each([
 
 test('a value of another type than the literal is unknown', () => {
   const five = vectorOf(encodeValue(5n, []))
-  for (const where of ["v = '5'", "v != 'x'", "NOT v = 'x'", 'v = true', "v LIKE '5%'", 'v.x = 5']) {
+  for (const where of ["v = '5'", "v != 'x'", "NOT v = 'x'", 'v = true', "v LIKE '5%'", "v NOT LIKE '%6'", 'v.x = 5']) {
     expect(passes(where, five), where).toBe(false)
   }
   expect(passes('v = 1', vectorOf(hex('2c 01000000')))).toBe(false)

@@ -8,7 +8,7 @@ import { buildBuckets, mix } from './members.ts'
 const tables = new WeakMap<MemberSet, Int32Array>()
 
 export function matchBytes(set: ValueSet, vector: Vector): Uint8Array {
-  const { offsets, data } = isBytesVector(vector) ? vector : withOffsets(vector as FixedVector<'fixedBinary'>)
+  const { offsets, data } = bytesOf(vector)
   const { length } = vector
   const slots = newBitmap(length)
   if (set.kind === 'range') {
@@ -44,7 +44,10 @@ export function matchBytes(set: ValueSet, vector: Vector): Uint8Array {
   return slots
 }
 
-function withOffsets({ type, length, values }: FixedVector<'fixedBinary'>): { offsets: Int32Array; data: Uint8Array } {
+/** The values of a vector of bytes, of any width or of one, in the layout of strings. */
+export function bytesOf(vector: Vector): { offsets: Int32Array; data: Uint8Array } {
+  if (isBytesVector(vector)) return vector
+  const { type, length, values } = vector as FixedVector<'fixedBinary'>
   const width = byteWidthOf(type)
   const offsets = new Int32Array(length + 1)
   for (let slot = 1; slot <= length; slot++) offsets[slot] = slot * width

@@ -1,13 +1,13 @@
 // Tests the values of one leaf vector against a condition.
 
 import { byteWidthOf } from '../../common/data-type.ts'
-import { envelopeMeets } from '../../geo/envelope.ts'
-import { fullBitmap, getBit, newBitmap, setBit } from '../../vectors/bitmap.ts'
+import { fullBitmap, getBit, newBitmap } from '../../vectors/bitmap.ts'
 import { float16FromBits } from '../../vectors/values/scalars.ts'
 import type { AnyBytesVector, AnyFixedVector, DictionaryVector, Vector } from '../../vectors/vector.ts'
 import { andInto, clearTail, invert, orInto } from '../bits.ts'
-import { type BoxCondition, type Condition, contains, type ValueSet } from '../condition.ts'
+import { type Condition, contains, type ValueSet } from '../condition.ts'
 import { isBytes } from '../domain.ts'
+import { extension } from '../extension.ts'
 import { matchBytes } from './bytes.ts'
 import { matchMembers } from './members.ts'
 import { memoizePairs } from './memoize.ts'
@@ -31,7 +31,8 @@ export function match(condition: Condition, vector: Vector): Uint8Array {
   let slots: Uint8Array
   if (vector.kind === 'dictionary') slots = matchIndices(matchDictionary(condition, vector.dictionary), vector)
   else {
-    slots = condition.kind === 'box' ? matchBox(condition, vector as AnyBytesVector) : matchSet(condition, vector)
+    if (condition.kind === 'box') slots = extension.matchBox(condition, vector as AnyBytesVector)
+    else slots = condition.kind === 'pattern' ? extension.matchPattern(condition, vector) : matchSet(condition, vector)
     if (condition.negated) invert(slots, vector.length)
   }
   if (vector.validity) andInto(slots, vector.validity)
@@ -70,16 +71,6 @@ function matchIndices({ bits, first, last, contiguous }: DictionaryResult, vecto
   return slots
 }
 
-function matchBox({ box, edges }: BoxCondition, { offsets, data, length, validity }: AnyBytesVector): Uint8Array {
-  const view = new DataView(data.buffer, data.byteOffset, data.byteLength)
-  const slots = newBitmap(length)
-  for (let slot = 0; slot < length; slot++) {
-    if (validity && !getBit(validity, slot)) continue
-    if (envelopeMeets(view, offsets[slot], offsets[slot + 1], box, edges)) setBit(slots, slot)
-  }
-  return slots
-}
-
 /** Returns the slots whose value is in the set. The bits of null slots mean nothing. */
 function matchSet(set: ValueSet, vector: Vector): Uint8Array {
   if (isBytes(vector.type)) return matchBytes(set, vector)
@@ -108,7 +99,7 @@ function matchBooleans(set: ValueSet, values: Uint8Array, length: number): Uint8
   return slots
 }
 
-function widenHalves(halves: Uint16Array): Float32Array {
+export function widenHalves(halves: Uint16Array): Float32Array {
   const floats = new Float32Array(halves.length)
   for (let i = 0; i < halves.length; i++) floats[i] = float16FromBits(halves[i])
   return floats

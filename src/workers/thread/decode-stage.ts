@@ -8,6 +8,7 @@ import { onAbort } from '../../io/abort.ts'
 import { PartitionScan, type ScanStep } from '../../scan/partition-scan.ts'
 import { type ActiveFilter, type Phases, phasesOf, type ScanPlan } from '../../scan/plan.ts'
 import type { Partition, PartitionAccess, PartitionReader, Refinement, RunContext } from '../../scan/provider.ts'
+import { loadFiltersFor } from '../../scan/prune.ts'
 import { expandedSizeOf } from '../../scan/run.ts'
 import { RunScope } from '../../scan/run-scope.ts'
 import { type Batch, columnsOf } from '../../vectors/batch.ts'
@@ -150,6 +151,7 @@ class DecodeStage {
 
   async refine(request: RefineRequest): Promise<Refinement> {
     const access = await unlocked(this.#access(request), request.fields)
+    await loadFiltersFor(request.filter)
     return access.refine(request.filter, request.fields).finally(() => this.#reportCounts())
   }
 

@@ -9,8 +9,9 @@ import { type Condition, conditionOf, contains, type ValueSet } from '../conditi
 import { integerDomain } from '../domain.ts'
 import { passesNull, type Test, type VariantCheck, type VariantStep } from '../filter.ts'
 import type { StoredLiteral } from '../literal.ts'
+import { memoizePairs } from '../match/memoize.ts'
 import { literalsOf } from '../operators.ts'
-import { memoizePairs } from './memoize.ts'
+import { matchesPattern } from './pattern.ts'
 
 /** The condition that a check sets for values of one type; undefined if none of them can pass. */
 export const variantCondition = /* @__PURE__ */ memoizePairs(bindToType)
@@ -54,13 +55,16 @@ export function matchVariants(test: Test, { keys, each }: VariantStep, vector: V
       }
       if (key === undefined) return check.kind === 'null' && check.negated
       if (each && container.isObject) budget.spend(container.valuesStart - at)
-      const index = container.indexOf(key, keysAt(row))
+      const fromStart = typeof key === 'number' && key < 0 ? key + container.count : key
+      const index = container.indexOf(fromStart, keysAt(row))
       return index < 0 ? nullPasses : passes(container.startOf(index), container.end, depth + 1)
     }
     const primitive = key === undefined && primitiveAt(bytes, at, end)
     if (!primitive) return nullPasses
     if (check.kind !== 'variant') return check.negated
     const condition = variantCondition(check, primitive.type)
+    if (condition?.kind === 'pattern')
+      return matchesPattern(condition, primitive.value as Uint8Array) !== condition.negated
     return condition !== undefined && contains(condition as ValueSet, primitive.value) !== condition.negated
   }
 

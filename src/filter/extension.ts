@@ -1,0 +1,32 @@
+// What judging and evaluating ask of extended/, the code that only some filters need. It is loaded by prepare.ts.
+import type { DataType } from '../common/data-type.ts'
+import type { Box, Edges, StatisticsLookup, Verdict } from '../common/statistics.ts'
+import type { AnyBytesVector, VariantVector, Vector } from '../vectors/vector.ts'
+import type { BoxCondition, Condition, PatternCondition } from './condition.ts'
+import type { AnyElement, ColumnPair, Filter, Junction, RouteStep, Test, VariantCheck, VariantStep } from './filter.ts'
+
+export type ColumnLookup = (name: string) => Vector
+export type TestEvaluator = (test: Test, vector: Vector) => Uint8Array
+
+export interface Extension {
+  follow(vector: Vector, step: RouteStep): Vector
+  judgePair(pair: ColumnPair, statistics: StatisticsLookup): Verdict
+  matchBox(condition: BoxCondition, vector: AnyBytesVector): Uint8Array
+  matchElements(filter: AnyElement, column: ColumnLookup, numRows: number, evaluateTest: TestEvaluator): Uint8Array
+  matchPair(pair: ColumnPair, column: ColumnLookup): Uint8Array
+  matchPattern(pattern: PatternCondition, vector: Vector): Uint8Array
+  matchVariants(test: Test, step: VariantStep, vector: VariantVector): Uint8Array
+  mayMeet(extent: Box, box: Box, edges: Edges): boolean
+  mergedParts(junction: Junction): readonly Filter[]
+  variantCondition(check: VariantCheck, type: DataType): Condition | undefined
+}
+
+/** Empty until `prepareFilter` has been awaited for a filter that needs it. */
+export const extension = {} as Extension
+
+/** A junction of more parts than this has its equalities on one column merged into a set. */
+export const MANY_PARTS = 16
+
+export function partsToTest(junction: Junction): readonly Filter[] {
+  return junction.parts.length > MANY_PARTS ? extension.mergedParts(junction) : junction.parts
+}

@@ -1,0 +1,17 @@
+// The door to extended/.
+import { onDemand } from '../common/on-demand.ts'
+import { type Extension, extension, MANY_PARTS } from './extension.ts'
+import type { Filter } from './filter.ts'
+
+const loadExtended = /* @__PURE__ */ onDemand<Extension>('filters', () => import('./extended/index.ts'))
+
+/** Loads the code that the filter needs. It must be awaited, on each thread, before `judge` or `evaluate` is called. */
+export async function prepareFilter(filter: Filter): Promise<void> {
+  if (!extension.follow && isExtended(filter)) Object.assign(extension, await loadExtended())
+}
+
+function isExtended(filter: Filter): boolean {
+  if (filter.kind !== 'test')
+    return 'text' in filter || filter.parts.length > MANY_PARTS || filter.parts.some(isExtended)
+  return [filter.check, ...filter.route].some(({ kind }) => /box|pattern|variant|item|length/.test(kind))
+}
