@@ -61,7 +61,7 @@ export class Aggregator {
   /** Outermost first. `key` is the position among the aggregation's keys. */
   readonly #groupings: readonly { key: number; level: number; grouping: Grouping }[]
   readonly #slots: SlotCounts
-  readonly #sources: Source[] = []
+  readonly #sources: readonly Source[]
   /** For each value. */
   readonly #states: readonly { nulls?: NullCounts; own?: States }[]
   /** For each level of lists, buffers for a chunk's offsets and for the groups of its items. */
@@ -79,19 +79,18 @@ export class Aggregator {
       .map(({ key, level }, i) => ({ key, level, grouping: new Grouping(workspace, keys[key], i === 0) }))
     this.#picks = workspace.newIds()
     this.#slots = new SlotCounts(workspace)
-    this.#states = values.map(value => this.#statesFor(value))
+    const sources = new Map<string, Source>()
+    this.#states = values.map(value => this.#statesFor(value, sources))
+    this.#sources = [...sources.values()]
     this.#levels = lists.map(() => ({ offsets: workspace.newIds(), ids: workspace.newIds() }))
   }
 
-  #statesFor({ op, input }: Value): { nulls?: NullCounts; own?: States } {
+  #statesFor({ op, input }: Value, sources: Map<string, Source>): { nulls?: NullCounts; own?: States } {
     if (!input) return {}
     const workspace = this.#workspace
     const { type } = input
-    let source = this.#sources.find(known => pathKey(known.input.path) === pathKey(input.path))
-    if (!source) {
-      source = { input, states: new Map() }
-      this.#sources.push(source)
-    }
+    const source: Source = sources.get(pathKey(input.path)) ?? { input, states: new Map() }
+    sources.set(pathKey(input.path), source)
     const { states } = source
     const shared = <Kind extends States>(name: string, make: () => Kind): Kind => {
       if (!states.has(name)) states.set(name, make())

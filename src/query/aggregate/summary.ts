@@ -22,14 +22,15 @@ export async function summarise(aggregation: Aggregation, partition: Partition):
   if (aggregation.leaves.length === 0)
     return { keys: [], slots: partition.numRows, values: values.map(() => ({ nulls: 0 })) }
   const statisticsOf = await partition.statistics()
+  const keyVectors = keys.map(key => keyOf(key, statisticsOf(key.input.path) ?? {}))
+  if (keyVectors.includes(undefined)) return undefined
   const innermost = [...keys, ...values].flatMap(({ input }) => (input?.lists.length === lists.length ? [input] : []))
   const slots =
     lists.length === 0
       ? partition.numRows
       : innermost.map(({ path }) => statisticsOf(path)?.valueCount).find(count => count !== undefined)
-  const keyVectors = keys.map(key => keyOf(key, statisticsOf(key.input.path) ?? {}))
   const answers = values.map(value => answerOf(value, (value.input && statisticsOf(value.input.path)) ?? {}, slots))
-  if (keyVectors.includes(undefined) || answers.includes(undefined) || (slots === undefined && values.length === 0)) {
+  if (answers.includes(undefined) || (slots === undefined && values.length === 0)) {
     return undefined
   }
   // Without a count of the items there are only extremes, and those show that there is at least one item.

@@ -20,7 +20,7 @@ let top: u64 = 0
 /** Memory from here on has never been used, and so is still zero. */
 let untouched: u64 = 0
 let counted: u64 = 0
-export let limit: u64 = 0
+let limit: u64 = 0
 export let seed: u64 = 0
 
 /** Starts an aggregation whose tables and states may take `maxBytes`. Without the seed, no file can aim for collisions. */
@@ -56,6 +56,11 @@ export function powerOfTwo(size: u64): u64 {
 export function spend(bytes: u64): void {
   counted += bytes
   if (counted > limit) fail(OVER_LIMIT)
+}
+
+/** What tables may still take to be faster than they need be. However many there are, they leave most of the limit. */
+export function spareBytes(): u64 {
+  return max<i64>(<i64>(min<u64>(limit >> 2, 1 << 26) - counted), 0)
 }
 
 /** A growable array of bytes, which are zero until they are written. */

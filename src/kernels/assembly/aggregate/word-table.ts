@@ -1,6 +1,6 @@
 // A table that numbers distinct words, or distinct pairs of ids, from 1 in the order in which they are first seen.
 // Keys that lie close together index the slots directly; others are hashed, with linear probing.
-import { allocateZeros, Block, clear, limit, MULTIPLIER, newBlock, powerOfTwo, reserve, seed } from './memory'
+import { allocateZeros, Block, clear, MULTIPLIER, newBlock, powerOfTwo, reserve, seed, spareBytes } from './memory'
 
 /** About as many slots as stay in the processor's cache. */
 export const CACHED_SLOTS: u32 = 1 << 17
@@ -203,7 +203,7 @@ function growKeys(table: WordTable): bool {
 
 /** How many direct slots are worth their memory: a few for each key, and more while they are cheap. */
 function mostDirectSlots(table: WordTable, pending: u32): u64 {
-  const cheap = min(min(256 * <u64>(table.count + pending), 1 << 20), limit >> 5)
+  const cheap = min(min(256 * <u64>(table.count + pending), 1 << 20), spareBytes() >> 3)
   return max(cheap, 8 * <u64>table.count)
 }
 
@@ -260,7 +260,7 @@ function rehash(table: WordTable): void {
 
 /** A hash table grows when it is half full. A small one is kept much emptier, since a collision is a mispredicted branch. */
 export function hashSlotsFor(count: u32): u64 {
-  return powerOfTwo(max(4 * <u64>count, min(min(16 * <u64>count + 2048, 1 << 16), limit >> 7)))
+  return powerOfTwo(max(4 * <u64>count, min(min(16 * <u64>count + 2048, 1 << 16), spareBytes() >> 5)))
 }
 
 function resetSlots(table: WordTable, slotCount: u64, isDirect: bool): usize {
