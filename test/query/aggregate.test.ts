@@ -224,6 +224,17 @@ describe('keys', () => {
     ])
   })
 
+  test('groups that share their keys are ordered by them in either direction', async () => {
+    const [texts, numbers] = [
+      ['a', 'b', 'c', 'd', null],
+      [-1, 0, 5, 7, null],
+    ]
+    const rows = numbers.toReversed().flatMap(n => texts.map(s => ({ s, n })))
+    const dataset = await open(writeParquet([column('s', 'string'), column('n', 'int32')], rows))
+    const table = await dataset.scan().aggregate({ by: ['n', 's'], orderBy: 's DESC NULLS FIRST' })
+    expect(valuesOf(table)).toEqual(texts.toReversed().flatMap(s => numbers.map(n => [n, s])))
+  })
+
   test('a list may be longer than a chunk', async () => {
     const rows = [9000, 0, 1, 5000].map((length, id) => ({ id, xs: Array.from({ length }, (_, i) => i % 2) }))
     const dataset = await open(writeParquet([column('id', 'int32'), list('xs', column('element', 'int32'))], rows))

@@ -142,8 +142,7 @@ async function planOf(scan: ScanPlan, aggregation: Aggregation, summaries: Summa
 /** The ids of the groups in order, from place `from` up to `limit`. */
 function orderedGroups(aggregator: Aggregator, order: readonly ResultKey[], from: number, limit: number): Int32Array {
   let ids = aggregator.groups()
-  const columnsOf = (keys: readonly ResultKey[]) =>
-    keys.map(key => ({ ...key, vector: aggregator.column(key.column, ids) }))
+  const columnsOf = (keys: readonly ResultKey[]) => keys.map(key => aggregator.sortColumn(key.column, key, ids))
   // The first column rules out most groups, whose other columns then need not be made.
   if (order.length > 1 && limit < ids.length / 2) {
     ids = pick(ids, sortIndices(columnsOf(order.slice(0, 1)), ids.length, limit, { withTies: true }))

@@ -1,9 +1,11 @@
 import { pathKey } from '../../common/field-path.ts'
-import { rowIndices } from '../../compute/sort.ts'
+import { rowIndices, type SortColumn, sortIndices } from '../../compute/sort.ts'
+import { take } from '../../compute/take.ts'
 import { CHUNK } from '../../kernels/assembly/aggregate/layout.ts'
 import type { MaskedBatch } from '../../scan/partition-scan.ts'
 import type { ScanPlan } from '../../scan/plan.ts'
 import type { Batch } from '../../vectors/batch.ts'
+import { fixedVector } from '../../vectors/create.ts'
 import { viewAs } from '../../vectors/typed-arrays.ts'
 import type { ListVector, Vector } from '../../vectors/vector.ts'
 import type { Aggregation, Value } from './bind.ts'
@@ -22,6 +24,7 @@ import {
 } from './states.ts'
 import type { Input } from './terms.ts'
 import { ownersOf, repeated, vectorAt } from './unnest.ts'
+import type { ValueTable } from './value-table.ts'
 import { type Chunk, chunksOf, fitsWord, isFloating } from './words.ts'
 
 /** The groups of some of the rows, in a form that only `merge` reads. */
@@ -199,7 +202,10 @@ export class Aggregator {
 
   export(): PartialGroups {
     const bound = this.#bound
-    const keys = this.#keysOf(rowIndices(bound)).map(keysIn => keysIn(true))
+    const keys = this.#aggregation.keys.map((_, index) => {
+      const { table, ids } = this.#keyOf(index, rowIndices(bound))
+      return table.storedAt(ids)
+    })
     return [keys, ...this.#allStates.map(states => states.export(bound))]
   }
 
@@ -229,7 +235,10 @@ export class Aggregator {
   /** One column of the result, for these groups. */
   column(index: number, ids: Int32Array): Vector {
     const { keys, values } = this.#aggregation
-    if (index < keys.length) return this.#keysOf(ids)[index](false)
+    if (index < keys.length) {
+      const key = this.#keyOf(index, ids)
+      return key.table.valuesAt(key.ids)
+    }
     const bound = this.#bound
     const value = values[index - keys.length]
     const { nulls, own } = this.#states[index - keys.length]
@@ -246,15 +255,27 @@ export class Aggregator {
     return own ? sumVector(value, (value.input as Input).type, states, counts) : countVector(counts)
   }
 
-  /** For each key, a way to its values for these groups. */
-  #keysOf(ids: Int32Array): ((isStored: boolean) => Vector)[] {
-    const byKey = []
-    for (const { key, grouping } of this.#groupings.toReversed()) {
-      const { parents, keys } = grouping.keysOf(ids)
-      byKey[key] = keys
-      ids = parents
+  /** A column that puts these groups in the order that one of the result's does. */
+  sortColumn(index: number, order: Omit<SortColumn, 'vector'>, ids: Int32Array): SortColumn {
+    const key = index < this.#groupings.length ? this.#keyOf(index, ids) : undefined
+    if (!key || 2 * key.table.bound > ids.length) return { ...order, vector: this.column(index, ids) }
+    // Where groups share their keys, the distinct ones are sorted, and each group goes by its key's rank.
+    const { bound } = key.table
+    const sorted = sortIndices([{ ...order, vector: key.table.valuesAt(rowIndices(bound)) }], bound)
+    const ranks = new Int32Array(bound)
+    for (let rank = 0; rank < bound; rank++) ranks[sorted[rank]] = rank
+    const vector = take(fixedVector({ kind: 'int32' }, bound, ranks), key.ids)
+    return { vector, descending: false, nullsFirst: false }
+  }
+
+  /** The table of one of the keys, and the ids that these groups' values have in it. */
+  #keyOf(index: number, groups: Int32Array): { table: ValueTable; ids: Int32Array } {
+    for (let level = this.#groupings.length - 1; ; level--) {
+      const { key, grouping } = this.#groupings[level]
+      const parts = grouping.partsAt(groups)
+      if (key === index) return { table: grouping.values, ids: parts.values }
+      groups = parts.groups
     }
-    return byKey
   }
 
   /** Ends its use. What it has returned stays valid. */

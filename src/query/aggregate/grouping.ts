@@ -1,5 +1,4 @@
 import { viewAs } from '../../vectors/typed-arrays.ts'
-import type { Vector } from '../../vectors/vector.ts'
 import type { Key } from './bind.ts'
 import type { Address, Workspace } from './kernel.ts'
 import { ValueTable } from './value-table.ts'
@@ -59,35 +58,31 @@ export class PairTable {
  * far. So a key outside a list is looked up once for the list, not once for each item.
  */
 export class Grouping {
-  readonly #values: ValueTable
+  readonly values: ValueTable
   readonly #pairs: PairTable | undefined
   readonly #ids: Address
 
   constructor(workspace: Workspace, key: Key, isFirst: boolean) {
-    this.#values = new ValueTable(workspace, key)
+    this.values = new ValueTable(workspace, key)
     this.#pairs = isFirst ? undefined : new PairTable(workspace, false)
     this.#ids = workspace.newIds()
   }
 
   /** One more than the greatest id. */
   get bound(): number {
-    return (this.#pairs ?? this.#values).bound
+    return (this.#pairs ?? this.values).bound
   }
 
-  /** The result lasts until the next call. `isStored` is for keys that `keysOf` gave in that form. */
+  /** The result lasts until the next call. `isStored` is for keys in the stored form of another's `values`. */
   divide(groups: Groups, chunk: Chunk, isStored = false): Groups {
     const ids = this.#ids
-    this.#values.intern(chunk, ids, isStored)
-    this.#pairs?.intern(groups, ids, this.#values.bound, chunk.count, ids)
+    this.values.intern(chunk, ids, isStored)
+    this.#pairs?.intern(groups, ids, this.values.bound, chunk.count, ids)
     return { ids, bound: this.bound }
   }
 
-  /** For some groups: those that they were divided from, and a way to their keys. */
-  keysOf(ids: Int32Array): { parents: Int32Array; keys(isStored: boolean): Vector } {
-    const { groups, values } = this.#pairs?.partsAt(ids) ?? { groups: ids, values: ids }
-    return {
-      parents: groups,
-      keys: isStored => (isStored ? this.#values.storedAt(values) : this.#values.valuesAt(values)),
-    }
+  /** For some groups: those that they were divided from, and the ids of their keys in `values`. */
+  partsAt(ids: Int32Array): { groups: Int32Array; values: Int32Array } {
+    return this.#pairs?.partsAt(ids) ?? { groups: ids, values: ids }
   }
 }
