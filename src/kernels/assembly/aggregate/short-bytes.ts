@@ -19,7 +19,7 @@ for (let length: u32 = 0; length <= 16; length++) {
 }
 
 @unmanaged
-export class ShortBytes {
+class ShortBytes {
   table: BytesTable
   entries: usize
   /** Three arrays for a chunk's misses: their positions, indices and ids. */

@@ -8,7 +8,7 @@ export const CACHED_SLOTS: u32 = 1 << 17
 const UNREAD = memory.data(4)
 
 @unmanaged
-export class WordTable {
+class WordTable {
   /** The key of each id. A pair has its first id in the upper half. */
   keys: Block
   /** Ids, with 0 for an empty slot. */
