@@ -24,6 +24,23 @@ export interface Command {
 
 export const JSON_FLAG: Flags = { json: { help: 'Print the report as JSON' } }
 
+/** What SQL and other Parquet tools call commands and flags, for advice. */
+const SYNONYMS = new Map([
+  ['describe', 'schema'],
+  ['summarize', 'stats'],
+  ['rowcount', 'count'],
+  ['select', 'columns'],
+  ['filter', 'where'],
+  ['order-by', 'sort'],
+  ['group-by', 'by'],
+  ['snapshot-id', 'snapshot'],
+])
+
+/** The command or flag among `names` that an unknown one may stand for. */
+export function intendedName(name: string, names: readonly string[]): string | undefined {
+  return names.find(known => known === SYNONYMS.get(name.toLowerCase())) ?? nearestName(name, names)
+}
+
 export class Arguments {
   readonly positionals: readonly string[]
   readonly #values: ReadonlyMap<string, readonly string[]>
@@ -75,7 +92,7 @@ export function parseArguments(name: string, command: Command, args: string[]): 
   const values = new Map<string, string[]>()
   for (const { name: long, rawName, value, inlineValue } of given) {
     if (!Object.hasOwn(flags, long)) {
-      const nearest = long.length > 1 && nearestName(long, Object.keys(flags))
+      const nearest = long.length > 1 && intendedName(long, Object.keys(flags))
       const advice = nearest ? `Did you mean --${nearest}?` : `See intarsia ${name} --help`
       throw new UsageError(`${name} has no option ${rawName}. ${advice}`)
     }

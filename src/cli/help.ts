@@ -16,13 +16,17 @@ export function overview(isForStdout: boolean): string {
   return [
     'Look into, query, check and convert Parquet files.',
     `${bold('Usage')}\n  intarsia COMMAND [FILE...] [OPTIONS]`,
-    wrap('FILE is a path, a folder, a quoted glob, an http(s) or s3 URL, or - for standard input.', 0),
+    wrap(
+      'FILE is a path, a folder, a Delta or Iceberg table, a quoted glob, an http(s) or s3 URL, or - for standard input.',
+      0,
+    ),
     [bold('Commands'), ...Object.entries(COMMANDS).map(([name, { summary }]) => entry(name, summary, 11))].join('\n'),
     [
       bold('Examples'),
       '  intarsia head orders.parquet',
       '  intarsia cat orders.parquet --columns id,items.price --where "id > 1000"',
       "  intarsia count 'logs/**/*.parquet'",
+      '  intarsia group orders.parquet --by shop.country --agg "sum(total)"',
       '  intarsia convert orders.parquet orders.csv',
     ].join('\n'),
     'See intarsia COMMAND --help for its options, and --version for the version.',

@@ -1,7 +1,6 @@
 #!/usr/bin/env node
 import { ParquetError } from '../common/errors.ts'
-import { nearestName } from '../schema/resolve.ts'
-import { parseArguments } from './arguments.ts'
+import { intendedName, parseArguments } from './arguments.ts'
 import { COMMANDS } from './commands/index.ts'
 import { messageOf, UsageError } from './failure.ts'
 import { commandHelp, overview, version } from './help.ts'
@@ -31,7 +30,7 @@ function unknownCommand(name: string): UsageError {
   if (name.startsWith('-')) return new UsageError('The command comes before its options; see intarsia --help')
   // A URL may hold a secret, so what looks like a source is not repeated.
   if (/[./]/.test(name)) return new UsageError('A command comes before the file, as in: intarsia head FILE')
-  const nearest = nearestName(name, Object.keys(COMMANDS))
+  const nearest = intendedName(name, Object.keys(COMMANDS))
   return new UsageError(`Unknown command "${name}". ${nearest ? `Did you mean "${nearest}"?` : 'See intarsia --help'}`)
 }
 

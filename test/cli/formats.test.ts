@@ -129,7 +129,8 @@ test.each([
   ['a character split between two values', [0, 1, 2], [0xc3, 0xa9]],
 ])('%s is an error that names the column', async (_, offsets, data) => {
   const rows = rowsOf({ name: bytesVector({ kind: 'string' }, Int32Array.from(offsets), Uint8Array.from(data)) })
-  for (const format of ['ndjson', 'csv']) await expect(encode(rows, format)).rejects.toThrow(/UTF-8 \(column name\)/)
+  for (const format of ['ndjson', 'csv'])
+    await expect(encode(rows, format)).rejects.toThrow(/UTF-8; --lenient .* \(column name\)/)
 })
 
 test('CSV guards formulas in headers and text, and leaves negative numbers alone', async () => {

@@ -5,12 +5,13 @@ import { onDemand } from '../../common/on-demand.ts'
 import type { Dataset } from '../../dataset/dataset.ts'
 import type { Arguments, Command } from '../arguments.ts'
 import { UsageError } from '../failure.ts'
-import { CSV_FLAGS, encodeRows, TEXT_SCAN, type TextFormat } from '../formats/text.ts'
+import { TEXT_SCAN, type TextFormat } from '../formats/text.ts'
 import { INPUT_FLAGS, isInputPiped, openInput, statOf } from '../input/open.ts'
 import { EXTRA_COLUMN_FLAGS, QUERY_FLAGS, scanOptionsOf, splitColumns } from '../input/query.ts'
 import { withCancellation } from '../output/cleanup.ts'
 import { writeFile } from '../output/file.ts'
 import { PROGRESS_FLAG, type ReportProgress, withProgress } from '../output/progress.ts'
+import { encodeText, TEXT_FLAGS, VALUE_FLAGS, withProgressBesideRows } from '../output/rows.ts'
 import { writeStdout } from '../output/stdout.ts'
 
 type Format = TextFormat | 'arrow' | 'arrow-stream'
@@ -20,12 +21,14 @@ const FORMATS_BY_EXTENSION: Readonly<Record<string, Format | undefined>> = {
   '.jsonl': 'ndjson',
   '.json': 'json',
   '.csv': 'csv',
+  '.tsv': 'tsv',
   '.arrow': 'arrow',
   '.feather': 'arrow',
   '.ipc': 'arrow',
   '.arrows': 'arrow-stream',
 }
 const STDOUT = '-'
+const ICEBERG_METADATA = /\.metadata\.json$/
 const loadArrow = onDemand('Arrow output', () => import('../formats/arrow.ts'))
 
 export const command: Command = {
@@ -38,10 +41,10 @@ export const command: Command = {
       output: { short: 'o', value: 'OUTPUT', help: 'Where to write; every FILE is then an input' },
       format: {
         short: 'f',
-        choices: ['ndjson', 'json', 'csv', 'arrow', 'arrow-stream'],
+        choices: ['ndjson', 'json', 'csv', 'tsv', 'arrow', 'arrow-stream'],
         help: `Default: by ${Object.keys(FORMATS_BY_EXTENSION).join(' ')}`,
       },
-      ...CSV_FLAGS,
+      ...TEXT_FLAGS,
       ...EXTRA_COLUMN_FLAGS,
       ...PROGRESS_FLAG,
     },
@@ -70,7 +73,8 @@ function inputsAndOutput(args: Arguments): { inputs: readonly string[]; output: 
   const last = positionals.at(-1) ?? ''
   const endsWithOutput =
     !args.has('output') &&
-    (positionals.length > 1 || (formatByName(last) !== undefined && isInputPiped() && !isParquet(last)))
+    (positionals.length > 1 ||
+      (formatByName(last) !== undefined && isInputPiped() && !isParquet(last) && !ICEBERG_METADATA.test(last)))
   const output = endsWithOutput ? last : (args.text('output') ?? STDOUT)
   if (output === '' || /^[a-z][a-z\d+.-]+:\/\//i.test(output)) throw new UsageError('The output must be a local path')
   return { inputs: endsWithOutput ? positionals.slice(0, -1) : positionals, output }
@@ -90,6 +94,7 @@ async function convertRows(args: Arguments, inputs: readonly string[], output: s
   const format = (args.text('format') as Format | undefined) ?? (isStdout ? 'ndjson' : formatByName(output))
   if (!format) throw new UsageError(`The name ${output} does not tell the format; give --format`)
   const isArrow = format === 'arrow' || format === 'arrow-stream'
+  if (isArrow) refuseValueFlags(args)
   if (isArrow && isTerminal) throw new UsageError('Arrow is binary; name an output file, or redirect the output')
 
   const options = scanOptionsOf(args)
@@ -100,14 +105,16 @@ async function convertRows(args: Arguments, inputs: readonly string[], output: s
       ? (await loadArrow()).toIPC(dataset.scan({ ...options, onProgress }), {
           format: format === 'arrow' ? 'file' : 'stream',
         })
-      : encodeRows(dataset.scan({ ...TEXT_SCAN, ...options, onProgress }), format, {
-          guardFormulas: !args.has('no-formula-guard'),
-          isTerminal: isTerminal || statOf(output)?.isCharacterDevice() === true,
-        })
+      : encodeText(
+          args,
+          dataset.scan({ ...TEXT_SCAN, ...options, onProgress }),
+          format,
+          isTerminal || statOf(output)?.isCharacterDevice() === true,
+        )
     if (!isStdout) return writeFile(output, chunks)
     for await (const chunk of chunks) await writeStdout(chunk)
   }
-  await (isStdout && !fstatSync(1).isFile() ? convert() : withProgress(args, convert))
+  await (isStdout ? withProgressBesideRows : withProgress)(args, convert)
 }
 
 async function shuffleRows(args: Arguments, inputs: readonly string[], directory: string): Promise<void> {
@@ -117,6 +124,7 @@ async function shuffleRows(args: Arguments, inputs: readonly string[], directory
   if (directory === STDOUT || statOf(directory)?.isFile())
     throw new UsageError('A shuffle needs a folder as its output')
   if ((args.text('format') ?? 'arrow') !== 'arrow') throw new UsageError('A shuffle writes only the format arrow')
+  refuseValueFlags(args)
   const options = scanOptionsOf(args)
   // A writer on another thread cannot use the command's own copy of apache-arrow.
   if (options.workers && !isArrowInstalled()) {
@@ -135,6 +143,11 @@ async function shuffleRows(args: Arguments, inputs: readonly string[], directory
       }),
     ),
   )
+}
+
+function refuseValueFlags(args: Arguments): void {
+  const flag = Object.keys(VALUE_FLAGS).find(name => args.has(name))
+  if (flag) throw new UsageError(`--${flag} is for text formats, not for Arrow`)
 }
 
 function isArrowInstalled(): boolean {

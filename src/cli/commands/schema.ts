@@ -2,8 +2,11 @@ import type { Field } from '../../common/data-type.ts'
 import { type FieldPath, stepsOf } from '../../common/field-path.ts'
 import { nodeAt } from '../../schema/build.ts'
 import type { ParquetType } from '../../schema/parquet-type.ts'
-import { type Command, JSON_FLAG } from '../arguments.ts'
+import type { ValueOptions } from '../../vectors/vector.ts'
+import { type Arguments, type Command, type Flags, JSON_FLAG } from '../arguments.ts'
+import { UsageError } from '../failure.ts'
 import { shortTypeName } from '../formats/table.ts'
+import { rowDeclaration } from '../formats/typescript.ts'
 import { INPUT_FLAGS, openInput } from '../input/open.ts'
 import { COLUMNS_FLAG, scanOptionsOf } from '../input/query.ts'
 import { alignRows } from '../output/align.ts'
@@ -24,6 +27,15 @@ interface FieldReport {
   readonly children?: readonly FieldReport[]
 }
 
+const TYPESCRIPT_FLAGS: Flags = {
+  typescript: { help: 'Print the type that open<Row>() takes, for these value options:' },
+  int64: { choices: ['bigint', 'number', 'string'], help: 'Default: bigint' },
+  decimals: { choices: ['string', 'number', 'bigint'], help: 'Default: string' },
+  temporal: { choices: ['date', 'iso', 'raw'], help: 'Default: date' },
+  maps: { choices: ['map', 'object', 'entries'], help: 'Default: map' },
+  'json-values': { help: 'The option json: true, whose values are those that cat prints' },
+}
+
 export const command: Command = {
   description: 'Show the columns and their types as a tree.',
   flags: {
@@ -32,20 +44,42 @@ export const command: Command = {
       ...COLUMNS_FLAG,
       ...JSON_FLAG,
     },
+    TypeScript: TYPESCRIPT_FLAGS,
     Input: INPUT_FLAGS,
   },
-  examples: ['intarsia schema orders.parquet', 'intarsia schema orders.parquet --levels --columns items'],
+  examples: [
+    'intarsia schema orders.parquet',
+    'intarsia schema orders.parquet --levels --columns items',
+    'intarsia schema orders.parquet --typescript --int64 number > row.ts',
+  ],
   async run(args) {
     const { columns } = scanOptionsOf(args)
+    const values = valueOptionsOf(args)
     const dataset = await openInput(args)
-    const { root } = await dataset.files[0].metadata()
-    const fields = dataset.scan({ columns }).schema.map(field => describe(field, [field.name], root))
+    const { schema } = dataset.scan({ columns })
+    if (values) return print(rowDeclaration(schema, values))
+    // A table may have no files.
+    const root = args.has('levels') || args.has('json') ? (await dataset.files[0]?.metadata())?.root : undefined
+    const fields = schema.map(field => describe(field, [field.name], root))
     await (args.has('json') ? printJson({ fields }) : print(tree(fields, args.has('levels'))))
   },
 }
 
-function describe({ name, type, nullable }: Field, path: FieldPath, root: ParquetType): FieldReport {
-  const stored = nodeAt(root, path)
+/** Undefined unless the type is asked for. */
+function valueOptionsOf(args: Arguments): ValueOptions | undefined {
+  if (!args.has('typescript')) {
+    const stray = Object.keys(TYPESCRIPT_FLAGS).find(flag => args.has(flag))
+    if (stray) throw new UsageError(`--${stray} needs --typescript`)
+    return undefined
+  }
+  if (args.has('json')) throw new UsageError('--typescript cannot go with --json. Did you mean --json-values?')
+  if (args.has('levels')) throw new UsageError('--typescript cannot go with --levels')
+  const choices = ['int64', 'decimals', 'temporal', 'maps'].map(name => [name, args.text(name)])
+  return { json: args.has('json-values') || undefined, ...Object.fromEntries(choices) }
+}
+
+function describe({ name, type, nullable }: Field, path: FieldPath, root?: ParquetType): FieldReport {
+  const stored = root && nodeAt(root, path)
   const leaf = stored?.leaf
   const children = stepsOf(type).map(([step, child]) => describe(child, [...path, step], root))
   return {

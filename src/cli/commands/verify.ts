@@ -23,7 +23,9 @@ export const command: Command = {
   async run(args) {
     const options = scanOptionsOf(args)
     const files: VerifyReport[] = []
-    for (const file of await listFiles(args)) {
+    const listed = (await listFiles(args)).files
+    if (listed.length === 0 && !args.has('json')) return print('The table has no data files')
+    for (const file of listed) {
       const report = await withProgress(args, onProgress => verifyFile(file, { ...options, onProgress }))
       files.push(report)
       // The exit code is set now, so that it stands even if the output is closed before the end.

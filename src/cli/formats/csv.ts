@@ -1,24 +1,26 @@
-// RFC 4180 cells. Null is nothing between the commas and the empty string is "". Nested values are JSON.
+// RFC 4180 cells, between commas or tabs. Null is nothing at all, and the empty string is "". Nested values are JSON.
 import { FORMULA, QUOTED_CHARACTERS } from '../../common/csv.ts'
 import type { Field } from '../../common/data-type.ts'
 import type { Vector } from '../../vectors/vector.ts'
 import { escapeControls } from '../output/terminal.ts'
-import { jsonWriter } from './json.ts'
+import { jsonWriters } from './json.ts'
 import { OutputBuffer, type ValueWriter } from './output-buffer.ts'
 import { scalarWriter } from './scalars.ts'
-import { stringWriter, type TextWriter, type WriterFactory, writerFactory } from './vector-writers.ts'
+import { stringWriter, type TextWriter, type ValueStyle, type WriterFactory, writerFactory } from './vector-writers.ts'
 
 const QUOTE = 0x22
 const APOSTROPHE = 0x27
-const COMMA = 0x2c
 const byteSet = (characters: string): Uint8Array =>
   Uint8Array.from({ length: 256 }, (_, byte) => Number(characters.includes(String.fromCharCode(byte))))
 
-const NEEDS_QUOTES = byteSet(QUOTED_CHARACTERS)
+const DIALECTS = {
+  csv: { separator: 0x2c, needsQuotes: byteSet(QUOTED_CHARACTERS) },
+  tsv: { separator: 0x09, needsQuotes: byteSet('"\r\n\t') },
+}
 /** The bytes that a match of FORMULA can start with. */
 const MAY_START_FORMULA = byteSet('=+-@\t\r\n \xef')
 
-export interface CsvOptions {
+export interface CsvOptions extends ValueStyle {
   readonly guardFormulas: boolean
   /** A terminal gets escapes in place of control characters. Anything else gets the text as it is. */
   readonly isTerminal: boolean
@@ -26,15 +28,20 @@ export interface CsvOptions {
 
 export class CsvEncoder {
   readonly #options: CsvOptions
+  readonly #separator: number
+  readonly #needsQuotes: Uint8Array
   readonly #scratch = new OutputBuffer()
   readonly #cellWriter: WriterFactory
 
-  constructor(options: CsvOptions) {
+  constructor(format: 'csv' | 'tsv', options: CsvOptions) {
+    const jsonWriter = jsonWriters(options)
+    this.#separator = DIALECTS[format].separator
+    this.#needsQuotes = DIALECTS[format].needsQuotes
     this.#options = options
     this.#cellWriter = writerFactory('', (vector, path) => {
       switch (vector.kind) {
         case 'string':
-          return stringWriter(vector, path, this.#writeText)
+          return stringWriter(vector, path, options, this.#writeText)
         case 'struct':
         case 'list':
         case 'map':
@@ -46,26 +53,27 @@ export class CsvEncoder {
         case 'geometry':
         case 'geography':
           // Base64 may be empty, and may start with a plus sign.
-          return this.#asText(scalarWriter(vector))
+          return this.#asText(scalarWriter(vector, options))
         default:
-          return scalarWriter(vector)
+          return scalarWriter(vector, options)
       }
     })
   }
 
   writeHeader(out: OutputBuffer, fields: readonly Field[]): void {
     for (const [i, { name }] of fields.entries()) {
-      if (i > 0) out.byte(COMMA)
+      if (i > 0) out.byte(this.#separator)
       const bytes = Buffer.from(name)
       this.#writeText(out, bytes, 0, bytes.length)
     }
   }
 
   rowWriter(fields: readonly Field[], vectors: readonly Vector[]): ValueWriter {
+    const separator = this.#separator
     const writers = vectors.map((vector, i) => this.#cellWriter(vector, [fields[i].name]))
     return (out, row) => {
       for (let i = 0; i < writers.length; i++) {
-        if (i > 0) out.byte(COMMA)
+        if (i > 0) out.byte(separator)
         writers[i](out, row)
       }
     }
@@ -86,8 +94,8 @@ export class CsvEncoder {
       guardFormulas && start < end && MAY_START_FORMULA[data[start]] === 1 && FORMULA.test(textOf(data, start, end))
     if (isTerminal) {
       const escaped = Buffer.from(escapeControls(textOf(data, start, end)))
-      writeCell(out, escaped, 0, escaped.length, isGuarded)
-    } else writeCell(out, data, start, end, isGuarded)
+      writeCell(out, escaped, 0, escaped.length, isGuarded, this.#needsQuotes)
+    } else writeCell(out, data, start, end, isGuarded, this.#needsQuotes)
   }
 }
 
@@ -95,9 +103,16 @@ function textOf(data: Uint8Array, start: number, end: number): string {
   return Buffer.from(data.buffer, data.byteOffset + start, end - start).toString()
 }
 
-function writeCell(out: OutputBuffer, data: Uint8Array, start: number, end: number, isGuarded: boolean): void {
+function writeCell(
+  out: OutputBuffer,
+  data: Uint8Array,
+  start: number,
+  end: number,
+  isGuarded: boolean,
+  needsQuotes: Uint8Array,
+): void {
   let plainEnd = start
-  while (plainEnd < end && NEEDS_QUOTES[data[plainEnd]] === 0) plainEnd++
+  while (plainEnd < end && needsQuotes[data[plainEnd]] === 0) plainEnd++
   if (plainEnd === end && start < end) {
     if (isGuarded) out.byte(APOSTROPHE)
     out.copy(data, start, end)

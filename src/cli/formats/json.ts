@@ -1,13 +1,13 @@
-// Writes JSON straight from vectors. The text parses to the values that `toRows({ json: true })` gives.
+// Writes JSON straight from vectors. By default the text parses to the values that `toRows({ json: true })` gives.
 import type { Field, StructType } from '../../common/data-type.ts'
 import { locate } from '../../common/errors.ts'
 import { float16FromBits } from '../../vectors/values/scalars.ts'
-import type { ListVector, MapVector, Vector } from '../../vectors/vector.ts'
+import type { ListVector, MapVector, ValueOptions, Vector } from '../../vectors/vector.ts'
 import { escapeControls } from '../output/terminal.ts'
 import { writeDouble } from './numbers.ts'
 import { OutputBuffer, type ValueWriter } from './output-buffer.ts'
 import { scalarWriter } from './scalars.ts'
-import { stringWriter, writerFactory } from './vector-writers.ts'
+import { stringWriter, type ValueStyle, type WriterFactory, writerFactory } from './vector-writers.ts'
 
 const QUOTE = 0x22
 const COMMA = 0x2c
@@ -15,41 +15,47 @@ const OPEN_ARRAY = 0x5b
 const CLOSE_ARRAY = 0x5d
 const CLOSE_OBJECT = 0x7d
 
-export const jsonWriter = writerFactory('null', (vector, path) => {
-  switch (vector.kind) {
-    case 'string':
-      return stringWriter(vector, path, writeJsonString)
-    case 'struct': {
-      const write = objectWriter((vector.type as StructType).fields, vector.children, path)
-      const { structOffsets } = vector
-      return structOffsets ? (out, slot) => write(out, structOffsets[slot]) : write
-    }
-    case 'list':
-      return arrayWriter(vector, jsonWriter(vector.child, path))
-    case 'map':
-      return arrayWriter(vector, pairWriter(jsonWriter(vector.keys, path), jsonWriter(vector.values, path)))
-    case 'variant':
-      return variantWriter(vector, path)
-    case 'float16':
-      return (out, slot) => writeFloat(out, float16FromBits(vector.values[slot]))
-    case 'float32':
-    case 'float64': {
-      const { values } = vector
-      return (out, slot) => writeFloat(out, values[slot])
-    }
-    default: {
-      const write = scalarWriter(vector)
-      if (/^(boolean|u?int(8|16|32))$/.test(vector.kind)) return write
-      return (out, slot) => {
-        out.byte(QUOTE)
-        write(out, slot)
-        out.byte(QUOTE)
+export function jsonWriters(style: ValueStyle): WriterFactory {
+  const jsonWriter: WriterFactory = writerFactory('null', (vector, path) => {
+    switch (vector.kind) {
+      case 'string':
+        return stringWriter(vector, path, style, writeJsonString)
+      case 'struct': {
+        const write = objectWriter(jsonWriter, (vector.type as StructType).fields, vector.children, path)
+        const { structOffsets } = vector
+        return structOffsets ? (out, slot) => write(out, structOffsets[slot]) : write
+      }
+      case 'list':
+        return arrayWriter(vector, jsonWriter(vector.child, path))
+      case 'map':
+        return arrayWriter(vector, pairWriter(jsonWriter(vector.keys, path), jsonWriter(vector.values, path)))
+      case 'variant':
+        return variantWriter(vector, path, style)
+      case 'float16':
+        return (out, slot) => writeFloat(out, float16FromBits(vector.values[slot]))
+      case 'float32':
+      case 'float64': {
+        const { values } = vector
+        return (out, slot) => writeFloat(out, values[slot])
+      }
+      default: {
+        const write = scalarWriter(vector, style)
+        if (/^(boolean|u?int(8|16|32))$/.test(vector.kind)) return write
+        if (vector.kind === 'decimal' ? style.decimalAsNumber : style.int64AsNumber && vector.kind.endsWith('int64'))
+          return write
+        return (out, slot) => {
+          out.byte(QUOTE)
+          write(out, slot)
+          out.byte(QUOTE)
+        }
       }
     }
-  }
-})
+  })
+  return jsonWriter
+}
 
 export function objectWriter(
+  jsonWriter: WriterFactory,
   fields: readonly Field[],
   vectors: readonly Vector[],
   path: readonly string[],
@@ -93,10 +99,18 @@ function pairWriter(writeKey: ValueWriter, writeValue: ValueWriter): ValueWriter
 }
 
 /** A variant has a shape of its own in each row, so it goes by way of its JavaScript value. */
-function variantWriter(vector: Vector, path: readonly string[]): ValueWriter {
+function variantWriter(vector: Vector, path: readonly string[], style: ValueStyle): ValueWriter {
+  const { int64AsNumber, decimalAsNumber, lenient } = style
+  const options: ValueOptions = {
+    json: true,
+    int64: int64AsNumber ? 'bigint' : 'string',
+    decimals: decimalAsNumber ? 'number' : 'string',
+    lenient,
+  }
+  const textOf = int64AsNumber ? jsonTextWithBigints : jsonText
   return (out, slot) => {
     try {
-      out.text(jsonText(vector.get(slot, { json: true })))
+      out.text(textOf(vector.get(slot, options)))
     } catch (error) {
       throw locate(error, { path })
     }
@@ -113,6 +127,14 @@ function writeFloat(out: OutputBuffer, value: number): void {
 
 function jsonText(value: unknown): string {
   return escapeControls(JSON.stringify(value))
+}
+
+/** JSON.stringify refuses a bigint, and a number would round it. */
+function jsonTextWithBigints(value: unknown): string {
+  if (typeof value === 'bigint') return String(value)
+  if (typeof value !== 'object' || value === null) return jsonText(value)
+  if (Array.isArray(value)) return `[${value.map(jsonTextWithBigints)}]`
+  return `{${Object.entries(value).map(([key, item]) => `${jsonText(key)}:${jsonTextWithBigints(item)}`)}}`
 }
 
 /** By a character's first byte: 1 if it may need an escape. The last three start C1 and the direction controls. */

@@ -9,6 +9,7 @@ import { dateValue, timestampValue, timeValue, UNITS_PER_MS } from '../../vector
 import type { AnyBytesVector, AnyFixedVector, FixedVector } from '../../vectors/vector.ts'
 import { writeDigits, writeDouble, writeInteger } from './numbers.ts'
 import type { OutputBuffer, ValueWriter } from './output-buffer.ts'
+import type { ValueStyle } from './vector-writers.ts'
 
 type ScalarVector = AnyFixedVector | Exclude<AnyBytesVector, { kind: 'string' }>
 
@@ -16,7 +17,8 @@ const SECONDS_PER_DAY = 86_400
 const COLON = 0x3a
 
 /** Returns a writer for the vector's non-null slots. */
-export function scalarWriter(vector: ScalarVector): ValueWriter {
+export function scalarWriter(vector: ScalarVector, { isoIntervals }: ValueStyle): ValueWriter {
+  if (vector.kind === 'interval' && isoIntervals) return (out, slot) => out.ascii(intervalText(vector.values, slot))
   switch (vector.kind) {
     case 'boolean':
       return (out, slot) => out.ascii(getBit(vector.values, slot) ? 'true' : 'false')
@@ -70,6 +72,17 @@ export function scalarWriter(vector: ScalarVector): ValueWriter {
 export function timeText(value: number | bigint, unit: TimeUnit): string {
   const isWithinDay = value >= 0 && value <= SECONDS_PER_DAY * 1000 * UNITS_PER_MS[unit]
   return String(isWithinDay ? timeValue(value, unit, JSON_FORM) : value)
+}
+
+/** An ISO 8601 duration. Months, days and time stay apart as they are stored, since a day is not always 24 hours. */
+function intervalText(values: Uint8Array, slot: number): string {
+  const view = new DataView(values.buffer, values.byteOffset + 12 * slot, 12)
+  const [months, days, ms] = [0, 4, 8].map(at => view.getUint32(at, true))
+  const part = (count: number, unit: string): string => (count > 0 ? count + unit : '')
+  const date = part(Math.floor(months / 12), 'Y') + part(months % 12, 'M') + part(days, 'D')
+  const time =
+    part(Math.floor(ms / 3_600_000), 'H') + part(Math.floor(ms / 60_000) % 60, 'M') + part((ms % 60_000) / 1000, 'S')
+  return time || !date ? `P${date}T${time || '0S'}` : `P${date}`
 }
 
 function int64Writer({ kind, values }: FixedVector<'int64'> | FixedVector<'uint64'>): ValueWriter {

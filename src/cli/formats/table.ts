@@ -4,11 +4,11 @@ import { plural } from '../../common/quantities.ts'
 import { columnsOf } from '../../vectors/batch.ts'
 import { displayWidth, pad, truncate } from '../output/align.ts'
 import { escapeControls, type Style } from '../output/terminal.ts'
-import { jsonWriter } from './json.ts'
+import { jsonWriters } from './json.ts'
 import { OutputBuffer } from './output-buffer.ts'
 import { scalarWriter } from './scalars.ts'
 import type { BatchStream } from './text.ts'
-import { stringWriter, writerFactory } from './vector-writers.ts'
+import { stringWriter, type ValueStyle, type WriterFactory, writerFactory } from './vector-writers.ts'
 
 const PAGE_ROWS = 1000
 const PAGE_CHARACTERS = 2 ** 22
@@ -18,10 +18,11 @@ const MIN_TEXT_WIDTH = 12
 /** Caps the padding in an uncut table, so that one long value does not lengthen every row. */
 const MAX_PADDING = 200
 
-export interface TableOptions {
+export interface TableOptions extends ValueStyle {
   /** The width of a line. With Infinity nothing is cut or left out. */
   readonly width: number
   readonly style: Style
+  readonly omitsHeader?: boolean
 }
 
 interface TableColumn {
@@ -35,24 +36,28 @@ interface TableColumn {
 
 type CellText = string | null
 
-const cellWriter = writerFactory('', (vector, path) => {
-  switch (vector.kind) {
-    case 'string':
-      return stringWriter(vector, path, (out, data, start, end) => out.copy(data, start, end))
-    case 'struct':
-    case 'list':
-    case 'map':
-    case 'variant':
-      return jsonWriter(vector, path)
-    default:
-      return scalarWriter(vector)
-  }
-})
+function cellWriters(style: ValueStyle): WriterFactory {
+  const jsonWriter = jsonWriters(style)
+  return writerFactory('', (vector, path) => {
+    switch (vector.kind) {
+      case 'string':
+        return stringWriter(vector, path, style, (out, data, start, end) => out.copy(data, start, end))
+      case 'struct':
+      case 'list':
+      case 'map':
+      case 'variant':
+        return jsonWriter(vector, path)
+      default:
+        return scalarWriter(vector, style)
+    }
+  })
+}
 
-export async function* encodeTable(rows: BatchStream, { width, style }: TableOptions): AsyncGenerator<string> {
+export async function* encodeTable(rows: BatchStream, options: TableOptions): AsyncGenerator<string> {
+  const { width, style, omitsHeader } = options
   const columns = rows.schema.map(columnOf)
   let widths: number[] | undefined
-  for await (const page of pagesOf(rows, width)) {
+  for await (const page of pagesOf(rows, width, cellWriters(options))) {
     for (const row of page) {
       for (const [i, cell] of row.entries()) {
         columns[i].widest = Math.max(columns[i].widest, displayWidth(cell ?? 'null'))
@@ -74,7 +79,8 @@ export async function* encodeTable(rows: BatchStream, { width, style }: TableOpt
       style.dim(line(columns.map(column => column.typeName))),
       style.dim(fitted.map(room => '─'.repeat(room)).join(GAP)),
     ]
-    yield `${[...(widths?.join() === fitted.join() ? [] : header), ...page.map(line)].join('\n')}\n`
+    const lines = [...(omitsHeader || widths?.join() === fitted.join() ? [] : header), ...page.map(line)]
+    if (lines.length > 0) yield `${lines.join('\n')}\n`
     widths = fitted
   }
   const hidden = columns.slice(widths?.length).map(column => column.name)
@@ -101,7 +107,7 @@ export function shortTypeName(type: DataType): string {
 }
 
 /** Yields the cells in pages: at least one, which is empty if there are no rows. */
-async function* pagesOf(rows: BatchStream, width: number): AsyncGenerator<CellText[][]> {
+async function* pagesOf(rows: BatchStream, width: number, cellWriter: WriterFactory): AsyncGenerator<CellText[][]> {
   const scratch = new OutputBuffer()
   // More bytes than a line could show, so that a huge value is neither decoded nor measured whole.
   const maxBytes = 32 * width

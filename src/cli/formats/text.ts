@@ -1,19 +1,18 @@
 import type { Field } from '../../common/data-type.ts'
 import type { ScanOptions } from '../../scan/options.ts'
 import { type Batch, columnsOf } from '../../vectors/batch.ts'
-import type { Flags } from '../arguments.ts'
 import { CsvEncoder, type CsvOptions } from './csv.ts'
-import { objectWriter } from './json.ts'
+import { jsonWriters, objectWriter } from './json.ts'
 import { OutputBuffer, type ValueWriter } from './output-buffer.ts'
 
-export type TextFormat = 'ndjson' | 'json' | 'csv'
+export type TextFormat = 'ndjson' | 'json' | 'csv' | 'tsv'
 
 export interface BatchStream extends AsyncIterable<Batch> {
   readonly schema: readonly Field[]
 }
 
-export const CSV_FLAGS: Flags = {
-  'no-formula-guard': { help: "In CSV, put no ' before text that a spreadsheet would run as a formula" },
+export interface TextOptions extends CsvOptions {
+  readonly omitsHeader?: boolean
 }
 
 /** Small batches keep memory low and the first rows early, and a kept dictionary is encoded only once. */
@@ -26,10 +25,11 @@ const NEWLINE = 0x0a
 export async function* encodeRows(
   rows: BatchStream,
   format: TextFormat,
-  options: CsvOptions,
+  options: TextOptions,
 ): AsyncGenerator<Uint8Array> {
   const out = new OutputBuffer(2 * CHUNK_BYTES)
-  const csv = format === 'csv' ? new CsvEncoder(options) : undefined
+  const csv = format === 'csv' || format === 'tsv' ? new CsvEncoder(format, options) : undefined
+  const jsonWriter = jsonWriters(options)
   let count = 0
 
   /** Fills one chunk and returns the next row. V8 optimises this loop better outside the generator. */
@@ -43,13 +43,13 @@ export async function* encodeRows(
     return row
   }
 
-  if (csv) {
+  if (csv && !options.omitsHeader) {
     csv.writeHeader(out, rows.schema)
     out.byte(NEWLINE)
   }
   for await (const batch of rows) {
     const vectors = columnsOf(batch)
-    const write = csv ? csv.rowWriter(rows.schema, vectors) : objectWriter(rows.schema, vectors, [])
+    const write = csv ? csv.rowWriter(rows.schema, vectors) : objectWriter(jsonWriter, rows.schema, vectors, [])
     for (let row = 0; row < batch.numRows; ) {
       row = fill(write, row, batch.numRows)
       yield out.drain()

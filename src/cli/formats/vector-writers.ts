@@ -4,6 +4,18 @@ import { corrupt } from '../../common/errors.ts'
 import type { BytesVector, DictionaryVector, Vector } from '../../vectors/vector.ts'
 import { OutputBuffer, type ValueWriter } from './output-buffer.ts'
 
+/** How values are written, where there is a choice. Each is off by default. */
+export interface ValueStyle {
+  /** JSON has 64-bit integers as numbers, with every digit, in place of strings. */
+  readonly int64AsNumber?: boolean
+  /** The same for decimals. */
+  readonly decimalAsNumber?: boolean
+  /** Intervals are ISO 8601 durations, in place of base64. */
+  readonly isoIntervals?: boolean
+  /** Bytes of a string that are not UTF-8 become U+FFFD, in place of an error. */
+  readonly lenient?: boolean
+}
+
 /** Makes the writer for a vector. `path` names the column in errors. */
 export type WriterFactory = (vector: Vector, path: readonly string[]) => ValueWriter
 
@@ -48,7 +60,12 @@ function memoized(write: ValueWriter, slots: number): ValueWriter {
 /** Writes UTF-8 text that is known to be valid. */
 export type TextWriter = (out: OutputBuffer, data: Uint8Array, start: number, end: number) => void
 
-export function stringWriter(vector: BytesVector<'string'>, path: readonly string[], write: TextWriter): ValueWriter {
+export function stringWriter(
+  vector: BytesVector<'string'>,
+  path: readonly string[],
+  { lenient }: ValueStyle,
+  write: TextWriter,
+): ValueWriter {
   const { offsets, data, length } = vector
   const last = offsets[length]
   const isAllValid = isUtf8(data.subarray(offsets[0], last))
@@ -57,7 +74,9 @@ export function stringWriter(vector: BytesVector<'string'>, path: readonly strin
     const start = offsets[slot]
     const end = offsets[slot + 1]
     const isSurelyValid = isAllValid && !splitsCharacter(start) && !splitsCharacter(end)
-    if (!isSurelyValid && !isUtf8(data.subarray(start, end))) throw corrupt('A string is not valid UTF-8', { path })
-    write(out, data, start, end)
+    if (isSurelyValid || isUtf8(data.subarray(start, end))) return write(out, data, start, end)
+    if (!lenient) throw corrupt('A string is not valid UTF-8; --lenient writes its bad bytes as U+FFFD', { path })
+    const repaired = Buffer.from(Buffer.from(data.subarray(start, end)).toString())
+    write(out, repaired, 0, repaired.length)
   }
 }

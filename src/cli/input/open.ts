@@ -9,6 +9,7 @@ import { type Arguments, type Flags, parseWholeNumber } from '../arguments.ts'
 import { UsageError } from '../failure.ts'
 import { loadKeys } from './keys.ts'
 import { spool, standardInput } from './stream.ts'
+import { TABLE_FLAGS, tableOptionsOf } from './table.ts'
 
 /** The input flags of commands that take each file by itself, as it is stored. */
 export const FILE_FLAGS: Flags = {
@@ -18,6 +19,7 @@ export const FILE_FLAGS: Flags = {
   keys: { value: 'FILE', help: 'JSON file of decryption keys (default: $INTARSIA_KEYS, $INTARSIA_FOOTER_KEY)' },
   untrusted: { help: 'Use tight limits, for files from strangers' },
   max: { value: 'NAME=N', help: 'Set one limit, such as pageBytes; may be repeated' },
+  ...TABLE_FLAGS,
 }
 
 export const INPUT_FLAGS: Flags = {
@@ -42,6 +44,7 @@ export function inputOptionsOf(args: Arguments): OpenOptions {
     verifyChecksums: args.has('checksums'),
     decryption: loadKeys(args.text('keys')),
     limits: { ...(args.has('untrusted') && UNTRUSTED_LIMITS), ...Object.fromEntries(args.all('max').map(parseLimit)) },
+    ...tableOptionsOf(args),
   }
 }
 

@@ -9,7 +9,8 @@ export const COLUMNS_FLAG: Flags = {
 export const SELECTION_FLAGS: Flags = {
   ...COLUMNS_FLAG,
   where: { short: 'w', value: 'FILTER', help: `Only rows that pass, as in "id > 9 AND shop.country = 'NO'"` },
-  offset: { value: 'N', help: 'Skip N rows, counted after the filter' },
+  sort: { short: 's', value: 'KEYS', help: 'Order the rows, as in "total DESC, shop.name NULLS FIRST"' },
+  offset: { value: 'N', help: 'Skip N rows, counted after the filter and the order' },
   limit: { short: 'n', value: 'N', help: 'Stop after N rows' },
 }
 
@@ -36,6 +37,7 @@ export function scanOptionsOf(args: Arguments): ScanOptions {
   return {
     columns: args.has('columns') ? args.all('columns').flatMap(splitColumns) : undefined,
     where: args.text('where'),
+    orderBy: args.has('sort') ? args.all('sort').join(', ') : undefined,
     offset: args.wholeNumber('offset'),
     limit: args.wholeNumber('limit'),
     rowNumber: args.text('row-number'),
