@@ -80,9 +80,21 @@ function usedChildrenOf(vector: Vector): readonly Vector[] {
   return childrenOf(vector).map(child => sliceVector(child, vector.offsets[0], vector.offsets[vector.length]))
 }
 
+/** The vector of each node without children, for as long as its data is in memory. */
+const leafVectors = /* @__PURE__ */ new WeakMap<NodeData, Vector>()
+
 export function assemble({ node, type, children }: NodeProjection, dataAt: (node: CacheNode) => NodeData): Vector {
-  const vectors = children.map(child => assemble(child, dataAt))
-  return vectorOf(type, dataAt(node), vectors)
+  const data = dataAt(node)
+  let vector = leafVectors.get(data)
+  if (vector) return vector
+  vector = vectorOf(
+    type,
+    data,
+    children.map(child => assemble(child, dataAt)),
+  )
+  // The bitmap of the null type is not one of the cache's buffers, so sending a batch to a thread would take it away.
+  if (node.children.length === 0 && type.kind !== 'null') leafVectors.set(data, vector)
+  return vector
 }
 
 export function vectorOf(type: DataType, data: NodeData, children: readonly Vector[] = []): Vector {

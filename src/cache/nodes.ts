@@ -4,14 +4,14 @@ import { type FieldPath, pathKey, stepsOf } from '../common/field-path.ts'
 import { fullPathsOf } from '../common/variant-paths.ts'
 
 export interface CacheNode {
-  /** RowPosition among all nodes, parents before their children. */
+  /** Position among all nodes, parents before their children. */
   readonly index: number
   readonly path: FieldPath
   readonly type: DataType
   readonly children: readonly CacheNode[]
   /** Whether the node is within a list or a map. */
   readonly repeated: boolean
-  /** RowPosition among the schema's leaves, or -1. A variant is a leaf, though it is stored as two children. */
+  /** Position among the schema's leaves, or -1. A variant is a leaf, though it is stored as two children. */
   readonly leaf: number
 }
 
@@ -27,9 +27,12 @@ export class NodeTree {
   readonly leaves: CacheNode[] = []
   readonly columns: readonly CacheNode[]
   readonly #byPath = new Map<string, CacheNode>()
+  /** The projection of each field of the schema. A scan that keeps a column whole has the schema's own field. */
+  readonly #whole: ReadonlyMap<Field, NodeProjection>
 
   constructor(readonly schema: readonly Field[]) {
     this.columns = schema.map(field => this.#add([field.name], field.type, false, false))
+    this.#whole = new Map(schema.map((field, i) => [field, whole(this.columns[i])]))
   }
 
   #add(path: FieldPath, type: DataType, repeated: boolean, inVariant: boolean): CacheNode {
@@ -56,8 +59,7 @@ export class NodeTree {
 
   /** Finds the nodes of each of `fields`, which is the schema or a projection of it. */
   select(fields: readonly Field[]): NodeProjection[] {
-    if (fields === this.schema) return this.columns.map(whole)
-    return fields.map(field => this.#select([field.name], field.type))
+    return fields.map(field => this.#whole.get(field) ?? this.#select([field.name], field.type))
   }
 
   #select(path: FieldPath, type: DataType): NodeProjection {
@@ -86,7 +88,7 @@ function whole(node: CacheNode): NodeProjection {
 export function nodesOf(projections: readonly NodeProjection[], into: CacheNode[] = []): CacheNode[] {
   for (const { node, children } of projections) {
     into.push(node)
-    nodesOf(children, into)
+    if (children.length > 0) nodesOf(children, into)
   }
   return into
 }

@@ -80,6 +80,8 @@ class BatchRun implements Partition {
   readonly #table: StoredTable
   readonly #batches: readonly StoredBatch[]
   readonly #leafAt: LeafFinder
+  /** The size of each node in all of the batches. */
+  #nodeBytes: number[] | undefined
 
   constructor(table: StoredTable, batches: readonly StoredBatch[], leafAt: LeafFinder) {
     this.#table = table
@@ -102,10 +104,11 @@ class BatchRun implements Partition {
   }
 
   size(fields: readonly Field[]): { stored: number; decoded: number } {
+    this.#nodeBytes ??= this.#table.tree.nodes.map(({ index }) =>
+      this.#batches.reduce((sum, batch) => sum + batch.segments[index].bytes, 0),
+    )
     let bytes = 0
-    for (const { index } of nodesOf(this.#table.tree.select(fields))) {
-      for (const batch of this.#batches) bytes += batch.segments[index].bytes
-    }
+    for (const { index } of nodesOf(this.#table.tree.select(fields))) bytes += this.#nodeBytes[index]
     return { stored: bytes, decoded: bytes }
   }
 

@@ -87,13 +87,13 @@ export class StoredTable implements EvictionPolicy {
   ): Promise<(node: CacheNode) => NodeData> {
     this.checkNotDropped()
     const { counts } = this.#store
-    const found = new Map<number, NodeData>()
+    const found: NodeData[] = []
     const missing: Segment[] = []
     // The segments in memory are taken first, so that loading the others cannot evict them unread.
     for (const node of nodesOf(projections)) {
       const segment = batch.segments[node.index]
       if (segment.data) {
-        found.set(node.index, segment.data)
+        found[node.index] = segment.data
         this.#store.touch(segment)
       } else missing.push(segment)
       if (node.leaf >= 0) counts[segment.data ? 'hits' : 'misses']++
@@ -103,18 +103,18 @@ export class StoredTable implements EvictionPolicy {
       if (turn) await turn
       this.checkNotDropped()
       const data = segment.data ?? this.#readCopy(segment, run)
-      if (data) found.set(segment.node.index, data)
+      if (data) found[segment.node.index] = data
     }
-    const isMissing = (node: CacheNode): boolean => !found.has(node.index)
+    const isMissing = (node: CacheNode): boolean => !found[node.index]
     if (missing.some(segment => isMissing(segment.node))) {
       const nodes = nodesOf(projections.filter(column => nodesOf([column]).some(isMissing)))
       const batches = this.#missingFrom(batch, nodes)
       const purpose = String(nodesOf(projections).map(({ index }) => index))
       const decode = (readers: OpenReaders, scope: RunContext) => this.#decodeAgain(batches, nodes, readers, scope)
       const decoded = await this.#refills.get(batches, nodes, run, purpose, decode)
-      for (const node of nodes) found.set(node.index, decoded.get(node) as NodeData)
+      for (const node of nodes) found[node.index] = decoded.get(node) as NodeData
     }
-    return node => found.get(node.index) as NodeData
+    return node => found[node.index]
   }
 
   /** Reads a segment's copy on disk. Undefined if there is none, or it is damaged and the source can replace it. */

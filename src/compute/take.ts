@@ -9,7 +9,7 @@ import { isBytesVector, type StructVector, type Vector } from '../vectors/vector
 import { checkOffset, gather } from './gather.ts'
 
 /** The average run length, in rows, from which copying whole runs beats taking rows one by one. */
-const LONG_RUN = 32
+export const LONG_RUN = 32
 /** The length, in bytes, from which `Uint8Array.set` beats a loop. */
 const LONG_VALUE = 128
 

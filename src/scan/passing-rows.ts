@@ -66,6 +66,7 @@ export class PassingRows {
   /** What to read for the passing rows: exact ranges if they are sparse or come in runs, else wider ones and a mask. */
   lateRead(): { ranges: RowRanges; mask?: Uint8Array } {
     const words = this.#words
+    if (32 * words.length >= this.count * RANGE_COST) return { ranges: this.exactRanges() }
     const starts = words.map((word, i) => word & ~((word << 1) | (i > 0 ? words[i - 1] >>> 31 : 0)))
     const runs = countBits(new Uint8Array(starts.buffer), 32 * words.length)
     if (runs < FEW_RANGES || 32 * words.length >= runs * RANGE_COST) return { ranges: this.exactRanges() }
