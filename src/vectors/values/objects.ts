@@ -13,30 +13,46 @@ const MAX_GENERATED_FIELDS = 127
 /** The fields that V8 reserves room for in an object whose constructor does not name them. */
 const MAX_CONSTRUCTED_FIELDS = 10
 
+/** The values that a schema's builder takes before it is first compiled anew. Each later wait is 8 times as long. */
+const FIRST_RENEWAL = 2 ** 20
+
 const byFields = new WeakMap<readonly Field[], ObjectBuilder>()
 const byNames = new Map<string, ObjectBuilder>()
 let mayGenerate = true
+let generations = 0
 
 export function objectBuilder(fields: readonly Field[]): ObjectBuilder {
   let builder = byFields.get(fields)
-  if (builder) return builder
-  const names = fields.map(field => field.name)
-  const shape = JSON.stringify(names)
-  builder = byNames.get(shape)
   if (!builder) {
-    builder = generatedBuilder(names) ?? plainBuilder(names)
+    builder = renewingBuilder(fields.map(field => field.name))
+    byFields.set(fields, builder)
+  }
+  return builder
+}
+
+/**
+ * V8 never revises its verdict that a literal's objects die young, and often reaches it by mistake while the heap is
+ * small. So a large conversion gets a new literal now and then.
+ */
+function renewingBuilder(names: readonly string[]): ObjectBuilder {
+  const shape = JSON.stringify(names)
+  const keep = (builder: ObjectBuilder): ObjectBuilder => {
     // After an object of nulls, V8 keeps any value in a field by reference. It would else box each number anew.
-    builder(
-      names.map(() => [null]),
-      1,
-      [],
-      0,
-    )
+    builder(Array(names.length).fill([null]), 1, [], 0)
     if (byNames.size >= CACHED_SHAPES) byNames.clear()
     byNames.set(shape, builder)
+    return builder
   }
-  byFields.set(fields, builder)
-  return builder
+  let build = byNames.get(shape) ?? keep(generatedBuilder(names) ?? plainBuilder(names))
+  let values = 0
+  let renewal = FIRST_RENEWAL
+  return (columns, count, target, at) => {
+    build(columns, count, target, at)
+    values += count * names.length
+    if (values < renewal) return
+    renewal *= 8
+    build = keep(generatedBuilder(names) ?? build)
+  }
 }
 
 /** Compiles a builder with an object literal. Names come from files, so they enter the code only as JSON strings. */
@@ -46,7 +62,8 @@ function generatedBuilder(names: readonly string[]): ObjectBuilder | undefined {
   const keyOf = (name: string): string => (name === '__proto__' ? '["__proto__"]' : JSON.stringify(name))
   const locals = names.map((_, f) => `const c${f}=columns[${f}];`).join('')
   const members = names.map((name, f) => `${keyOf(name)}:c${f}[i]`).join()
-  const body = `${locals}for(let i=0;i<count;i++)if(target[at+i]!==null)target[at+i]={${members}}`
+  // The number keeps V8 from reusing an earlier function with the same text.
+  const body = `${locals}for(let i=0;i<count;i++)if(target[at+i]!==null)target[at+i]={${members}};${generations++}`
   try {
     return new Function('columns', 'count', 'target', 'at', body) as ObjectBuilder
   } catch {

@@ -4,7 +4,10 @@ import { getBit } from '../bitmap.ts'
 import { viewAs } from '../typed-arrays.ts'
 import type { AnyFixedVector } from '../vector.ts'
 
-const CACHE_BITS = 16
+const CACHE_BITS = 15
+/** A call gives the cache up after this many misses, and allows MISSES_PER_HIT more for each hit. */
+const MISSES_ALLOWED = 128
+const MISSES_PER_HIT = 4
 
 /** For each entry: the value's low word, its high word, its tag, and whether `cached` holds it. */
 let keys: Int32Array | undefined
@@ -30,9 +33,12 @@ export function sharingRepeats(
   const words = viewAs(Int32Array, values)
   const stride = words.length / length
   const result = new Array<unknown>(end - start)
+  let missesLeft = MISSES_ALLOWED
   for (let slot = start; slot < end; slot++) {
-    let value: unknown = null
-    if (validity === undefined || getBit(validity, slot)) {
+    let value: unknown
+    if (validity !== undefined && !getBit(validity, slot)) value = null
+    else if (missesLeft === 0) value = convert(slot)
+    else {
       const at = slot * stride
       const low = words[at]
       const high = stride > 1 ? words[at + 1] : 0
@@ -49,10 +55,13 @@ export function sharingRepeats(
         table[key + 1] = high
         table[key + 2] = isWider ? 0 : tag
         table[key + 3] = 0
-      } else if (table[key + 3] === 0) {
-        value = known[entry] = convert(slot)
+        missesLeft--
+      } else {
+        if (table[key + 3] === 0) known[entry] = convert(slot)
         table[key + 3] = 1
-      } else value = known[entry]
+        value = known[entry]
+        missesLeft += MISSES_PER_HIT
+      }
     }
     result[slot - start] = value
   }
