@@ -19,7 +19,7 @@ if (![values.seed, values.times].every(value => /^\d+$/.test(value))) {
 const files = readdirSync('test', { recursive: true })
   .map(path => `test/${path.replaceAll('\\', '/')}`)
   .filter(path => path.endsWith('.test.ts') && !path.startsWith('test/integration/'))
-  .filter(path => /'fast-check'|arbitraries\.ts'/.test(readFileSync(path, 'utf8')))
+  .filter(path => /'fast-check'|arbitraries\.ts'|differential\/compare\.ts'/.test(readFileSync(path, 'utf8')))
   .filter(path => positionals.length === 0 || positionals.some(part => path.includes(part)))
 if (files.length === 0) {
   console.error(`No file of property tests has ${positionals.join(' or ')} in its name`)
