@@ -24,6 +24,8 @@ const loadFaultErrors = /* @__PURE__ */ onDemand('damaged pages', () => import('
 const MAX_BATCH_BYTES = 2 ** 31 - 1
 /** A chunk this large may have pages that need most of the 4 GiB that a heap can address, so it gets one of its own. */
 const OVERSIZED_CHUNK = 2 ** 29
+/** Past this many decoders the remaining columns share one, since a footer can claim that size for every chunk. */
+const MAX_DECODERS = 16
 
 export interface VectorReaderOptions {
   readonly dictionaries: 'expand' | 'keep' | 'any'
@@ -157,8 +159,8 @@ export class VectorReader {
   }
 
   /**
-   * Adds to `waiting` a promise for each column that lacks bytes or has failed. Returns a number of rows if the batch is too large,
-   * and 'restart' if it must be read again without an index that has proved false.
+   * Adds to `waiting` a promise for each column that lacks bytes or has failed. Returns a number of rows if the batch is
+   * too large, and 'restart' if it must be read again without an index that has proved false.
    */
   #decode(request: BatchRequest, waiting: Promise<unknown>[]): number | 'restart' | undefined {
     const supply: Supplier = (decoder, column, status) => {
@@ -229,7 +231,7 @@ export class VectorReader {
       this.#chunks[column * layout.CHUNK_SIZE + layout.CHUNK_INFLATED_BYTES] > OVERSIZED_CHUNK
     const runs: ColumnRun[] = []
     for (let first = 0, end = this.#hasOversized ? 1 : length; first < length; first = end++) {
-      while (end < length && !isOversized(first) && !isOversized(end)) end++
+      while (end < length && (runs.length === MAX_DECODERS - 1 || !(isOversized(first) || isOversized(end)))) end++
       const heap = this.#hasOversized && isOversized(first) ? new Heap() : currentHeap()
       const decoder = new RowGroupDecoder(
         heap,

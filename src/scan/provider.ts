@@ -146,9 +146,9 @@ export interface PartitionReader {
   /** The row before which a read that starts at `row` must end, where the data lies in separate pieces. */
   boundary?(row: number): number
   /**
-   * One vector per field, of exactly that field's type, holding the rows of `ranges`. A read starts no earlier than
-   * the one before it started. When more than one row is asked for and they take over `maxBytes`, the answer may be
-   * a number instead: about how many rows would fit.
+   * One vector per field, of exactly that field's type, holding the rows of `ranges`. When more than one row is asked
+   * for and they take over `maxBytes`, the answer may be a number instead: about how many rows would fit. The shorter
+   * read that follows may start earlier, since a mask takes in rows before the first that is wanted.
    */
   read(ranges: RowRanges, maxBytes: number, mask?: Uint8Array): Promise<Vector[] | number>
   /** Whether `read` may be given a `mask`: a bit for each row of `ranges`, clear for those that are to be left out. */

@@ -15,7 +15,7 @@ import { StoredPages } from './stored-pages.ts'
 export interface RowReader {
   /**
    * One vector per node, or the number of rows that fit when several are asked for and they take over `maxBytes`.
-   * A read starts no earlier than the one before it started. A variant comes as the struct of its stored parts.
+   * A variant comes as the struct of its stored parts.
    */
   read(ranges: RowRanges, maxBytes: number): Promise<Vector[] | number>
   /** Starts to fetch the chunks of all leaves. */
@@ -42,7 +42,7 @@ export function createRowReader(
     return cursor
   }
 
-  /** With `mark`, no later read goes back before `row`, so the pages on the way are let go. */
+  /** With `mark`, the pages on the way are let go. A read that goes back before `row` then starts over. */
   async function seek(row: number, mark: boolean): Promise<void> {
     const back = row < nextRow
     for (active of cursors.values()) {
@@ -60,6 +60,10 @@ export function createRowReader(
   }
 
   async function read(ranges: RowRanges, maxBytes: number): Promise<Vector[] | number> {
+    if (ranges[0] < markedRow) {
+      cursors.clear()
+      nextRow = markedRow = 0
+    }
     const budget = new RowBudget(limits)
     const context: AssemblyContext = { structLayout, budget, cursorOf, leaves: [] }
     const assemblers = nodes.map(node => createAssembler(node, 0, context))

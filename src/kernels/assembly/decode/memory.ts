@@ -132,8 +132,10 @@ export function free(content: usize): void {
   link(address, size)
 }
 
-/** Past this size a buffer no longer doubles, and a guess at its size is not believed. */
-const LARGEST_SLACK: u64 = 1 << 24
+/** A buffer doubles until it would grow by more than this. */
+const LARGEST_SLACK: u64 = 1 << 26
+/** A guess at a buffer's size comes from the file, and is believed only up to this. */
+const LARGEST_GUESS: u64 = 1 << 24
 
 /** A growable block. All zeros is one that holds nothing. */
 @unmanaged
@@ -150,8 +152,8 @@ export class Buffer {
   }
 
   enlarge(size: u64, kept: u32, expected: u64): usize {
-    const slack = kept ? min<u64>(this.capacity, LARGEST_SLACK << 2) : 0
-    const capacity = max<u64>(size + slack, min(expected, LARGEST_SLACK))
+    const slack = kept ? min<u64>(this.capacity, LARGEST_SLACK) : 0
+    const capacity = max<u64>(size + slack, min(expected, LARGEST_GUESS))
     if (kept === 0) this.release()
     const address = allocate(capacity)
     if (kept) memory.copy(address, this.address, kept)

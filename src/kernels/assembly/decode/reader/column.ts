@@ -149,7 +149,7 @@ export class Column {
   // The batch in hand.
   batch: u32
   finishedBatch: u32
-  /** The next of the batch's bounds to be reached. */
+  /** The position of the next of the batch's bounds to be reached. */
   bound: u32
   rowsStarted: u32
   entriesTaken: u32

@@ -46,7 +46,7 @@ import { loadDictionary, releaseDictionary } from './dictionary'
 import { checkAgainstIndex, likelyEnd } from './page-index'
 import { isDictionaryEncoding, openValues } from './values'
 
-/** Statuses that stay within the kernels. */
+// Statuses that stay within the kernels.
 export const SUCCESS = -1
 export const CHUNK_ENDED = -2
 

@@ -121,7 +121,8 @@ function startBatch(column: Column): void {
   const group = column.group
   if (column.interrupted || group.bound(0) < column.row) {
     const mark = column.mark
-    if (column.flags & IS_CHAINED) {
+    // A batch that is read again may begin before the mark: under a mask, it takes in rows before the first wanted one.
+    if (column.flags & IS_CHAINED || group.bound(0) < mark.row) {
       releasePages(column)
       memory.fill(changetype<usize>(mark), 0, offsetof<PagePosition>())
       mark.offset = column.start
@@ -163,10 +164,7 @@ function finishBatch(column: Column): void {
   if (isLast) releasePages(column)
 }
 
-/**
- * Reads the requested batch from a column, until it is ready or something is lacking. A batch starts no earlier than
- * the one before it started.
- */
+/** Reads the requested batch from a column, until it is ready or something is lacking. */
 export function readRows(column: Column): i32 {
   const group = column.group
   if (column.batch !== group.batch) startBatch(column)
