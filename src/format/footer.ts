@@ -38,6 +38,9 @@ export function parseFooter(bytes: Uint8Array, limits: Limits, similar?: Footer)
   const checkWidth = (length: number) => checkLimit(limits, 'schemaFields', length - 1, "The schema's number of fields")
   let rowGroups: LazyRowGroup[] | undefined
   let statedRows: number | undefined
+  // Each of these costs a copy, which is made once however often a damaged footer repeats its field.
+  let locator: StructLocator | undefined
+  let ownKeyValues: Map<string, string | null> | undefined
   for (let start = 0, id = reader.field(0); reader.type; start = reader.at, id = reader.field(id)) {
     const name = COMMON_FIELDS[id]
     const known = name && !storedFields.has(id) ? similar?.storedFields.get(id) : undefined
@@ -46,9 +49,13 @@ export function parseFooter(bytes: Uint8Array, limits: Limits, similar?: Footer)
       reader.at = start + known.length
     } else if (id === 2) footer.schema = reader.structs(readSchemaElement, checkWidth)
     else if (id === 3) statedRows ??= reader.int()
-    else if (id === 4) rowGroups = readRowGroups(reader, directory)
-    else if (id === 5) footer.keyValues = readKeyValues(reader, new Map(footer.keyValues))
-    else if (id === 6) footer.createdBy = reader.string()
+    else if (id === 4) {
+      locator ??= new StructLocator(reader)
+      rowGroups = readRowGroups(reader, directory, locator)
+    } else if (id === 5) {
+      ownKeyValues ??= new Map(footer.keyValues)
+      footer.keyValues = readKeyValues(reader, ownKeyValues)
+    } else if (id === 6) footer.createdBy = reader.string()
     else if (id === 7) footer.columnOrders = reader.list(readColumnOrder)
     else if (id === 8) footer.encryption = readEncryptionAlgorithm(reader)
     else if (id === 9) footer.signingKeyMetadata = reader.binary()
@@ -104,8 +111,11 @@ function physicalTypesOf(schema: readonly SchemaElement[]): readonly string[] {
   return types
 }
 
-function readRowGroups(reader: ThriftReader, directory: ChunkDirectory): LazyRowGroup[] | undefined {
-  const locator = new StructLocator(reader)
+function readRowGroups(
+  reader: ThriftReader,
+  directory: ChunkDirectory,
+  locator: StructLocator,
+): LazyRowGroup[] | undefined {
   try {
     return reader.structs(() => new LazyRowGroup(reader, directory, locator))
   } finally {

@@ -10,7 +10,7 @@ const KERNEL_FROM_BYTES = 1024
  */
 export class StructLocator {
   readonly #reader: ThriftReader
-  readonly #heap: Heap | undefined
+  #heap: Heap | undefined
   /** Where the reader's bytes are in the heap. */
   readonly #address: number = 0
 
@@ -41,8 +41,10 @@ export class StructLocator {
     return length
   }
 
+  /** Gives back the kernel's copy of the bytes. Any later list is located in JavaScript. */
   close(): void {
     this.#heap?.kernels.free(this.#address)
+    this.#heap = undefined
   }
 
   /** Returns false, and changes nothing, if a struct is damaged or unusual. */

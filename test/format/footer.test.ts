@@ -1,10 +1,11 @@
 import fc from 'fast-check'
 import { parquetMetadata } from 'hyparquet'
 import { parquetWriteBuffer } from 'hyparquet-writer'
-import { describe, expect, test } from 'vitest'
+import { describe, expect, test, vi } from 'vitest'
 import { ParquetError } from '../../src/common/errors.ts'
 import { DEFAULT_LIMITS } from '../../src/common/limits.ts'
 import { parseFooter } from '../../src/format/footer.ts'
+import { Heap } from '../../src/kernels/heap.ts'
 import { buildSchema } from '../../src/schema/build.ts'
 import { binary, bool, double, encode, footerStart, i32, i64, list, raw, struct } from './support/thrift.ts'
 
@@ -142,4 +143,18 @@ test('changed bytes give metadata or a ParquetError', () => {
     }
   }
   fc.assert(fc.property(edits, survives), { seed: 1, numRuns: 5000 })
+})
+
+test('a footer that repeats its lists takes no more copies of itself or its keys', () => {
+  const pairs = list(Array.from({ length: 500 }, (_, i) => struct({ 1: binary(`key ${i}`) })))
+  // In their long form, field headers give an id outright: 5 and 4 here, each with an empty list of structs.
+  const repeats = Buffer.from('090a0c09080c'.repeat(500), 'hex')
+  const last = Buffer.concat([Buffer.of(9, 8), encode(list([group()])), Buffer.of(0)])
+  const bytes = Buffer.concat([footer({ 5: pairs }).subarray(0, -1), repeats, last])
+  const copies = [vi.spyOn(Heap.prototype, 'load'), vi.spyOn(Map.prototype, Symbol.iterator)]
+  const { numRows, keyValues } = parse(bytes)
+  const counts = copies.map(spy => spy.mock.calls.length)
+  vi.restoreAllMocks()
+  expect([numRows, keyValues.size]).toEqual([3, 500])
+  expect(Math.max(...counts)).toBeLessThan(3)
 })
