@@ -104,6 +104,8 @@ describe('defaults', () => {
     ["any(items.unit = 'kg')", [1]],
     ['place.x = 1.5 AND place.y IS NULL', [1, 2]],
     ['place IS NULL', []],
+    ['id > place.x', [2]],
+    ["len(tags) = 2 AND items[0].unit = 'kg'", [1]],
     ["any(tags = 'a') AND id > 1", [2]],
   ])('are what the filter %s sees', async (where, ids) => {
     expect(

@@ -53,6 +53,26 @@ function appendPlain(column: Column, count: u32, lengths: usize): void {
   }
 }
 
+/** Appends the `count` picked values among `stored` PLAIN ones run by run, which is quicker where few are left out. */
+function appendPlainRuns(column: Column, stored: u32, count: u32, lengths: usize): void {
+  let skipped: u32 = 0
+  for (let first: u32 = 0; first < count; ) {
+    // Within a run, each pick is the same number of values past its own index.
+    const shift = load<u32>(PICKS + (first << 2)) - first
+    let end = first + 1
+    for (let high = count; end < high; ) {
+      const middle = (end + high) >> 1
+      if (load<u32>(PICKS + (middle << 2)) - middle === shift) end = middle + 1
+      else high = middle
+    }
+    measureBytes(column, shift - skipped, LENGTHS)
+    appendPlain(column, end - first, lengths + (first << 2))
+    skipped = shift
+    first = end
+  }
+  measureBytes(column, stored - count - skipped, LENGTHS)
+}
+
 /** Appends the values of the slots that are not null, and writes their lengths. */
 function appendPresent(column: Column, slots: NewSlots, lengths: usize): void {
   const count = slots.present
@@ -65,6 +85,8 @@ function appendPresent(column: Column, slots: NewSlots, lengths: usize): void {
       spend(bytes)
       column.dataLength += bytes
     }
+  } else if (slots.stored > count && column.encoding === PLAIN && (slots.stored - count) << 4 < count) {
+    appendPlainRuns(column, slots.stored, count, lengths)
   } else if (slots.stored > count) {
     const total = measureBytes(column, slots.stored, LENGTHS)
     if (column.encoding === DELTA_BYTE_ARRAY) afford(<f64>total)
