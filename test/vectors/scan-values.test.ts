@@ -34,6 +34,8 @@ describe("a dataset's value defaults", () => {
     ['workers', dataset => dataset.scan({ workers: 2 })],
     ['a cached scan', async dataset => (await newCache().import(dataset.scan())).scan()],
     ['a cached table', async dataset => (await newCache().import(await dataset.scan().toTable())).scan()],
+    ['an ordered scan', dataset => dataset.scan({ orderBy: 'id' })],
+    ['full batches', dataset => dataset.scan({ fullBatches: true, batchRows: 2 })],
     ['compact structs', dataset => dataset.scan({ structLayout: 'compact' })],
   ])('reach the rows, tables and vectors of %s', async (_, scanOf) => {
     const scan = await scanOf(await open(BYTES, { values }))
@@ -45,8 +47,8 @@ describe("a dataset's value defaults", () => {
     expect((await scan.toColumns()).id).toEqual(Float64Array.of(1, 2))
     const ids = table.column('id')
     expect([ids.toArray(), [...ids], ids.get(1), table.column('shop.code').get(0)]).toEqual([[1, 2], [1, 2], 2, 7])
-    const visits = table.batches[1].column('visits')
-    expect(visits.child.children[0].slice(1).toArray()).toEqual([5])
+    const visits = table.batches.at(-1).column('visits').slice(-1)
+    expect(visits.child.children[0].slice(-1).toArray()).toEqual([5])
     expect(visits.items(0).slice(1).field('count').get(0)).toBe(5)
     expect(table.batches[0].column('stock').values.get(0)).toBe(3)
   })
