@@ -24,7 +24,7 @@ export async function buildViewer() {
       entryPoints: { worker: 'src/viewer/worker/main.ts' },
       format: 'esm',
       splitting: true,
-      plugins: [singleCore('src/open.ts'), noWorkerPool, webKernels],
+      plugins: [singleCore(['src/open.ts']), noWorkerPool, webKernels],
     }),
   ])
   cpSync('src/viewer/static', OUT, { recursive: true })

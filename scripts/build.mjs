@@ -15,6 +15,7 @@ const { shuffle, bullmq, ...PORTABLE_ENTRIES } = PUBLIC_ENTRIES
 /** Exports of the main entry point that a page may do without, by the name of their output. */
 const OPTIONAL_EXPORTS = {
   'batch-cache': 'src/cache/batch-cache.ts',
+  predicate: 'src/filter/predicate.ts',
   'send-batch': 'src/handles/send-batch.ts',
   stash: 'src/handles/stash.ts',
 }
@@ -37,17 +38,27 @@ function bundle(folder, entries, options) {
 
 /**
  * Has index.js reach each optional export through a file of its own. A user's bundler then drops an unused one whole,
- * with the chunks that it imports; imported by index.js itself, those would be part of the first download.
+ * with the chunks that it imports; imported by index.js itself, those would be part of the first download. That file
+ * declares the names anew, because esbuild follows a re-export to its chunk if a lazy part uses that chunk too.
  */
 const separateOptionalExports = {
   name: 'separate-optional-exports',
-  setup({ onResolve }) {
+  setup({ initialOptions, onEnd, onResolve }) {
+    initialOptions.metafile = true
+    onEnd(({ metafile }) => {
+      if (!metafile || initialOptions.write === false) return
+      for (const name of Object.keys(OPTIONAL_EXPORTS)) {
+        const output = `${initialOptions.outdir}/${name}`
+        const declare = each => `import { ${each} as _${each} } from './${name}.js'\nexport const ${each} = _${each}\n`
+        writeFileSync(`${output}-exports.js`, metafile.outputs[`${output}.js`].exports.map(declare).join(''))
+      }
+    })
     onResolve({ filter: /^\./ }, ({ path, importer, resolveDir }) => {
       if (importer !== resolve(PUBLIC_ENTRIES.index)) return undefined
       const name = Object.keys(OPTIONAL_EXPORTS).find(
         name => resolve(OPTIONAL_EXPORTS[name]) === resolve(resolveDir, path),
       )
-      return name && { path: `./${name}.js`, external: true }
+      return name && { path: `./${name}-exports.js`, external: true }
     })
   },
 }
@@ -108,11 +119,18 @@ rmSync('dist', { recursive: true, force: true })
 await bundle(
   'node',
   { ...PUBLIC_ENTRIES, cli: 'src/cli/main.ts' },
-  { platform: 'node', plugins: [singleCore(PUBLIC_ENTRIES.index), privateArrow] },
+  { platform: 'node', plugins: [singleCore([PUBLIC_ENTRIES.index]), privateArrow] },
 )
 const webEntries = { ...PORTABLE_ENTRIES, ...OPTIONAL_EXPORTS }
 // Nearly every page reads a URL, so HTTP is in its core: that saves a round trip, and the two compress better together.
-const webPlugins = [separateOptionalExports, singleCore('src/open.ts', 'src/io/http/list-url.ts')]
+// A kernel comes first in its chunk: in the middle it would keep gzip from matching the code on its two sides.
+const WEB_CORE = ['src/kernels/generated/decode.ts', 'src/open.ts', 'src/io/http/list-url.ts']
+// What a filter needs is two chunks: the copying and converting of vectors, which other features share, and the rest.
+const WEB_GROUPS = [
+  ['take', 'merge', 'conform', 'layout'].map(name => `src/compute/${name}.ts`),
+  ['src/kernels/generated/filter.ts', 'src/scan/filtered-read.ts', 'src/dataset/refine.ts'],
+]
+const webPlugins = [separateOptionalExports, singleCore(WEB_CORE, WEB_GROUPS)]
 await bundle('web', webEntries, { platform: 'browser', plugins: [...webPlugins, webKernels] })
 await bundle('workerd', webEntries, {
   platform: 'browser',

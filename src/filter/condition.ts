@@ -21,7 +21,7 @@ import type { ValueOperation } from './operators.ts'
  * A range that is not empty. Numbers pass from `low` to `high`, both included. Bytes pass from `low` up to but not
  * including `high`, and have no upper end without one.
  */
-interface ValueRange {
+export interface ValueRange {
   readonly kind: 'range'
   readonly low: Scalar
   readonly high?: Scalar
@@ -208,27 +208,4 @@ function successorOf(bytes: Uint8Array): Uint8Array {
   const next = new Uint8Array(bytes.length + 1)
   next.set(bytes)
   return next
-}
-
-/** Whether `value` is past the range's upper end. */
-export function isAbove(value: Scalar, { high }: ValueRange): boolean {
-  return high !== undefined && compareScalars(value, high) >= (typeof high === 'object' ? 0 : 1)
-}
-
-/** The position of the first member that is not below `value`. */
-export function lowerBound({ values }: MemberSet, value: Scalar): number {
-  let from = 0
-  for (let to = values.length; from < to; ) {
-    const middle = (from + to) >>> 1
-    if (compareScalars(values[middle], value) < 0) from = middle + 1
-    else to = middle
-  }
-  return from
-}
-
-export function contains(set: ValueSet, value: Scalar): boolean {
-  if (Number.isNaN(value)) return set.nan === true
-  if (set.kind === 'range') return compareScalars(value, set.low) >= 0 && !isAbove(value, set)
-  const at = lowerBound(set, value)
-  return at < set.values.length && compareScalars(set.values[at], value) === 0
 }

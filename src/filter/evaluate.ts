@@ -6,7 +6,8 @@ import type { ListVector, MapVector, StructVector, VariantVector, Vector } from 
 import { andInto, invert, isEmpty, lastSetBit, orInto } from './bits.ts'
 import type { Condition } from './condition.ts'
 import { extension, partsToTest } from './extension.ts'
-import { type Filter, passesNull, type Test } from './filter.ts'
+import type { Filter, Test } from './filter.ts'
+import { passesNull } from './judge.ts'
 import { match } from './match/leaf.ts'
 
 /** Returns a new bitmap of the rows that pass. The vectors hold at least the `filterPaths`, in any layout. */

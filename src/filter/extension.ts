@@ -2,8 +2,18 @@
 import type { DataType } from '../common/data-type.ts'
 import type { Box, Edges, StatisticsLookup, Verdict } from '../common/statistics.ts'
 import type { AnyBytesVector, VariantVector, Vector } from '../vectors/vector.ts'
-import type { BoxCondition, Condition, PatternCondition } from './condition.ts'
-import type { AnyElement, ColumnPair, Filter, Junction, RouteStep, Test, VariantCheck, VariantStep } from './filter.ts'
+import type { BoxCondition, Condition, MemberSet, PatternCondition, ValueSet } from './condition.ts'
+import type {
+  AnyElement,
+  Check,
+  ColumnPair,
+  Filter,
+  Junction,
+  RouteStep,
+  Test,
+  VariantCheck,
+  VariantStep,
+} from './filter.ts'
 
 export type ColumnLookup = (name: string) => Vector
 export type TestEvaluator = (test: Test, vector: Vector) => Uint8Array
@@ -13,6 +23,8 @@ export interface Extension {
   judgePair(pair: ColumnPair, statistics: StatisticsLookup): Verdict
   matchBox(condition: BoxCondition, vector: AnyBytesVector): Uint8Array
   matchElements(filter: AnyElement, column: ColumnLookup, numRows: number, evaluateTest: TestEvaluator): Uint8Array
+  matchByteMembers(set: MemberSet, vector: Vector): Uint8Array
+  matchMembers(set: MemberSet, values: ArrayBufferView, width: number): Uint8Array
   matchPair(pair: ColumnPair, column: ColumnLookup): Uint8Array
   matchPattern(pattern: PatternCondition, vector: Vector): Uint8Array
   matchVariants(test: Test, step: VariantStep, vector: VariantVector): Uint8Array
@@ -23,6 +35,11 @@ export interface Extension {
 
 /** Empty until `prepareFilter` has been awaited for a filter that needs it. */
 export const extension = {} as Extension
+
+/** Whether a set is tested by hashing. Up to 6 numbers or 2 strings, one pass for each member is faster. */
+export function isHashed(set: Check | ValueSet): boolean {
+  return set.kind === 'members' && set.values.length > (typeof set.values[0] === 'object' ? 2 : 6)
+}
 
 /** A junction of more parts than this has its equalities on one column merged into a set. */
 export const MANY_PARTS = 16

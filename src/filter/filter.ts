@@ -145,8 +145,3 @@ export function lookupsOf(test: Test): LookupStep[] {
 export function distinctPaths(paths: readonly FieldPath[]): FieldPath[] {
   return [...new Map(paths.map(path => [pathKey(path), path])).values()]
 }
-
-/** Whether the test passes when the value at step `from` is null. A null list has no element that could. */
-export function passesNull({ check, route }: Test, from: number): boolean {
-  return check.kind === 'null' && !check.negated && !route.some((step, i) => i >= from && step.kind === 'each')
-}

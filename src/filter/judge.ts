@@ -11,11 +11,12 @@ import {
 } from '../common/statistics.ts'
 import { countBits } from '../vectors/bitmap.ts'
 import type { Vector } from '../vectors/vector.ts'
-import { type Condition, isAbove, lowerBound, type MemberSet, type ValueSet } from './condition.ts'
+import type { Condition, MemberSet, ValueSet } from './condition.ts'
 import { isFloat } from './domain.ts'
 import { extension, partsToTest } from './extension.ts'
-import { distinctPaths, type Filter, lookupsOf, passesNull, type Test, testsOf } from './filter.ts'
+import { distinctPaths, type Filter, lookupsOf, type Test, testsOf } from './filter.ts'
 import { matchDictionary } from './match/leaf.ts'
+import { isAbove, lowerBound } from './value-set.ts'
 
 /** What a column chunk can tell of its values beyond statistics. */
 export interface Probe {
@@ -26,6 +27,11 @@ export interface Probe {
 }
 
 export type ProbeLookup = (path: FieldPath) => Probe | undefined
+
+/** Whether the test passes when the value at step `from` is null. A null list has no element that could. */
+export function passesNull({ check, route }: Test, from: number): boolean {
+  return check.kind === 'null' && !check.negated && !route.some((step, i) => i >= from && step.kind === 'each')
+}
 
 const OPPOSITE = { none: 'all', some: 'some', all: 'none' } as const
 

@@ -1,5 +1,4 @@
 // Literals in the form that a predicate stores, which survives JSON.
-import { badQuery } from '../common/errors.ts'
 import { type ExactNumber, readDate, readNumber, readTime, readTimestamp } from './literal-text.ts'
 
 /** A value to compare a column with. It is converted exactly to the column's type. */
@@ -22,26 +21,6 @@ export const NULL_HINT = 'Nothing equals or differs from NULL: use IS NULL or IS
 
 export function isNonFinite(text: string): boolean {
   return text === 'NaN' || text === 'Infinity' || text === '-Infinity'
-}
-
-export function storeLiteral(value: Literal): StoredLiteral {
-  if (typeof value === 'string' || typeof value === 'boolean') return value
-  // Adding 0 turns -0, which JSON would lose, into the 0 that it equals.
-  if (typeof value === 'number') return Number.isFinite(value) ? value + 0 : { number: String(value) }
-  if (typeof value === 'bigint') return Number.isSafeInteger(Number(value)) ? Number(value) : { number: String(value) }
-  // Not instanceof, which fails for values from another realm, such as a frame or a Jest sandbox.
-  const kind = Object.prototype.toString.call(value)
-  if (kind === '[object Uint8Array]') {
-    let bytes = ''
-    for (const byte of value as Uint8Array) bytes += (byte < 16 ? '0' : '') + byte.toString(16)
-    return { bytes }
-  }
-  if (kind === '[object Date]') {
-    if (Number.isNaN(Number(value))) throw badQuery('A filter cannot compare with an invalid Date')
-    return { timestamp: (value as Date).toISOString() }
-  }
-  if (value === null) throw badQuery(NULL_HINT)
-  throw badQuery(`A filter value must be a boolean, number, bigint, string, Date or Uint8Array, not ${typeof value}`)
 }
 
 export function isStoredLiteral(value: unknown): value is StoredLiteral {

@@ -2,7 +2,7 @@
 
 import { badQuery } from '../common/errors.ts'
 import type { Box, Edges } from '../common/statistics.ts'
-import { type Literal, storeLiteral } from './literal.ts'
+import { type Literal, NULL_HINT, type StoredLiteral } from './literal.ts'
 import type { Accessor, Comparison, Operation, Subject, TestNode } from './operators.ts'
 
 /** A condition on rows, for `where`. Built by `col`, `and`, `or`, `not` and `any`; plain data that survives JSON. */
@@ -99,6 +99,26 @@ function reference(subject: Subject): ColumnRef {
     length: () => follow({ length: true }),
     field: follow,
   }
+}
+
+function storeLiteral(value: Literal): StoredLiteral {
+  if (typeof value === 'string' || typeof value === 'boolean') return value
+  // Adding 0 turns -0, which JSON would lose, into the 0 that it equals.
+  if (typeof value === 'number') return Number.isFinite(value) ? value + 0 : { number: String(value) }
+  if (typeof value === 'bigint') return Number.isSafeInteger(Number(value)) ? Number(value) : { number: String(value) }
+  // Not instanceof, which fails for values from another realm, such as a frame or a Jest sandbox.
+  const kind = Object.prototype.toString.call(value)
+  if (kind === '[object Uint8Array]') {
+    let bytes = ''
+    for (const byte of value as Uint8Array) bytes += (byte < 16 ? '0' : '') + byte.toString(16)
+    return { bytes }
+  }
+  if (kind === '[object Date]') {
+    if (Number.isNaN(Number(value))) throw badQuery('A filter cannot compare with an invalid Date')
+    return { timestamp: (value as Date).toISOString() }
+  }
+  if (value === null) throw badQuery(NULL_HINT)
+  throw badQuery(`A filter value must be a boolean, number, bigint, string, Date or Uint8Array, not ${typeof value}`)
 }
 
 function listOf<Item>(items: Iterable<Item>, method: string): Item[] {

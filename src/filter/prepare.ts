@@ -1,6 +1,6 @@
 // The door to extended/.
 import { onDemand } from '../common/on-demand.ts'
-import { type Extension, extension, MANY_PARTS } from './extension.ts'
+import { type Extension, extension, isHashed, MANY_PARTS } from './extension.ts'
 import type { Filter } from './filter.ts'
 
 const loadExtended = /* @__PURE__ */ onDemand<Extension>('filters', () => import('./extended/index.ts'))
@@ -13,5 +13,8 @@ export async function prepareFilter(filter: Filter): Promise<void> {
 function isExtended(filter: Filter): boolean {
   if (filter.kind !== 'test')
     return 'text' in filter || filter.parts.length > MANY_PARTS || filter.parts.some(isExtended)
-  return [filter.check, ...filter.route].some(({ kind }) => /box|pattern|variant|item|length/.test(kind))
+  return (
+    isHashed(filter.check) ||
+    [filter.check, ...filter.route].some(({ kind }) => /box|pattern|variant|item|length/.test(kind))
+  )
 }

@@ -2,10 +2,7 @@
 import { byteWidthOf } from '../../common/data-type.ts'
 import { newBitmap, setBit } from '../../vectors/bitmap.ts'
 import { type FixedVector, isBytesVector, type Vector } from '../../vectors/vector.ts'
-import type { MemberSet, ValueSet } from '../condition.ts'
-import { buildBuckets, mix } from './members.ts'
-
-const tables = new WeakMap<MemberSet, Int32Array>()
+import type { ValueSet } from '../condition.ts'
 
 export function matchBytes(set: ValueSet, vector: Vector): Uint8Array {
   const { offsets, data } = bytesOf(vector)
@@ -22,24 +19,9 @@ export function matchBytes(set: ValueSet, vector: Vector): Uint8Array {
     return slots
   }
 
-  const members = set.values as readonly Uint8Array[]
-  if (members.length <= 2) {
-    for (const member of members) {
-      for (let slot = 0; slot < length; slot++)
-        if (equals(data, offsets[slot], offsets[slot + 1], member)) setBit(slots, slot)
-    }
-    return slots
-  }
-  const buckets = tables.get(set) ?? buildBuckets(members.length, at => hashBytes(members[at], 0, members[at].length))
-  tables.set(set, buckets)
-  const mask = buckets.length - 1
-  for (let slot = 0; slot < length; slot++) {
-    const start = offsets[slot]
-    const end = offsets[slot + 1]
-    let bucket = hashBytes(data, start, end) & mask
-    while (buckets[bucket] !== 0 && !equals(data, start, end, members[buckets[bucket] - 1]))
-      bucket = (bucket + 1) & mask
-    if (buckets[bucket] !== 0) setBit(slots, slot)
+  for (const member of set.values as readonly Uint8Array[]) {
+    for (let slot = 0; slot < length; slot++)
+      if (equals(data, offsets[slot], offsets[slot + 1], member)) setBit(slots, slot)
   }
   return slots
 }
@@ -61,14 +43,8 @@ function compare(data: Uint8Array, start: number, end: number, other: Uint8Array
 }
 
 /** Compares from the last byte back, because keys tend to share their beginnings. */
-function equals(data: Uint8Array, start: number, end: number, other: Uint8Array): boolean {
+export function equals(data: Uint8Array, start: number, end: number, other: Uint8Array): boolean {
   if (end - start !== other.length) return false
   for (let i = other.length - 1; i >= 0; i--) if (data[start + i] !== other[i]) return false
   return true
-}
-
-function hashBytes(data: Uint8Array, start: number, end: number): number {
-  let hash = end - start
-  for (let at = start; at < end; at++) hash = Math.imul(hash ^ data[at], 0x01000193)
-  return mix(0, hash)
 }

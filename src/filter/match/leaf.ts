@@ -5,16 +5,13 @@ import { fullBitmap, getBit, newBitmap } from '../../vectors/bitmap.ts'
 import { float16FromBits } from '../../vectors/values/scalars.ts'
 import type { AnyBytesVector, AnyFixedVector, DictionaryVector, Vector } from '../../vectors/vector.ts'
 import { andInto, clearTail, invert, orInto } from '../bits.ts'
-import { type Condition, contains, type ValueSet } from '../condition.ts'
+import type { Condition, MemberSet, ValueSet } from '../condition.ts'
 import { isBytes } from '../domain.ts'
-import { extension } from '../extension.ts'
+import { extension, isHashed } from '../extension.ts'
+import { contains } from '../value-set.ts'
 import { matchBytes } from './bytes.ts'
-import { matchMembers } from './members.ts'
 import { memoizePairs } from './memoize.ts'
 import { matchRange } from './range.ts'
-
-/** Up to this many members, one SIMD pass per member beats a hash lookup per value. */
-const FEW_MEMBERS = 6
 
 interface DictionaryResult {
   readonly bits: Uint8Array
@@ -73,13 +70,14 @@ function matchIndices({ bits, first, last, contiguous }: DictionaryResult, vecto
 
 /** Returns the slots whose value is in the set. The bits of null slots mean nothing. */
 function matchSet(set: ValueSet, vector: Vector): Uint8Array {
-  if (isBytes(vector.type)) return matchBytes(set, vector)
+  if (isBytes(vector.type))
+    return isHashed(set) ? extension.matchByteMembers(set as MemberSet, vector) : matchBytes(set, vector)
   const { kind, length, values: stored } = vector as AnyFixedVector
   if (kind === 'boolean') return matchBooleans(set, stored as Uint8Array, length)
   const values = kind === 'float16' ? widenHalves(stored as Uint16Array) : stored
   const width = kind === 'float16' ? 4 : byteWidthOf(vector.type)
   if (set.kind === 'range') return matchRange(values, width, set.low, set.high, set.nan)
-  if (set.values.length > FEW_MEMBERS) return matchMembers(set, values, width)
+  if (isHashed(set)) return extension.matchMembers(set, values, width)
 
   let slots = set.nan ? matchRange(values, width, Infinity, -Infinity, true) : undefined
   for (const member of set.values) {

@@ -1,11 +1,13 @@
-// Long IN lists on numbers: one hash lookup per value, on its bits as 32-bit words.
+// Long IN lists: one hash lookup per value, on its bytes or, for a number, on its bits as 32-bit words.
 import { newBitmap, setBit } from '../../vectors/bitmap.ts'
+import type { Vector } from '../../vectors/vector.ts'
 import { orInto } from '../bits.ts'
 import type { MemberSet } from '../condition.ts'
-import { matchRange } from './range.ts'
+import { bytesOf, equals } from '../match/bytes.ts'
+import { matchRange } from '../match/range.ts'
 
 /** Builds an open-addressing table. A bucket holds a member's position plus one, or 0; at most a quarter are used. */
-export function buildBuckets(count: number, hashOf: (member: number) => number): Int32Array {
+function buildBuckets(count: number, hashOf: (member: number) => number): Int32Array {
   const buckets = new Int32Array(2 ** (34 - Math.clz32(count)))
   const mask = buckets.length - 1
   for (let member = 0; member < count; member++) {
@@ -17,7 +19,7 @@ export function buildBuckets(count: number, hashOf: (member: number) => number):
 }
 
 /** Folds one more word or byte into a hash, so that every bit of it reaches the low bits. */
-export function mix(hash: number, word: number): number {
+function mix(hash: number, word: number): number {
   const product = Math.imul(hash ^ word ^ (word >>> 16), 0x9e3779b1)
   return product ^ (product >>> 15)
 }
@@ -76,4 +78,32 @@ function hashWords(words: Int32Array, at: number, count: number): number {
   let hash = 0
   for (let i = 0; i < count; i++) hash = mix(hash, words[at + i])
   return hash
+}
+
+const byteTables = new WeakMap<MemberSet, Int32Array>()
+
+export function matchByteMembers(set: MemberSet, vector: Vector): Uint8Array {
+  const { offsets, data } = bytesOf(vector)
+  const { length } = vector
+  const slots = newBitmap(length)
+  const members = set.values as readonly Uint8Array[]
+  const buckets =
+    byteTables.get(set) ?? buildBuckets(members.length, at => hashBytes(members[at], 0, members[at].length))
+  byteTables.set(set, buckets)
+  const mask = buckets.length - 1
+  for (let slot = 0; slot < length; slot++) {
+    const start = offsets[slot]
+    const end = offsets[slot + 1]
+    let bucket = hashBytes(data, start, end) & mask
+    while (buckets[bucket] !== 0 && !equals(data, start, end, members[buckets[bucket] - 1]))
+      bucket = (bucket + 1) & mask
+    if (buckets[bucket] !== 0) setBit(slots, slot)
+  }
+  return slots
+}
+
+function hashBytes(data: Uint8Array, start: number, end: number): number {
+  let hash = end - start
+  for (let at = start; at < end; at++) hash = Math.imul(hash ^ data[at], 0x01000193)
+  return mix(0, hash)
 }
