@@ -135,6 +135,13 @@ describe('one column against another', () => {
     expect(decided).toBeGreaterThan(600)
   })
 
+  test('more rows than the kernel takes at once', () => {
+    const rows = Array.from({ length: 4101 }, (_, i) => ({ a: BigInt(i % 7), b: i % 5 }))
+    expect(passing('a >= b', [field('a', 'int32'), field('b', 'float64')], rows)).toEqual(
+      where(rows, ({ a, b }) => a >= b),
+    )
+  })
+
   test('builders say what text says', () => {
     const fields = [field('a', list('int32')), field('b', 'int64')]
     const built = JSON.parse(JSON.stringify(col('a').at(-1).gte(col('a').length())))

@@ -47,8 +47,7 @@ export function doublesOf(vector: Vector, scaling: Scaling, side?: 0 | 1): Float
   const doubles = side === undefined || length > KEPT_LENGTH ? new Float64Array(length) : keptArray(side, length)
   if (vector.kind === 'dictionary') {
     const entries = entryDoublesOf(vector.dictionary, scaling)
-    const { indices } = vector
-    if (entries) for (let i = 0; i < length; i++) doubles[i] = entries[indices[i]]
+    if (entries) gatherInto(doubles, entries, vector.indices)
     return entries && doubles
   }
   const { kind, type, values } = vector as AnyFixedVector
@@ -72,6 +71,10 @@ export function doublesOf(vector: Vector, scaling: Scaling, side?: 0 | 1): Float
     }
   }
   return doubles
+}
+
+function gatherInto(doubles: Float64Array, entries: Float64Array, indices: Int32Array): void {
+  for (let i = 0; i < doubles.length; i++) doubles[i] = entries[indices[i]]
 }
 
 const converted = new WeakMap<Vector, Map<string, Float64Array | undefined>>()

@@ -9,6 +9,7 @@ import type { ColumnPair } from '../filter.ts'
 import { hasOnlyNulls } from '../judge.ts'
 import { bytesOf } from '../match/bytes.ts'
 import { bigintsOf, doublesOf, type Scaling, scaled, scalingsOf } from './common-scale.ts'
+import { compareDoubles } from './compare-doubles.ts'
 import { follow } from './follow.ts'
 
 function relationOf({ op, negated }: ColumnPair): { equal: boolean; swapped: boolean; inverted: boolean } {
@@ -40,26 +41,10 @@ function compareNumbers(left: Vector, right: Vector, equal: boolean): Uint8Array
   const [ofLeft, ofRight] = scalingsOf(left.type, right.type)
   const a = doublesOf(left, ofLeft, 0)
   const b = a && doublesOf(right, ofRight, 1)
-  if (a && b) return equal ? equalDoubles(a, b) : lessDoubles(a, b)
+  if (a && b) return compareDoubles(a, b, equal)
   const [x, y] = [bigintsOf(left, ofLeft), bigintsOf(right, ofRight)]
   const slots = newBitmap(x.length)
   for (let i = 0; i < x.length; i++) slots[i >>> 3] |= +(equal ? x[i] === y[i] : x[i] < y[i]) << (i & 7)
-  return slots
-}
-
-/** NaN is above every number. */
-function lessDoubles(a: Float64Array, b: Float64Array): Uint8Array {
-  const slots = newBitmap(a.length)
-  for (let i = 0; i < a.length; i++) slots[i >>> 3] |= (+!(a[i] >= b[i]) & +!Number.isNaN(a[i])) << (i & 7)
-  return slots
-}
-
-/** NaN equals NaN. */
-function equalDoubles(a: Float64Array, b: Float64Array): Uint8Array {
-  const slots = newBitmap(a.length)
-  for (let i = 0; i < a.length; i++) {
-    slots[i >>> 3] |= (+(a[i] === b[i]) | (+Number.isNaN(a[i]) & +Number.isNaN(b[i]))) << (i & 7)
-  }
   return slots
 }
 
