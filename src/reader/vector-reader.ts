@@ -217,9 +217,11 @@ export class VectorReader {
     if (source.hasPruned) return false
     for (const { decoder } of this.#runs ?? []) decoder.close()
     this.#runs = undefined
-    for (const [other, leaf] of leaves.entries())
-      if (this.#group.existingSourceOf(leaf)?.pages) this.#newlyIndexed.push(other)
-    this.#supply.expect(column, this.#expected, undefined)
+    // The writer's other indexes are likely false too, and each would cost a restart. Those that pruned must be checked.
+    for (const [other, leaf] of leaves.entries()) {
+      if (this.#group.existingSourceOf(leaf)?.hasPruned) this.#newlyIndexed.push(other)
+      else this.#supply.expect(other, this.#expected, undefined)
+    }
     return true
   }
 

@@ -3,6 +3,7 @@ import { describe, expect, test, vi } from 'vitest'
 import { open } from '../../src/index.ts'
 import { currentHeap } from '../../src/kernels/heap.ts'
 import { ChunkFetcher } from '../../src/reader/chunk-fetcher.ts'
+import { RowGroupDecoder } from '../../src/reader/row-group-decoder.ts'
 import { ENGINES, expectRows, failure, readRows } from '../support/read.ts'
 import { column, draftFile, finishFile, list, struct, WRITTEN_FORM, writeParquet } from '../support/writer.ts'
 
@@ -197,4 +198,18 @@ test('a file whose many chunks all claim to be huge is read in a few heaps', asy
   }
   expect(instances).toBeGreaterThan(1)
   expect(instances).toBeLessThan(20)
+})
+
+test('false indexes in many columns cost one restart, not one for each', async () => {
+  const wide = Array.from({ length: 20 }, (_, i) => column(`c${i}`, 'int32'))
+  const all = Array.from({ length: 12 }, (_, row) => Object.fromEntries(wide.map((_, i) => [`c${i}`, row + i])))
+  const offsetIndex = ({ pages }) => Object.assign(pages[1], { firstRow: 3 })
+  const bytes = writeParquet(wide, all, { pageRows: 4, pageIndex: true }, { offsetIndex })
+  const closed = vi.spyOn(RowGroupDecoder.prototype, 'close')
+  try {
+    expectRows(await readRows(bytes, { offset: 5 }), all.slice(5))
+    expect(closed).toHaveBeenCalledTimes(2)
+  } finally {
+    closed.mockRestore()
+  }
 })
