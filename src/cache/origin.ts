@@ -16,6 +16,7 @@ import { sliceVector } from '../vectors/slice.ts'
 import { joinTinyBatches } from './join-batches.ts'
 import { type NodeData, takeApart } from './node-data.ts'
 import type { CacheNode, NodeTree } from './nodes.ts'
+import { OpenQuery } from './open-query.ts'
 import type { OpenReaders } from './open-readers.ts'
 import type { TableKey } from './ordering.ts'
 import { type PlacedPartition, type RowPosition, sliceProvider, sliceRows } from './provider-slice.ts'
@@ -34,6 +35,8 @@ export class Origin {
   readonly #spans: [first: RowPosition, last: RowPosition][] = []
   /** For an unfiltered scan in file order, the partitions that have its rows. */
   readonly #places: PlacedPartition[] = []
+  /** For an ordered or sampled scan, the queries of each run that decodes it again, by their columns. */
+  readonly #queries = new WeakMap<RunContext, Map<string, OpenQuery | undefined>>()
 
   constructor(
     provider: Provider,
@@ -123,7 +126,10 @@ export class Origin {
     return isTaken ? this.#unusedName(`#${name}`) : name
   }
 
-  /** Decodes some consecutive batches again, at least their `nodes`. The reads are added to the counters of `run`. */
+  /**
+   * Decodes some consecutive batches again, at least their `nodes`. Calls that share `readers` and `run` must
+   * move forward through the table. The reads are added to the counters of `run`.
+   */
   async decode(
     batches: readonly BatchExtent[],
     tree: NodeTree,
@@ -137,33 +143,37 @@ export class Origin {
     const { rowNumber, fileName, offset = 0 } = this.#options
     const leaves = nodes.filter(({ leaf, path }) => leaf >= 0 && path[0] !== rowNumber && path[0] !== fileName)
     const start = offset + first.firstRow
-    // An ordered or sampled scan has no slice. It is run again, with an offset.
     let slice: Provider | undefined
     if (this.#spans.length > 0) {
       slice = sliceProvider(this.#provider, this.#spans[first.index][0], this.#spans[last.index][1], readers.open)
     } else if (this.#places.length > 0) {
       slice = sliceRows(this.#provider, this.#places, start, start + numRows, readers.open)
     }
-    const scan = createScan(slice ?? this.#provider, {
+    const columns = leaves.flatMap(({ path, type }) => {
+      const names = namesOf((tree.at([path[0]]) as CacheNode).type, path)
+      return type.kind === 'variant' && type.paths ? type.paths.map(keys => [...names, ...keys]) : [names]
+    })
+    const options = {
       ...this.#options,
-      columns: leaves.flatMap(({ path, type }) => {
-        const names = namesOf((tree.at([path[0]]) as CacheNode).type, path)
-        return type.kind === 'variant' && type.paths ? type.paths.map(keys => [...names, ...keys]) : [names]
-      }),
-      offset: slice ? 0 : start,
-      limit: numRows,
+      columns,
       batchRows: numRows,
       fullBatches: false,
       workers: 0,
       signal: run.signal,
-    })
-    const table = await scan.toTable()
-    for (const name of ['bytesRead', 'requests', 'pagesRead'] as const) run.counters[name] += table.metrics[name]
-    if (table.numRows !== numRows) throw this.changed()
+    }
+    const scan = createScan(slice ?? this.#provider, { ...options, offset: slice ? 0 : start, limit: numRows })
+    const open = slice ? undefined : this.#openQuery(options, first.firstRow, run)
+    const query = open ?? new OpenQuery(scan, first.firstRow, run.signal)
+    const before = { ...query.metrics }
+    const parts = await query.read(first.firstRow, first.firstRow + numRows).finally(() => open ?? query.close())
+    for (const name of ['bytesRead', 'requests', 'pagesRead'] as const) {
+      run.counters[name] += query.metrics[name] - before[name]
+    }
+    if (parts.reduce((rows, part) => rows + part.numRows, 0) !== numRows) throw this.changed()
 
     const decoded = batches.map(() => new Map<CacheNode, NodeData>())
     for (const [column, projection] of tree.select(scan.schema).entries()) {
-      const vector = concat(table.batches.map(batch => columnsOf(batch)[column]))
+      const vector = concat(parts.map(batch => columnsOf(batch)[column]))
       for (const [i, batch] of batches.entries()) {
         const start = batch.firstRow - first.firstRow
         takeApart(projection, sliceVector(vector, start, start + batch.numRows), (node, data) =>
@@ -172,6 +182,24 @@ export class Origin {
       }
     }
     return decoded
+  }
+
+  /**
+   * The rest of an ordered or sampled scan from `firstRow` on, which stays open as long as `run`. Undefined the first time
+   * that `run` asks for these columns, since a lookup needs no more than one stretch.
+   */
+  #openQuery(options: ScanOptions, firstRow: number, run: RunContext): OpenQuery | undefined {
+    const { columns, offset = 0, limit } = options
+    const queries = this.#queries.get(run) ?? new Map<string, OpenQuery | undefined>()
+    this.#queries.set(run, queries)
+    const key = JSON.stringify(columns)
+    let query = queries.get(key)
+    if (!query && queries.has(key)) {
+      const rest = { ...options, offset: offset + firstRow, limit: limit && limit - firstRow }
+      query = new OpenQuery(createScan(this.#provider, rest), firstRow, run.signal)
+    }
+    queries.set(key, query)
+    return query
   }
 
   changed(): ParquetError {

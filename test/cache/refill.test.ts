@@ -31,6 +31,22 @@ describe('a scan of an evicted row group', () => {
     expect(result.toRows()).toEqual(await (await open(ONE_GROUP)).scan({ ...imported, ...scanned }).toRows())
   })
 
+  test.each([{ orderBy: 'zone DESC', offset: 70, limit: 19_000 }, { sample: { rows: 15_000, seed: 1 } }])(
+    'runs the query %j twice, not once for each batch',
+    async query => {
+      const { source, table } = await evictedTable(query)
+      const dataset = await open(source)
+      source.bytesRead = 0
+      const expected = await dataset.scan(query).toRows()
+      const once = source.bytesRead
+      expect(await table.scan().toRows()).toEqual(expected)
+      expect(source.bytesRead - once).toBeLessThan(3 * once)
+      expect(await table.take([9000, 3, 12_345, 700])).toSatisfy(taken =>
+        [9000, 3, 12_345, 700].every((at, i) => taken.column('id').get(i) === expected[at].id),
+      )
+    },
+  )
+
   test('closes its readers when it is left', async () => {
     const table = await newCache({ maxBytes: 0 }).import((await open(fileOf(ONE_GROUP))).scan({ batchRows: 500 }))
     const [read, close] = ['read', 'close'].map(name => vi.spyOn(RowGroupReader.prototype, name))
