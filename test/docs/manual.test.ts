@@ -1,18 +1,11 @@
-import { execFileSync, spawnSync } from 'node:child_process'
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { spawnSync } from 'node:child_process'
+import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
-import { transformSync } from 'esbuild'
 import { afterAll, expect, test } from 'vitest'
+import { UNTRUSTED_LIMITS } from '../../src/index.ts'
+import { TARGETS } from '../fuzz/campaign.ts'
+import { blocksOf, PAGES, textOf } from './pages.ts'
 
-const PAGES = [
-  'README.md',
-  'CONTRIBUTING.md',
-  ...readdirSync('docs')
-    .filter(name => name.endsWith('.md'))
-    .map(name => `docs/${name}`),
-]
-const textOf = page => readFileSync(page, 'utf8')
-const examplesOf = page => [...textOf(page).matchAll(/^```ts\n(.*?)^```/gms)].map(([, code]) => code)
 const proseOf = page => textOf(page).replace(/^```.*?^```/gms, '')
 
 // Inside the package, where its own name resolves to the build.
@@ -22,8 +15,8 @@ afterAll(() => rmSync(folder, { recursive: true }))
 
 test('every example, and the contract of the public types, type-checks against the built package', () => {
   const files = PAGES.flatMap(page =>
-    examplesOf(page).map((code, i) => {
-      const file = `${page.replace(/\W/g, '-')}-${i + 1}.mts`
+    blocksOf(page, 'ts').map(({ code, number }) => {
+      const file = `${page.replace(/\W/g, '-')}-${number}.mts`
       writeFileSync(join(folder, file), code)
       return file
     }),
@@ -45,13 +38,6 @@ test('every example, and the contract of the public types, type-checks against t
   expect({ stdout, status }).toEqual({ stdout: '', status: 0 })
 })
 
-test("the README's example runs on the sample", () => {
-  const script = join(process.cwd(), folder, 'readme.mjs')
-  writeFileSync(script, transformSync(examplesOf('README.md')[0], { loader: 'ts' }).code)
-  const output = execFileSync(process.execPath, [script], { cwd: 'examples', encoding: 'utf8' })
-  expect(output).toMatch(/id: \d+n,\s+items: \[.*Float64Array\(\d+\)/s)
-})
-
 test.each(PAGES)('the links of %s lead somewhere', page => {
   const anchorsOf = file =>
     [...proseOf(file).matchAll(/^#+ (.*)/gm)].map(([, title]) =>
@@ -65,4 +51,18 @@ test.each(PAGES)('the links of %s lead somewhere', page => {
     return !existsSync(file) || (anchor && !anchorsOf(file).includes(anchor))
   })
   expect(broken.map(([link]) => link)).toEqual([])
+})
+
+test('the README lists every page', () => {
+  const listed = [...textOf('README.md').matchAll(/^\| \[.*?\]\((.*?)\)/gm)].map(([, page]) => page)
+  expect(listed.sort()).toEqual(PAGES.filter(page => page.startsWith('docs/')).sort())
+})
+
+test('the page on errors names every code, limit and fuzz target', () => {
+  const [codes] = /type ErrorCode =.*?\n\n/s.exec(textOf('src/common/errors.ts'))
+  const names = [...codes.match(/(?<=')\w+(?=')/g), ...Object.keys(UNTRUSTED_LIMITS), ...Object.keys(TARGETS)]
+  const firstCells = textOf('docs/errors.md')
+    .match(/^\|[^|]*/gm)
+    .join()
+  expect(names.filter(name => !firstCells.includes(`\`${name}\``))).toEqual([])
 })

@@ -1,17 +1,19 @@
-// Runs the examples of docs/arrow.md that hand results to Observable Plot and Arquero, and checks what those make of them.
+// Runs the manual's examples that hand results to Observable Plot and Arquero, and checks what those make of them.
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { join } from 'node:path'
 import { pathToFileURL } from 'node:url'
-import { afterAll, expect, test } from 'vitest'
+import { afterAll, expect, onTestFinished, test } from 'vitest'
 import { open } from '../../src/index.ts'
+import { blocksOf } from '../docs/pages.ts'
+import { serveFiles } from '../io/support/file-server.ts'
 import { folderWith } from '../io/support/helpers.ts'
 import { decimal } from '../support/leaf-types.ts'
 import { column, writeParquet } from '../support/writer.ts'
 import { ROOT, run, TOOLS } from './support/programs.ts'
 
-const manual = readFileSync(join(ROOT, 'docs/arrow.md'), 'utf8')
-const [PLOT, ARQUERO] = [...manual.matchAll(/^```js\n(.*?)^```/gms)].map(([, code]) => code)
+const [PLOT, ARQUERO] = blocksOf('docs/arrow.md', 'js').map(({ code }) => code)
+const [{ code: REMOTE_CHART }] = blocksOf('docs/cookbook.md', 'js')
 const SAMPLES = join(ROOT, 'examples')
 const tools = createRequire(join(TOOLS, '../package.json'))
 
@@ -48,6 +50,20 @@ test("Plot draws the manual's chart", async () => {
     expect(Math.abs(Date.parse(placed) - rows[i].placed)).toBeLessThan(2)
     expect(id).toBeCloseTo(Number(rows[i].id))
   }
+})
+
+test("Plot draws the cookbook's chart of a remote file", async () => {
+  const file = readFileSync(join(SAMPLES, 'orders.parquet'))
+  const server = await serveFiles({ 'orders.parquet': file })
+  onTestFinished(server.close)
+  const code = REMOTE_CHART.replace("'/orders.parquet'", `'${server.url('orders.parquet')}'`)
+  const bars = `[...document.querySelectorAll('rect')].map(bar =>
+    Math.round(document.querySelector('svg').scale('y').invert(Number(bar.getAttribute('y')))))`
+  const rows = await (await open(file)).scan().toRows()
+  const totals = {}
+  for (const { wood, sheets } of rows.flatMap(row => row.items)) totals[wood] = (totals[wood] ?? 0) + Number(sheets)
+  const woods = Object.keys(totals).sort()
+  expect(await evaluate(code, bars, folder)).toEqual(woods.map(wood => totals[wood]))
 })
 
 test("Arquero computes the manual's summary", async () => {
