@@ -41,12 +41,20 @@ export interface ColumnPair {
 export function conversionOf(pair: ColumnPair): Conversion | undefined {
   const { node, type: to, units } = pair
   const from = node.type
-  if (units && units[0] !== units[1]) {
+  const toFamily = to.kind === 'float16' ? undefined : numberFamilyOf(to)
+  if (units && units[0] !== units[1] && toFamily) {
     const advice = isFiner(...units)
       ? 'open with mergeSchemas, and no schema, to read both in the finer unit'
       : undefined
     const described = units.map(unit => `a duration in ${unit}`)
-    return checked(pair, unitConverter(...units, to), () => advice, described)
+    const toUnit = unitConverter(...units, from)
+    // A requested schema may give a duration any type of number.
+    const toType = numberConverter(from, to)
+    const convert: ExactConverter = value => {
+      const count = toUnit(value)
+      return count === undefined ? undefined : toType(count)
+    }
+    return checked(pair, convert, () => advice, described)
   }
   if ('unit' in from && 'unit' in to && from.kind === to.kind) {
     if (from.kind === 'timestamp' && from.utc !== to.utc && !pair.ignoresZone) {
@@ -57,10 +65,8 @@ export function conversionOf(pair: ColumnPair): Conversion | undefined {
     return checked(pair, unitConverter(from.unit, to.unit, to), () => wideningAdvice(pair) ?? schemaAdvice(pair))
   }
   if (canConvert(from, to)) return undefined
-  const [fromFamily, toFamily] = [from, to].map(numberFamilyOf)
-  if (!fromFamily || !toFamily || fromFamily === toFamily || to.kind === 'float16') {
-    return nullsOnly(pair, wideningAdvice(pair))
-  }
+  const fromFamily = numberFamilyOf(from)
+  if (!fromFamily || !toFamily || fromFamily === toFamily) return nullsOnly(pair, wideningAdvice(pair))
   return checked(pair, numberConverter(from, to), value => wideningAdvice(pair, value) ?? schemaAdvice(pair))
 }
 

@@ -254,6 +254,11 @@ describe('durations', () => {
     }
   })
 
+  test('are converted before they are read as the floats of a requested schema', async () => {
+    const folder = folderOf(file(MILLISECOND, 1500n), file(SECOND, 2n))
+    await expectRows(folder, { schema: [field('x', { kind: 'float64' })] }, xs(1500, 2000), { 'x > 1600': [1] })
+  })
+
   test('are merged to the finest unit, which Arrow is told', async () => {
     const folder = folderOf(file(SECOND, 2n), file(MILLISECOND, 1500n))
     await expectRefusal(folder, {}, /duration in ms in .*b\.parquet, but a duration in s in .*a\.parquet.*mergeSchemas/)
