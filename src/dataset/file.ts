@@ -9,6 +9,7 @@ import { type WriterQuirks, writerQuirks } from '../format/writer-quirks.ts'
 import { RangeReader } from '../io/range-reader.ts'
 import { type FooterBytes, readFooterBytes } from '../io/read-footer.ts'
 import type { FileSource } from '../io/source.ts'
+import { FOOTERS_AT_ONCE } from '../scan/members.ts'
 import type { RunContext } from '../scan/provider.ts'
 import type { RunScope } from '../scan/run-scope.ts'
 import { withArrowHint } from '../schema/arrow-hint.ts'
@@ -153,7 +154,7 @@ function countValues(footer: Footer, root: ParquetType): number {
   return values
 }
 
-const FILES_AT_ONCE = 16
+const LOCAL_FILES_AT_ONCE = 16
 
 /** Runs `work` on several files at once, and returns the results in order. */
 export async function mapFiles<T>(
@@ -162,9 +163,10 @@ export async function mapFiles<T>(
   work: (file: ParquetFile) => Promise<T>,
 ): Promise<T[]> {
   const results: T[] = []
-  for (let start = 0; start < files.length; start += FILES_AT_ONCE) {
+  const size = files[0]?.source.remote ? FOOTERS_AT_ONCE : LOCAL_FILES_AT_ONCE
+  for (let start = 0; start < files.length; start += size) {
     if (start > 0) await scope.yieldIfBusy()
-    results.push(...(await Promise.all(files.slice(start, start + FILES_AT_ONCE).map(work))))
+    results.push(...(await Promise.all(files.slice(start, start + size).map(work))))
   }
   return results
 }

@@ -3,14 +3,11 @@ import { membersOf } from './members.ts'
 import { type Phases, phasesOf, type ScanPlan } from './plan.ts'
 import type { IgnoredIndex, Member, Partition, PartitionAccess, PruningStage, Refinement } from './provider.ts'
 import { judgeUnder, prunePartition } from './prune.ts'
-import { waveSize } from './read-ahead.ts'
+import { BYTES_AHEAD, pruningBytesOf, waveSize } from './read-ahead.ts'
 import { type RunScope, withRunScope } from './run-scope.ts'
 
 /** The most remote partitions whose indexes are fetched together. */
 const PARTITIONS_AT_ONCE = 128
-/** Fewer are where the filter's columns, and so their dictionaries and bloom filters, may take more than this. */
-const BYTES_AT_ONCE = 2 ** 26
-const MAX_PRUNING_BYTES = 2 ** 21
 
 /** What pruning leaves of one partition. */
 export interface PartitionOutcome {
@@ -102,9 +99,9 @@ export function dryRun(plan: ScanPlan, checksIndexes = false): Promise<DryRun> {
       for (const [index, partition] of (partitions ?? []).entries()) {
         wave.push({ member, partition, index })
         const fetches = member.remote && plan.filter
-        if (fetches) waveBytes += Math.min(partition.size(phases.early).stored, MAX_PRUNING_BYTES)
+        if (fetches) waveBytes += pruningBytesOf(partition, phases)
         const size = fetches ? Math.min(waveSize(plan, pruned), PARTITIONS_AT_ONCE) : 1
-        if (wave.length >= size || waveBytes >= BYTES_AT_ONCE) await finishWave()
+        if (wave.length >= size || waveBytes >= BYTES_AHEAD) await finishWave()
       }
       if (assured >= wanted) break
     }

@@ -11,7 +11,7 @@ import { PartitionScan } from './partition-scan.ts'
 import { type ActiveFilter, type Phases, phasesOf, type ScanPlan } from './plan.ts'
 import type { Member, Provider } from './provider.ts'
 import { judgeUnder, unpruned } from './prune.ts'
-import { Budget, type OffsetLimit, Turn, waveSize } from './read-ahead.ts'
+import { Budget, type OffsetLimit, pruningBytesOf, Turn, waveSize } from './read-ahead.ts'
 import { RunScope } from './run-scope.ts'
 
 /** One pass over a scan. A run can be iterated once, and leaving the loop ends it. */
@@ -22,15 +22,11 @@ export interface ScanRun<Row = Record<string, unknown>> extends AsyncIterable<Ba
   narrow(predicate: Predicate | string): void
 }
 
-/** What a remote partition is taken to hold for pruning: the size of the filter's columns, within these bounds. */
-const MIN_PRUNING_BYTES = 2 ** 18
-const MAX_PRUNING_BYTES = 2 ** 21
-
 interface QueuedPartition {
   readonly scan: PartitionCursor
   prepared: Promise<void>
   /** Set for a remote partition that this thread decodes. */
-  readonly turn: Turn | undefined
+  turn: Turn | undefined
   readonly pruningBytes: number
 }
 
@@ -71,9 +67,12 @@ export class Run {
     const { early } = this.#query.phases
     this.#query = { filter, phases: phasesOf(this.#plan, filter) }
     if (early.length === this.#query.phases.early.length) return
-    // The indexes of a new filter column are fetched for all waiting partitions at once, not by each in its turn.
+    // The waiting partitions fetch a new filter column together, under budgets of its own, and not one after another.
+    let previous: Turn | undefined
     for (const queued of this.#queue.slice(1).filter(({ turn }) => turn)) {
-      queued.prepared = queued.prepared.then(() => queued.scan.prepare(this.#query, this.#unfiltered, this.#window))
+      const turn = new Turn(previous, this.#window, queued.turn)
+      previous = queued.turn = turn
+      queued.prepared = queued.prepared.then(() => this.#prepare(queued.scan, this.#window(), turn))
       queued.prepared.catch(() => {})
     }
   }
@@ -118,8 +117,13 @@ export class Run {
     }
   }
 
-  get #window(): OffsetLimit {
-    return { skip: this.#plan.offset - this.skipped, limit: this.#plan.limit - this.scope.counters.rowsReturned }
+  readonly #window = (): OffsetLimit => ({
+    skip: this.#plan.offset - this.skipped,
+    limit: this.#plan.limit - this.scope.counters.rowsReturned,
+  })
+
+  #prepare(scan: PartitionCursor, window: OffsetLimit, turn?: Turn): Promise<void> {
+    return scan.prepare(this.#query, this.#unfiltered, window, turn)
   }
 
   async #nextBatch(): Promise<Batch | undefined> {
@@ -128,7 +132,7 @@ export class Run {
     const { counters } = scope
     for (;;) {
       await scope.yieldIfBusy()
-      const window = this.#window
+      const window = this.#window()
       if (window.limit === 0 && window.skip === 0) return undefined
       if (queue.length === 0 && !(await this.#queueNext())) return undefined
       const { scan, prepared, turn, pruningBytes } = queue[0]
@@ -136,7 +140,7 @@ export class Run {
       if (scan.member.remote) this.#fillQueue()
       else if (this.#executor) await this.#fillQueue()
       await prepared
-      if (scan.query !== this.#query) await scan.prepare(this.#query, this.#unfiltered, window)
+      if (scan.query !== this.#query) await this.#prepare(scan, window)
       if (scan.isDone) {
         if (!scan.touched) counters.rowGroupsPruned++
         scan.close()
@@ -185,7 +189,7 @@ export class Run {
     const queue = this.#queue
     if (queue.length === 0) return false
     const { member } = queue[0].scan
-    const { skip, limit } = this.#window
+    const { skip, limit } = this.#window()
     const isNeeded = this.#queuedRows < skip + limit
     if (this.#executor) return isNeeded && queue.length < this.#executor.partitionsAhead(member)
     const mayBeNeeded =
@@ -198,21 +202,20 @@ export class Run {
     this.#next ??= this.#upcoming.next().then(({ value: scan }: IteratorResult<PartitionCursor, undefined>) => {
       this.scope.signal.throwIfAborted()
       if (!scan) return false
-      this.#next = undefined
       const queue = this.#queue
       const { partition, member } = scan
-      const { filter, phases } = this.#query
-      const { skip, limit } = this.#window
-      const turn = member.remote && !this.#executor ? new Turn(queue.at(-1)?.turn, () => this.#window) : undefined
+      const { skip, limit } = this.#window()
+      const turn = member.remote && !this.#executor ? new Turn(queue.at(-1)?.turn, this.#window) : undefined
+      const pruningBytes = turn ? pruningBytesOf(partition, this.#query.phases) : 0
       const window = { skip, limit: turn ? limit : Math.max(0, limit - this.#queuedRows) }
-      const prepared = scan.prepare(this.#query, this.#unfiltered, window, turn)
+      const prepared = this.#prepare(scan, window, turn)
       // A failure is raised in the partition's turn.
       prepared.catch(() => {})
-      const filterBytes = turn && filter ? partition.size(phases.early).stored : 0
-      const pruningBytes = Math.min(Math.max(filterBytes, MIN_PRUNING_BYTES), MAX_PRUNING_BYTES)
       this.#pruningBudget.add(pruningBytes)
       this.#queuedRows += partition.numRows
       queue.push({ scan, prepared, turn, pruningBytes })
+      // Cleared last: if anything above throws, the failure must stay, or the run would go on without this partition.
+      this.#next = undefined
       return true
     })
     return this.#next

@@ -116,6 +116,11 @@ describe('200 small files', () => {
     expect(traffic.waves).toBeLessThanOrEqual(most)
   })
 
+  test('mergeSchemas opens them in waves', async () => {
+    const { opening } = await openInWaves(files, { mergeSchemas: true })
+    expect(opening).toMatchObject({ requests: 200, widest: 128 })
+  })
+
   test('a limit that the first file meets opens no other', async () => {
     const { dataset, traffic, settled } = await openInWaves(files)
     expect(await dataset.scan({ limit: 10 }).toRows()).toHaveLength(10)
@@ -159,6 +164,19 @@ describe('400 MB in files of 4 MB', () => {
     expect(traffic.bytes).toBeLessThan(100e6)
   })
 
+  test('a filter that is narrowed by a large column keeps to the budget', async () => {
+    const { dataset, traffic, settled } = await openInWaves(files)
+    const run = dataset.scan({ columns: ['id'] }).run()
+    for await (const _ of run) {
+      await settled()
+      run.narrow('blob IS NOT NULL')
+      await settled()
+      break
+    }
+    expect(traffic.bytes).toBeGreaterThan(30e6)
+    expect(traffic.bytes).toBeLessThan(100e6)
+  })
+
   test('leaving the loop cancels what is in flight, and starts nothing more', async () => {
     const { dataset, traffic, settled, isWaiting } = await openInWaves(files)
     for await (const _ of dataset.scan()) if (isWaiting()) break
@@ -195,4 +213,14 @@ test('a damaged page that is read ahead fails the scan only in its turn', async 
   })
   expect(error).toMatchObject({ code: 'CORRUPT', location: { rowGroup: 30, path: ['label'] } })
   expect(count).toBe(ROWS.slice(0, 300).filter(({ label }) => label < 2).length)
+})
+
+test.each([true, false])('a row group with damaged metadata is not left out (pruning: %s)', async pruning => {
+  const footer = ({ rowGroups }) => {
+    rowGroups[2].columns[1].meta.totalCompressedSize = -1
+  }
+  const file = writeParquet(FIELDS, ROWS.slice(0, 50), { rowGroupRows: 10 }, { footer })
+  const { dataset } = await openInWaves([file])
+  const error = await failureOf(dataset.scan({ where: 'id > 5 OR label < 2', pruning }).toRows())
+  expect(error).toMatchObject({ code: 'CORRUPT', location: { file: 'http://127.0.0.1/0' } })
 })

@@ -6,7 +6,8 @@ const QUIET_TURNS = 60
 
 /**
  * Opens `files` over a fetch that holds its answers back until the reader asks for nothing more, and then gives them
- * all at once. So `traffic.waves` counts round trips whatever the machine's speed. It starts at 0 after opening.
+ * all at once. So `traffic.waves` counts round trips whatever the machine's speed. It starts at 0 after opening,
+ * whose own counts are in `opening`.
  */
 export async function openInWaves(files, options = {}) {
   const traffic = { waves: 0, requests: 0, bytes: 0, cancelled: 0, widest: 0 }
@@ -30,6 +31,7 @@ export async function openInWaves(files, options = {}) {
   }
   const urls = files.map((_, i) => `http://127.0.0.1/${i}`)
   const dataset = await open(urls, { ...options, fetch })
+  const opening = { ...traffic }
   Object.assign(traffic, { waves: 0, requests: 0, bytes: 0, widest: 0 })
   /** Resolves once no request is waiting and none follows. */
   const settled = async () => {
@@ -37,5 +39,5 @@ export async function openInWaves(files, options = {}) {
       await new Promise(resolve => setImmediate(resolve))
     }
   }
-  return { dataset, traffic, settled, isWaiting: () => waiting.length > 0 }
+  return { dataset, opening, traffic, settled, isWaiting: () => waiting.length > 0 }
 }
