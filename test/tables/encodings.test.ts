@@ -5,6 +5,7 @@ import { writeAvro } from '../../scripts/table-writers/avro.mjs'
 import { vectorData } from '../../scripts/table-writers/deletion-vectors.mjs'
 import { DEFAULT_LIMITS } from '../../src/common/limits.ts'
 import { AvroReader } from '../../src/tables/encodings/avro.ts'
+import { AvroInput, compileAvro } from '../../src/tables/encodings/avro-values.ts'
 import { parseDeletionVector } from '../../src/tables/encodings/deletion-vector.ts'
 import * as node from '../../src/tables/encodings/inflate.node.ts'
 import * as web from '../../src/tables/encodings/inflate.web.ts'
@@ -124,4 +125,15 @@ test.each([
     expect(() => inflate(raw.subarray(0, 40), 'raw', plain.length)).toThrow(failure('CORRUPT'))
   }
   expect(plain.equals(inflate(gzipSync(plain), 'gzip', 2 ** 29))).toBe(true)
+})
+
+test.each([
+  ['null', 'null'],
+  ['fixed', { type: 'fixed', name: 'f', size: 0 }],
+  ['record', { type: 'record', name: 'r', fields: [] }],
+])('an Avro schema with very many %s fields of no size is refused', (_, type) => {
+  const schemaOf = count => ({ type: 'record', fields: range(0, count).map(i => ({ name: `f${i}`, type })) })
+  const compile = count => compileAvro(schemaOf(count), ({ name }) => name, DEFAULT_LIMITS)
+  expect(Object.keys(compile(3).read(new AvroInput(new Uint8Array(0))))).toEqual(['f0', 'f1', 'f2'])
+  expect(() => compile(1000)).toThrow(failure('CORRUPT', 'fields of no size'))
 })

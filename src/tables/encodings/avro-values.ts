@@ -61,6 +61,8 @@ export class AvroInput {
 export interface AvroType {
   read(input: AvroInput): unknown
   skip(input: AvroInput): void
+  /** Whether its values take no bytes. */
+  readonly isEmpty?: boolean
 }
 
 /** The name under which a record's field is read, or undefined to skip it. `parent` is the record's own such name. */
@@ -88,16 +90,21 @@ export class IntegerMap {
   }
 }
 
+/** Fields that take no bytes cost time in every record, and nothing in the data bounds that. Manifests have hardly any. */
+const MAX_EMPTY_FIELDS = 32
+
 const skipBytes = (input: AvroInput): unknown => input.advance(input.long())
 const LONG: AvroType = { read: input => input.long(), skip: input => input.skipLong() }
 const viewOf = (bytes: Uint8Array) => new DataView(bytes.buffer, bytes.byteOffset, bytes.length)
 
 function fixedType(size: number, convert: (bytes: Uint8Array) => unknown): AvroType {
-  return { read: input => convert(input.take(size)), skip: input => input.advance(size) }
+  return { read: input => convert(input.take(size)), skip: input => input.advance(size), isEmpty: size === 0 }
 }
 
+const NULL: AvroType = { read: () => null, skip() {}, isEmpty: true }
+
 const PRIMITIVES: readonly (readonly [string, AvroType])[] = [
-  ['null', { read: () => null, skip() {} }],
+  ['null', NULL],
   ['boolean', fixedType(1, bytes => bytes[0] !== 0)],
   ['int', LONG],
   ['long', LONG],
@@ -116,6 +123,7 @@ export function compileAvro(schema: unknown, nameOf: FieldNamer, limits: Limits)
   const named = new Map<string, JsonObject>()
   const shortName = (name: string): string => name.slice(name.lastIndexOf('.') + 1)
   let nodes = 0
+  let emptyFields = 0
 
   function compile(node: unknown, parent: string, depth: number): AvroType {
     checkLimit(limits, 'schemaDepth', depth, "The Avro schema's depth")
@@ -144,12 +152,13 @@ export function compileAvro(schema: unknown, nameOf: FieldNamer, limits: Limits)
     const fields = fieldsOf(definition)
     for (const field of fields) expectText(field.name, 'The name of an Avro field')
     const names = fields.map(field => nameOf(field, parent))
-    return recordType(
-      names,
-      fields.map((field, i) => inner(field.type, names[i] ?? '')),
-    )
+    const types = fields.map((field, i) => inner(field.type, names[i] ?? ''))
+    emptyFields += types.filter(type => type.isEmpty).length
+    return recordType(names, types)
   }
-  return compile(schema, '', 0)
+  const root = compile(schema, '', 0)
+  if (emptyFields > MAX_EMPTY_FIELDS) throw corrupt('The Avro schema has too many fields of no size')
+  return root
 }
 
 function fieldsOf(record: unknown, otherwise?: readonly unknown[]): JsonObject[] {
@@ -170,6 +179,7 @@ function recordType(names: readonly (string | undefined)[], types: readonly Avro
   // Copying a record that has every member is quicker than adding them one by one.
   const blank = Object.fromEntries(names.flatMap(name => (name === undefined ? [] : [[name, null]])))
   return {
+    isEmpty: types.every(type => type.isEmpty),
     read(input) {
       const record: Record<string, unknown> = { ...blank }
       for (let i = 0; i < types.length; i++) {
