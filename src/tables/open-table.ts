@@ -12,7 +12,7 @@ import { checkOptions } from '../scan/check-options.ts'
 import { withRunScope } from '../scan/run-scope.ts'
 import { committedFiles } from './spark-sink.ts'
 import { isForbidden } from './storage/remote-folder.ts'
-import { TableFolder } from './storage/table-folder.ts'
+import { isAbsolute, TableFolder } from './storage/table-folder.ts'
 import type { TableRequest, TableState } from './table.ts'
 import { inTable, TableProvider } from './table-provider.ts'
 
@@ -36,14 +36,13 @@ export function openTable(
   failure?: ParquetError & { marker?: TableMarker },
 ): Promise<FileProvider> {
   checkTableOptions(given)
-  if (location === undefined)
-    throw badQuery('A table is opened by one path or URL: its folder, or an Iceberg metadata file')
+  if (location === undefined) throw badQuery(`${tableNeededBy(given)}, given as one path or URL`)
   const marker = failure?.marker
   if (failure && !marker && !/HTTP (40[0345]|50[01])/.test(failure.reason) && failure.code !== 'NOT_PARQUET')
     throw failure
   // The table's schema decides what is text and which unit a timestamp has.
   const options: OpenOptions = { ...given, binaryAsString: false, int96Unit: 'us' }
-  const { root, metadataPath } = failure ? { root: location } : splitMetadataFile(location, options)
+  const { root, metadataPath } = failure ? { root: location } : splitMetadataFile(location, options, limits)
   return withRunScope(options.signal, async scope => {
     const request = { folder: new TableFolder(root, options, limits), options, limits, scope }
     const { name } = request.folder.root
@@ -63,8 +62,12 @@ export function openTable(
       } catch (error) {
         // Where nothing says that there is a table, a server's refusal or its stock page is no sign of one either.
         const isGuess = formats.length > 1 && !marker && !request.folder.hasLog
-        if (!isGuess || !(failure || isForbidden(error))) throw inTable(error, title)
-        refusal ??= inTable(error, title)
+        const named = inTable(error, title)
+        if (!isGuess || !(failure || isForbidden(error))) throw named
+        // Any other failure may hide a log, and the table's log in the other format may be older.
+        if (failure && named.code !== 'CORRUPT' && !/HTTP 40[0-5]/.test(named.reason))
+          throw withNote(failure, `Looking for a table there failed too: ${named.message}`)
+        refusal ??= named
       }
     }
     if (marker === 'hudi') {
@@ -73,14 +76,24 @@ export function openTable(
         file: name,
       })
     }
-    if (failure && !marker) {
-      const reason = `${failure.reason}. Nor was a table found there; ${WITHOUT_LISTING}`
-      throw new ParquetError(failure.code, reason, failure.location, { cause: failure })
-    }
+    if (failure && !marker) throw withNote(failure, `Nor was a table found there; ${WITHOUT_LISTING}`)
     const advice = formats.includes('iceberg') && /^https?:/.test(name) ? `; ${WITHOUT_LISTING}` : ''
-    const reason = `No table was found: there is no ${formats.map(format => LOGS[format]).join(' and no ')}${advice}`
-    throw refusal ?? new ParquetError(marker ? 'CORRUPT' : 'BAD_QUERY', reason, { file: name })
+    const lacking = `there is no ${formats.map(format => LOGS[format]).join(' and no ')}`
+    const reason =
+      marker || options.format ? `No table was found: ${lacking}` : `${tableNeededBy(options)}, and this is not one`
+    throw refusal ?? new ParquetError(marker ? 'CORRUPT' : 'BAD_QUERY', reason + advice, { file: name })
   })
+}
+
+/** The start of an error for options that were given with something other than a table. */
+function tableNeededBy({ version, snapshotId, asOf }: OpenOptions): string {
+  if (version !== undefined) return 'A version can be chosen only in a Delta table'
+  if (snapshotId !== undefined) return 'A snapshot can be chosen only in an Iceberg table'
+  return `${asOf ? 'A time can be chosen only in' : 'That format needs'} a Delta or Iceberg table`
+}
+
+function withNote(failure: ParquetError, note: string): ParquetError {
+  return new ParquetError(failure.code, `${failure.reason}. ${note}`, failure.location, { cause: failure })
 }
 
 function formatsToTry(
@@ -107,17 +120,23 @@ async function readState(
 /** Takes the location of an Iceberg metadata file apart. The table's folder is the one that holds `metadata`. */
 function splitMetadataFile(
   location: string | URL,
-  { format }: OpenOptions,
+  options: OpenOptions,
+  limits: Limits,
 ): { root: string | URL; metadataPath?: string } {
+  const { format } = options
   const text = String(location)
   const isEscaped = typeof location !== 'string' || /^file:/i.test(text) || protocolOf(text) === 'http'
   const end = isEscaped ? text.search(/[?#]|$/) : text.length
   const ending = format === 'iceberg' ? /\.json(\.gz)?$/ : /\.metadata\.json(\.gz)?$/
   if (format === 'delta' || !ending.test(text.slice(0, end))) return { root: location }
   const [, folder, metadata = '', name] = /^(|.*?[/\\])(metadata[/\\])?([^/\\]+)$/s.exec(text.slice(0, end)) as string[]
-  // A bare name is in the working folder, which is then taken to be `metadata`.
-  const root = (folder || (metadata ? './' : '../')) + text.slice(end)
-  const path = `${metadata || !folder ? 'metadata/' : ''}${isEscaped ? percentDecode(name) : name}`
+  // A relative path may start inside `metadata`, and then does not name it.
+  const startsInside =
+    !metadata &&
+    !isAbsolute(folder) &&
+    new TableFolder(folder || './', options, limits).root.location.endsWith('/metadata')
+  const root = (startsInside ? `${folder}../` : folder || './') + text.slice(end)
+  const path = `${metadata || startsInside ? 'metadata/' : ''}${isEscaped ? percentDecode(name) : name}`
   return { root: typeof location === 'string' ? root : new URL(root), metadataPath: path }
 }
 

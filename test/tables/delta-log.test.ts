@@ -9,6 +9,7 @@ import { bucketOf } from './support/s3.ts'
 import {
   checkpointFile,
   countingDelta,
+  countingIceberg,
   FIRST_COMMIT_MS,
   idsOf,
   jsonLines,
@@ -141,6 +142,14 @@ describe('over HTTP', () => {
     const options = { http: { retries: 0 } }
     await expect(open(server.url('t/'), options)).rejects.toEqual(failure(code, /^Delta table .*3\.json/))
     expect(await idsOf(await open(server.url('t/'), { ...options, version: 2 }))).toEqual([1, 2])
+  })
+
+  test('a failed request is not taken for the absence of a log', async () => {
+    const files = under('t', { ...countingDelta(2).files, ...countingIceberg(1).finish() })
+    const server = await serverWith(files, (_, { path }) => (path.includes('_delta_log') ? { status: 503 } : undefined))
+    await expect(open(server.url('t'), { http: { retries: 0 } })).rejects.toEqual(
+      failure('IO', /HTTP 404.*Looking for a table there failed too.*HTTP 503/),
+    )
   })
 
   test('a URL that is neither a file nor a table keeps its own error', async () => {

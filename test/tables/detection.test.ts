@@ -107,8 +107,11 @@ test.each([
 
 test('a version is refused for what is no Delta table', async () => {
   const folder = folderWith({ 'a.parquet': idFile([1]) })
-  for (const source of [folder, join(folder, 'a.parquet'), idFile([1])])
-    await expect(open(source, { version: 0 })).rejects.toEqual(failure('BAD_QUERY', /table/))
+  for (const source of [folder, join(folder, 'a.parquet'), idFile([1])]) {
+    await expect(open(source, { version: 0 })).rejects.toEqual(
+      failure('BAD_QUERY', /^A version can be chosen only in a Delta table/),
+    )
+  }
   await expect(open(folderWith(countingIceberg(1).finish()), { version: 0 })).rejects.toEqual(
     failure('BAD_QUERY', 'version is for Delta tables'),
   )

@@ -2,7 +2,7 @@
 import { join } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { gzipSync } from 'node:zlib'
-import { describe, expect, test } from 'vitest'
+import { describe, expect, onTestFinished, test } from 'vitest'
 import { open } from '../../src/index.ts'
 import { folderWith, serverWith } from '../io/support/helpers.ts'
 import { failure } from '../support/read.ts'
@@ -32,6 +32,11 @@ describe.each(Object.entries(PLACES))('on %s', (_, openAt) => {
     expect(await idsOf(await openAt(files, 'metadata/v9.metadata.json'))).toEqual([1])
   })
 
+  test.each(['v1', 'v1.metadata.json'])('the hint %s may lag too', async hint => {
+    const files = { ...countingIceberg(2).finish(2), 'metadata/v1.metadata.json': metadataAt(1) }
+    expect(await idsOf(await openAt({ ...files, [HINT]: Buffer.from(hint) }))).toEqual([1, 2])
+  })
+
   test('a hint may name a file, and one that names nothing is an error', async () => {
     const files = { ...countingIceberg(2).files, 'metadata/00002-ab.metadata.json': metadataAt(2) }
     expect(await idsOf(await openAt({ ...files, [HINT]: Buffer.from('00002-ab\n') }))).toEqual([1, 2])
@@ -50,6 +55,20 @@ describe.each(Object.entries(PLACES))('on %s', (_, openAt) => {
 test('a metadata file is a source as a URL object too', async () => {
   const folder = folderWith(under('a b', countingIceberg(1).finish()))
   expect(await idsOf(await open(pathToFileURL(join(folder, 'a b/metadata/v1.metadata.json'))))).toEqual([1])
+})
+
+test.each([
+  ['t/metadata', 'v1.metadata.json'],
+  ['t/metadata', './v1.metadata.json'],
+  ['t/metadata/below', '../v1.metadata.json'],
+  ['t', 'metadata/v1.metadata.json'],
+  ['t', 'copy.metadata.json'],
+])('from the folder %s, the metadata file %s is a source', async (workingFolder, path) => {
+  const files = { ...countingIceberg(1).finish(), 'copy.metadata.json': metadataAt(1), 'metadata/below/a': '' }
+  const before = process.cwd()
+  process.chdir(join(folderWith(under('t', files)), workingFolder))
+  onTestFinished(() => process.chdir(before))
+  expect(await idsOf(await open(path))).toEqual([1])
 })
 
 test('over HTTP, a failed request is not taken for the last metadata file', async () => {

@@ -20,7 +20,8 @@ export async function findMetadata(request: TableRequest): Promise<JsonObject | 
   const { folder, scope } = request
   const names = await folder.root.list(FOLDER, scope.signal)
   const text = !names || names.includes(HINT) ? await folder.readHint(`${FOLDER}/${HINT}`, scope.signal) : undefined
-  const hint = text?.trim().replace(/^v(?=\d+$)/, '') || undefined
+  // However a hint spells `vN`, it gives only a number to start from, since later files may be there.
+  const hint = text?.trim().replace(/^v(\d+)(?:(?:\.gz)?\.metadata\.json(?:\.gz)?)?$/, '$1') || undefined
   if (!names) return probeMetadata(request, hint)
   const name = chooseListed(names, hint)
   return name === undefined ? undefined : readMetadataFile(request, `${FOLDER}/${name}`)
@@ -51,7 +52,7 @@ async function probeMetadata(request: TableRequest, hint: string | undefined): P
     folder.readIfPresent(`${FOLDER}/${name}`, scope.signal, file => parseMetadata(file, request))
   // Anything but a plain name is no hint, such as the page that some hosts give for a missing file.
   const stem = hint && /^[\w.-]+$/.test(hint) ? hint.replace(/(\.gz)?\.metadata\.json(\.gz)?$/, '') : undefined
-  const number = /^v?\d+$/.test(stem ?? '1') ? Number((stem ?? '1').replace('v', '')) : undefined
+  const number = /^\d+$/.test(stem ?? '1') ? Number(stem ?? 1) : undefined
   const fetchAnyEnding = async (start: string): Promise<JsonObject | undefined> => {
     for (const name of ENDINGS.map(ending => start + ending)) {
       const metadata = await fetch(name)
@@ -60,14 +61,25 @@ async function probeMetadata(request: TableRequest, hint: string | undefined): P
     return undefined
   }
   if (stem) folder.hasLog = true
-  const { found, gap } =
-    number === undefined
-      ? { found: [await fetchAnyEnding(stem as string)], gap: false }
-      : await readNumbered(number, Number.POSITIVE_INFINITY, next => fetchAnyEnding(`v${next}`))
-  if (gap) throw corrupt(`The metadata file v${(number as number) + found.length} is missing, but a later one is there`)
-  const newest = found.at(-1)
+  const newest =
+    number === undefined ? await fetchAnyEnding(stem as string) : await lastNumbered(number, fetchAnyEnding)
   if (!newest && stem) throw hintedIsMissing(stem)
   return newest
+}
+
+/** The last of the files from `v<first>` on. Only that one is kept, since each lists the snapshots of those before it. */
+async function lastNumbered(
+  first: number,
+  fetch: (stem: string) => Promise<JsonObject | undefined>,
+): Promise<JsonObject | undefined> {
+  let last: { number: number; metadata: JsonObject } | undefined
+  const { found, gap } = await readNumbered(first, Number.POSITIVE_INFINITY, async number => {
+    const metadata = await fetch(`v${number}`)
+    if (metadata && number > (last?.number ?? -1)) last = { number, metadata }
+    return metadata && number
+  })
+  if (gap) throw corrupt(`The metadata file v${first + found.length} is missing, but a later one is there`)
+  return last?.metadata
 }
 
 function hintedIsMissing(hint: string | undefined): ParquetError {
