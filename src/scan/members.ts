@@ -29,30 +29,29 @@ export async function* membersOf(
   scope: RunScope,
 ): AsyncGenerator<MemberPartitions> {
   const { members } = plan.provider
-  /** The members from `position` up to `next`: the footer, unless it is pruned, and the filter that it was judged by. */
-  const ahead = new Map<number, [Promise<readonly Partition[]> | undefined, Filter | undefined]>()
-  let next = 0
+  /** By the member's position. Undefined for a member that is pruned, or whose turn has come. */
+  const footers: (Promise<readonly Partition[]> | undefined)[] = []
+  const isPruned = async (member: Member) => (await judgeUnder(plan, filter(), member)) === 'none'
   let requested = 0
   let opened = 0
   for (const [position, member] of members.entries()) {
     const size = member.remote ? footersAfter(plan, opened) : 1
     // Full waves overlap by half, so that the network is busy while footers are parsed.
     const refills = requested - opened <= (size === FOOTERS_AT_ONCE ? size / 2 : 0)
-    for (; refills && requested - opened < size && next < members.length; next++) {
-      const judgedBy = filter()
-      const footer =
-        (await judgeUnder(plan, judgedBy, members[next])) === 'none' ? undefined : members[next].partitions(scope)
+    while (refills && requested - opened < size && footers.length < members.length) {
+      const next = members[footers.length]
+      const footer = (await isPruned(next)) ? undefined : next.partitions(scope)
       // A failure is raised in the file's turn.
       footer?.catch(() => {})
-      ahead.set(next, [footer, judgedBy])
+      footers.push(footer)
       if (footer) requested++
       else await scope.yieldIfBusy()
     }
-    const [footer, judgedBy] = ahead.get(position) ?? []
-    ahead.delete(position)
+    const footer = footers[position]
+    footers[position] = undefined
     if (footer) opened++
-    const isPrunedSince = footer && filter() !== judgedBy && (await judgeUnder(plan, filter(), member)) === 'none'
-    const partitions = isPrunedSince ? undefined : await footer
+    // A narrowed filter may rule out a member whose footer was requested under the wider one.
+    const partitions = footer && filter() !== plan.filter && (await isPruned(member)) ? undefined : await footer
     if (partitions?.some(({ unlock }) => unlock)) {
       const { all } = phasesOf(plan, filter())
       for (const { unlock } of partitions) {
