@@ -45,8 +45,9 @@ async function* narrowedBatches(given: ScanPlan, scope: QueryScope, narrowings: 
   do {
     if (narrowings.length > 0) {
       const filter = narrowings.splice(0).reduce(conjoin, plan.filter) as Filter
-      const hasBegun = scope.run.counters.rowsReturned > 0
-      plan = hasBegun ? await resumed(plan, keys, returned, filter, scope) : { ...plan, filter }
+      // Before the first batch, the offset counts rows that pass the new filter. After it, rows that are done with.
+      const hasRowsDone = scope.run.counters.rowsReturned > 0 && plan.offset + returned > 0
+      plan = hasRowsDone ? await resumed(plan, keys, returned, filter, scope) : { ...plan, filter }
       returned = 0
     }
     const fills = given.query?.fullBatches

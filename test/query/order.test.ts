@@ -86,6 +86,19 @@ describe('the rows', () => {
       expect(seen).toEqual(ids([...BY_RANK.slice(3, 13), ...second.slice(0, 10), ...third.slice(0, 20)]))
     }
   })
+
+  test('may be narrowed again while they are being sorted anew', async () => {
+    const later = []
+    const onProgress = () => later.length > 0 && run.narrow(later.pop())
+    const run = file.scan({ columns: ['id'], orderBy: 'id DESC', limit: 6, batchRows: 2, onProgress }).run()
+    const seen = []
+    for await (const batch of run) {
+      if (seen.push(...idsOf([batch])) > 2) continue
+      run.narrow('id < 3000')
+      later.push('id < 2000')
+    }
+    expect(seen).toEqual([3999, 3998, 1999, 1998, 1997, 1996])
+  })
 })
 
 describe('what is read', () => {
