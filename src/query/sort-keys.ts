@@ -13,8 +13,8 @@ const DIRECTION = /\s(asc|desc)$/i
 const NULLS = /\snulls\s+(first|last)$/i
 
 export function bindSortKeys(orderBy: OrderBy, schema: readonly Field[]): SortKey[] {
-  if (typeof orderBy !== 'string' && !Array.isArray(orderBy)) {
-    throw badQuery("The option orderBy must be text such as 'price DESC, id', or an array of keys")
+  if (typeof orderBy !== 'string' && !(Array.isArray(orderBy) && orderBy.every(key => typeof key === 'object'))) {
+    throw badQuery("The option orderBy must be text such as 'price DESC, id', or an array of { path, descending }")
   }
   const keys: readonly OrderKey[] = typeof orderBy === 'string' ? parseKeys(orderBy, schema) : orderBy
   return keys.map(key => {

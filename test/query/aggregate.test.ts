@@ -3,6 +3,7 @@ import { BatchCache, open } from '../../src/index.ts'
 import { failureOf, folderWith } from '../io/support/helpers.ts'
 import { failure } from '../support/read.ts'
 import { column, list, map, struct, WRITTEN_FORM, writeParquet } from '../support/writer.ts'
+import { DeltaWriter, deltaField } from '../tables/support/tables.ts'
 import { killThreads } from '../workers/support.ts'
 import { EXACT_BOUNDS } from './exact-bounds.ts'
 
@@ -81,6 +82,13 @@ describe('terms', () => {
     ])
   })
 
+  test('count(1) counts rows, unless a column has that name', async () => {
+    const options = { values: { n: 'count(1)' } }
+    expect(await ask(options)).toEqual([[4n]])
+    const dataset = await open(writeParquet([column('1', 'int32')], [{ 1: 5 }, { 1: null }]))
+    expect(valuesOf(await dataset.scan().aggregate(options))).toEqual([[1n]])
+  })
+
   test('a column whose name looks like a call, or needs quotes, is found', async () => {
     const rows = [{ 'day(x)': 1, 'net, (€)': 7 }]
     const dataset = await open(writeParquet([column('day(x)', 'int32'), column('net, (€)', 'int32')], rows))
@@ -119,6 +127,8 @@ describe('terms', () => {
     [{ values: { a: null } }, 'A term must be text'],
     [{ by: ['id'], values: { id: 'count(*)' } }, 'Two columns of the result are named "id"'],
     [{ values: { total: 'count(*)' }, orderBy: 'totl' }, 'Did you mean "total"?'],
+    [{ by: ['id'], orderBy: ['id'] }, "orderBy must be text such as 'price DESC, id', or an array of { path"],
+    [{ values: { a: 'median(id)' } }, 'The functions are: year'],
     [{ by: 'id' }, 'by must be an array'],
     [{ valeus: {} }, 'Did you mean "values"?'],
     [{ by: ['id'], limit: -1 }, 'limit must be a whole number'],
@@ -301,6 +311,19 @@ describe('runs', () => {
       expect(aggregate.rowGroupsFromStatistics).toBe(answered)
     }
     expect(valuesOf(await dataset.scan().aggregate({ values: { f: 'max(f)' } }))).toEqual([[Number.NaN]])
+  })
+
+  test('the items of deleted rows are not counted, though statistics count them', async () => {
+    const edits = {
+      footer({ rowGroups }) {
+        rowGroups[0].columns[0].meta.sizeStatistics = { definitionLevelHistogram: [0, 1, 2, 0] }
+      },
+    }
+    const bytes = writeParquet([list('x', column('element', 'int32'))], [{ x: [] }, { x: [null, null] }], {}, edits)
+    const delta = new DeltaWriter([deltaField('x', { type: 'array', elementType: 'integer', containsNull: true })])
+    delta.commit([delta.add('a.parquet', bytes, { deletionVector: delta.deletionVector([0]) })])
+    const table = await open(folderWith(delta.files))
+    expect(valuesOf(await table.scan().aggregate({ by: ['x'], values: { n: 'count(*)' } }))).toEqual([[null, 2n]])
   })
 
   test('explain names the terms, and only their leaves', async () => {

@@ -33,8 +33,9 @@ const STRUCTS: Record<string, string> = {
   ChunkMeta:
     'type:Type encodings:Encoding[] path:binary[] codec:Codec numValues:i64 totalUncompressedSize:i64 ' +
     'totalCompressedSize:i64 - dataPageOffset:i64 indexPageOffset:i64 dictionaryPageOffset:i64 ' +
-    'statistics:Statistics encodingStats:EncodingStats[] bloomFilterOffset:i64 bloomFilterLength:i32 - ' +
-    'geospatial:Geospatial',
+    'statistics:Statistics encodingStats:EncodingStats[] bloomFilterOffset:i64 bloomFilterLength:i32 ' +
+    'sizeStatistics:SizeStatistics geospatial:Geospatial',
+  SizeStatistics: '- - definitionLevelHistogram:i64[]',
   Geospatial: 'bbox:Box types:i32[]',
   Box: 'xmin:double xmax:double ymin:double ymax:double',
   EncodingStats: 'pageType:PageType encoding:Encoding count:i32',

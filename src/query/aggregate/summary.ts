@@ -21,6 +21,8 @@ export async function summarise(aggregation: Aggregation, partition: Partition):
   const { keys, values, lists } = aggregation
   if (aggregation.leaves.length === 0)
     return { keys: [], slots: partition.numRows, values: values.map(() => ({ nulls: 0 })) }
+  // No statistics say how many items the deleted rows had.
+  if (lists.length > 0 && partition.deleted) return undefined
   const statisticsOf = await partition.statistics()
   const keyVectors = keys.map(key => keyOf(key, statisticsOf(key.input.path) ?? {}))
   if (keyVectors.includes(undefined)) return undefined

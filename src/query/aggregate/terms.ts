@@ -43,8 +43,10 @@ export function parseTerm(term: Term, schema: readonly Field[]): ParsedTerm {
     const width = comma < 0 ? undefined : Number(argument.slice(comma + 1))
     return checked({ op, path: argument.slice(0, Math.max(0, comma)).trim(), width, text })
   }
-  if (op === 'count' && !findByName(schema, argument) && /^distinct\s/i.test(argument)) {
-    return { op: 'countDistinct', path: argument.slice('distinct'.length).trim(), text }
+  if (op === 'count' && !findByName(schema, argument)) {
+    if (argument === '1') return { op, text }
+    if (/^distinct\s/i.test(argument))
+      return { op: 'countDistinct', path: argument.slice('distinct'.length).trim(), text }
   }
   return checked({ op, path: argument === '*' || argument === '' ? undefined : argument, text })
 }
@@ -66,8 +68,9 @@ function opNamed(name: string, text: string): Op {
   const op = OPS.find(known => known.toLowerCase() === folded)
   if (op) return op
   const nearest = Object.hasOwn(ALIASES, folded) ? ALIASES[folded] : nearestName(name, OPS)
-  const advice = nearest ? `Did you mean "${nearest}"?` : `The functions are: ${OPS.slice(1).join(', ')}`
-  throw badQuery(`Unknown function "${name}" in ${text}. ${advice}`)
+  // The nearest name may be another function altogether, as min is to median, so all are listed too.
+  const guess = nearest ? `Did you mean "${nearest}"? ` : ''
+  throw badQuery(`Unknown function "${name}" in ${text}. ${guess}The functions are: ${OPS.slice(1).join(', ')}`)
 }
 
 function checked(term: ParsedTerm): ParsedTerm {
