@@ -25,6 +25,11 @@ for (const name of existsSync(SOURCES) ? readdirSync(SOURCES) : []) {
   if (!existsSync(`${folder}/index.ts`)) continue
   const inputs = readdirSync(folder, { recursive: true }).map(file => `${folder}/${file}`)
   await generate(name, [...inputs, 'scripts/compile-kernel.mjs'], binary => compileKernel(folder, binary))
+  if (name !== 'decode') continue
+  // The smaller build that a page starts with: see src/kernels/decoders.web.ts.
+  await generate('decode-common', [...inputs, 'scripts/compile-kernel.mjs'], binary =>
+    compileKernel(folder, binary, ['--use', 'COMMON_ENCODINGS_ONLY=1', '--shrinkLevel', '1']),
+  )
 }
 for (const [name, { source, prepare }] of Object.entries(THIRD_PARTY)) {
   await generate(name, [source, 'scripts/third-party-wasm.mjs'], async binary => {

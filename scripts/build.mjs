@@ -124,11 +124,11 @@ await bundle(
 const webEntries = { ...PORTABLE_ENTRIES, ...OPTIONAL_EXPORTS }
 // Nearly every page reads a URL, so HTTP is in its core: that saves a round trip, and the two compress better together.
 // A kernel comes first in its chunk: in the middle it would keep gzip from matching the code on its two sides.
-const WEB_CORE = ['src/kernels/generated/decode.ts', 'src/open.ts', 'src/io/http/list-url.ts']
+const WEB_CORE = ['src/kernels/generated/decode-common.ts', 'src/open.ts', 'src/io/http/list-url.ts']
 // What a filter needs is two chunks: the copying and converting of vectors, which other features share, and the rest.
 const WEB_GROUPS = [
   ['take', 'merge', 'conform', 'layout'].map(name => `src/compute/${name}.ts`),
-  ['src/kernels/generated/filter.ts', 'src/scan/filtered-read.ts', 'src/dataset/refine.ts'],
+  ['src/kernels/generated/filter.ts', 'src/scan/filtered-read.ts', 'src/dataset/refine.ts', 'src/format/page-index.ts'],
 ]
 const webPlugins = [separateOptionalExports, singleCore(WEB_CORE, WEB_GROUPS)]
 await bundle('web', webEntries, { platform: 'browser', plugins: [...webPlugins, webKernels] })

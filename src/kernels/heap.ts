@@ -1,8 +1,8 @@
+import { firstDecoders, loadAllDecoders } from '#platform/kernels/decoders'
 import { countOutput } from '#platform/kernels/output-memory'
 import { ParquetError } from '../common/errors.ts'
 import { REPLY_SIZE } from './assembly/decode/layout.ts'
 import { KernelFault } from './fault.ts'
-import { wasm } from './generated/decode.ts'
 import { instantiate } from './instantiate.ts'
 import type { Address, Kernels } from './kernels.ts'
 
@@ -17,6 +17,8 @@ const RETIREMENT = 2 ** 26 + 2 ** 25
 export type Lend = (size: number) => ArrayBuffer | undefined
 
 let current: Heap | undefined
+let decoders = firstDecoders
+let hasAllEncodings = false
 
 /**
  * The heap for new work. Its users keep a retired heap alive until they finish; then the garbage collector frees it,
@@ -27,9 +29,16 @@ export function currentHeap(): Heap {
   return current
 }
 
+/** Has all later heaps decode every encoding. */
+export async function loadAllEncodings(): Promise<void> {
+  decoders = await loadAllDecoders()
+  if (!hasAllEncodings) current = undefined
+  hasAllEncodings = true
+}
+
 /** One instance of the decoding kernels, with views of its memory. Any call that allocates may replace the views. */
 export class Heap {
-  readonly kernels: Kernels = instantiate<Kernels>(wasm, {
+  readonly kernels: Kernels = instantiate<Kernels>(decoders, {
     host: {
       failWith: (fault: number, first: number, second: number) => {
         throw new KernelFault(fault, first, second)
@@ -45,6 +54,8 @@ export class Heap {
       },
     },
   })
+  /** If false, an encoding that its kernels refuse may yet be read after `loadAllEncodings`. */
+  readonly hasAllEncodings: boolean = hasAllEncodings
   buffer!: ArrayBuffer
   bytes!: Uint8Array<ArrayBuffer>
   view!: DataView

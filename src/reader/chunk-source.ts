@@ -1,15 +1,18 @@
 import { type ErrorLocation, ParquetError } from '../common/errors.ts'
 import { checkLimit, type Limits } from '../common/limits.ts'
 import type { Counters } from '../common/metrics.ts'
+import { onDemand } from '../common/on-demand.ts'
 import type { ColumnDecryptor } from '../crypto/column-decryptor.ts'
 import type { verifyChecksum } from '../format/checksum.ts'
 import type { ColumnChunk } from '../format/metadata.ts'
-import { offsetIndexFault, type PageLocation, parseOffsetIndex } from '../format/page-index.ts'
+import type { PageLocation } from '../format/page-index.ts'
 import type { WriterQuirks } from '../format/writer-quirks.ts'
 import type { RangeReader } from '../io/range-reader.ts'
 import type { FileSource } from '../io/source.ts'
 import type { LeafColumn, ParquetType } from '../schema/parquet-type.ts'
 import { chunkStart, type RowGroupChunks } from './row-group-chunks.ts'
+
+const loadPageIndexes = /* @__PURE__ */ onDemand('page indexes', () => import('../format/page-index.ts'))
 
 /** What the row groups of one file share during one run. */
 export interface FileContext {
@@ -140,7 +143,7 @@ export class ChunkSource {
   /** The pages of the offset index. Undefined if there is none, or if it cannot be trusted. */
   async offsetIndex(): Promise<readonly PageLocation[] | undefined> {
     if (!this.chunk.offsetIndexOffset || this.indexFault) return undefined
-    const pages = await this.storedOffsetIndex()
+    const [pages, { offsetIndexFault }] = await Promise.all([this.storedOffsetIndex(), loadPageIndexes()])
     const { start, chunk, numRows, node, file } = this
     const fault = pages
       ? offsetIndexFault(pages, numRows, start, start + chunk.totalCompressedSize)
@@ -160,7 +163,9 @@ export class ChunkSource {
   /** The offset index as it is stored, right or wrong. */
   storedOffsetIndex(): Promise<readonly PageLocation[] | undefined> {
     const { offsetIndexOffset, offsetIndexLength } = this.chunk
-    this.#index ??= this.readOptional(offsetIndexOffset, offsetIndexLength, parseOffsetIndex, 'offset index')
+    const parse = async (bytes: Uint8Array): Promise<PageLocation[]> =>
+      (await loadPageIndexes()).parseOffsetIndex(bytes)
+    this.#index ??= this.readOptional(offsetIndexOffset, offsetIndexLength, parse, 'offset index')
     return this.#index
   }
 
@@ -171,7 +176,7 @@ export class ChunkSource {
   async readOptional<T>(
     offset: number | undefined,
     length: number | undefined,
-    parse: (bytes: Uint8Array) => T,
+    parse: (bytes: Uint8Array) => T | Promise<T>,
     module?: 'offset index' | 'column index',
   ): Promise<T | undefined> {
     if (!offset || !length) return undefined
@@ -183,7 +188,7 @@ export class ChunkSource {
       const stored = this.#optional.get(key) ?? reader.read(offset, length)
       this.#optional.set(key, stored)
       const bytes = await stored
-      return parse(module && this.decryptor ? await this.decryptor.open(module, bytes) : bytes)
+      return await parse(module && this.decryptor ? await this.decryptor.open(module, bytes) : bytes)
     } catch (error) {
       if (error instanceof ParquetError && (error.code === 'CORRUPT' || error.code === 'LIMIT')) return undefined
       throw error

@@ -8,7 +8,7 @@ import { CODECS, memberName } from '../common/parquet-enums.ts'
 import { clipRanges, countRows, intersectRanges, type RowRanges } from '../common/row-ranges.ts'
 import * as layout from '../kernels/assembly/decode/layout.ts'
 import { KernelFault } from '../kernels/fault.ts'
-import { currentHeap, Heap, type Lend } from '../kernels/heap.ts'
+import { currentHeap, Heap, type Lend, loadAllEncodings } from '../kernels/heap.ts'
 import type { ParquetType } from '../schema/parquet-type.ts'
 import { countBits } from '../vectors/bitmap.ts'
 import type { Vector } from '../vectors/vector.ts'
@@ -160,7 +160,7 @@ export class VectorReader {
 
   /**
    * Adds to `waiting` a promise for each column that lacks bytes or has failed. Returns a number of rows if the batch is
-   * too large, and 'restart' if it must be read again without an index that has proved false.
+   * too large, and 'restart' if it must be read again without an index that has proved false, or by other kernels.
    */
   #decode(request: BatchRequest, waiting: Promise<unknown>[]): number | 'restart' | undefined {
     const supply: Supplier = (decoder, column, status) => {
@@ -183,7 +183,11 @@ export class VectorReader {
         const offset = reply[layout.REPLY_PAGE_OFFSET]
         if (!(error instanceof KernelFault)) throw this.#locate(error, column, offset)
         if (error.fault === layout.OVER_BUDGET) return this.#rowsThatFit(request, reply)
-        if (error.fault === layout.INDEX_DISAGREES && this.#dropIndex(column)) return 'restart'
+        if (error.fault === layout.INDEX_DISAGREES && this.#dropIndex(column)) return this.#restart()
+        if (error.fault === layout.VALUE_ENCODING && !decoder.heap.hasAllEncodings) {
+          this.#prepare(column, loadAllEncodings())
+          return this.#restart()
+        }
         waiting.push(
           this.#located(
             column,
@@ -211,18 +215,22 @@ export class VectorReader {
 
   /** Stops using a column's index, and says whether reading can go on. It cannot if rows were ruled out by that index. */
   #dropIndex(column: number): boolean {
-    const { leaves } = this.#plan
-    const source = this.#group.sourceOf(leaves[column])
+    const source = this.#group.sourceOf(this.#plan.leaves[column])
     source.distrustIndex('the offset index disagrees with the pages')
-    if (source.hasPruned) return false
+    return !source.hasPruned
+  }
+
+  /** Has every column start again from the beginning of its chunk. */
+  #restart(): 'restart' {
+    const { leaves } = this.#plan
     for (const { decoder } of this.#runs ?? []) decoder.close()
     this.#runs = undefined
-    // The writer's other indexes are likely false too, and each would cost a restart. Those that pruned must be checked.
+    // After one false index the writer's others are likely false too, so only those that pruned, and must be checked, stay.
     for (const [other, leaf] of leaves.entries()) {
       if (this.#group.existingSourceOf(leaf)?.hasPruned) this.#newlyIndexed.push(other)
       else this.#supply.expect(other, this.#expected, undefined)
     }
-    return true
+    return 'restart'
   }
 
   /** One decoder for all columns, unless some are oversized. */

@@ -4,6 +4,7 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vit
 import { open } from '../../src/index.ts'
 import { serverWith } from '../io/support/helpers.ts'
 import { orders, ordersFile } from '../io/support/orders.ts'
+import { column, writeParquet } from '../support/writer.ts'
 import { countingDelta, countingIceberg, under } from '../tables/support/tables.ts'
 import { launchBrowser, openPage, serveSite } from './support/browser.ts'
 import { BUNDLERS, bundle } from './support/bundlers.ts'
@@ -14,6 +15,11 @@ const BUDGET = { plain: 75_000, filtered: 90_000 }
 const CODECS = ['SNAPPY', 'ZSTD', 'GZIP', 'BROTLI', 'LZ4_RAW']
 const ROWS = orders(300)
 const FILES = Object.fromEntries(CODECS.map(codec => [`${codec}.parquet`, ordersFile(ROWS, { codec })]))
+const RARE_ROWS = Array.from({ length: 300 }, (_, i) => ({ id: i, text: `row ${i}`, share: i / 8 }))
+const RARE_ENCODINGS = { id: 'DELTA_BINARY_PACKED', text: 'DELTA_BYTE_ARRAY', share: 'BYTE_STREAM_SPLIT' }
+const RARE = writeParquet([column('id', 'int32'), column('text', 'string'), column('share', 'float64')], RARE_ROWS, {
+  perColumn: ({ path }) => ({ encoding: RARE_ENCODINGS[path[0]] }),
+})
 const LARGE = ordersFile(orders(40_000), { codec: 'UNCOMPRESSED', rowGroupRows: 4000 })
 const APP = `
   import { open } from 'intarsia'
@@ -39,7 +45,7 @@ afterAll(async () => {
 })
 
 async function visit(build, headers?) {
-  const site = await serveSite({ ...build, ...FILES }, headers)
+  const site = await serveSite({ ...build, ...FILES, 'rare.parquet': RARE }, headers)
   const { page, errors } = await openPage(browser, site)
   onTestFinished(async () => {
     await page.close()
@@ -73,6 +79,12 @@ describe.each(BUNDLERS)('built by %s', bundler => {
     })
     expect(await read('delta/')).toEqual([{ id: 2 }, { id: 3 }])
     expect(await read('iceberg', { where: 'id < 3' })).toEqual([{ id: 1 }, { id: 2 }])
+  })
+
+  test('a page reads the encodings that its first kernels lack', async () => {
+    const { read } = await visit(build)
+    expect(await read('SNAPPY.parquet')).toEqual(ROWS)
+    expect(await read('rare.parquet', { batchRows: 70 })).toEqual(RARE_ROWS)
   })
 
   test('a Snappy read stays within the download budget, and loads neither the cache nor workers', async () => {

@@ -36,6 +36,7 @@ import { copyMeasured, measureBytes, skipBytes } from './byte-decoders'
 import { Column } from './column'
 import {
   denseTarget,
+  HAS_RARE_ENCODINGS,
   isDictionaryEncoding,
   KEYS,
   LENGTHS,
@@ -119,6 +120,7 @@ function readStored(column: Column, count: u32, target: usize): usize {
     if (target) decodeLevels(booleanRuns(column), target, count, 1)
     else skipHybrid(booleanRuns(column), count)
   } else if (encoding === PLAIN) return takeBytes(column, <u64>count * width)
+  else if (!HAS_RARE_ENCODINGS) refuseEncoding(column)
   else if (encoding === BYTE_STREAM_SPLIT) readSplit(column, count, target)
   else if (encoding === DELTA_BINARY_PACKED && (type === INT32 || type === INT64)) {
     if (startsDecoding(column)) startDelta(column.state, column.cursor, column.valuesEnd)

@@ -37,6 +37,9 @@ export class NewSlots {
   validity: usize
 }
 
+/** False in the build that a page starts with. That refuses the rare encodings, and the caller turns to the full one. */
+export const HAS_RARE_ENCODINGS: bool = !isDefined(COMMON_ENCODINGS_ONLY)
+
 export function isDictionaryEncoding(encoding: i32): bool {
   return encoding === RLE_DICTIONARY || encoding === PLAIN_DICTIONARY
 }
