@@ -6,6 +6,8 @@ import { THIRD_PARTY } from './third-party-wasm.mjs'
 
 const SOURCES = 'src/kernels/assembly'
 const OUTPUT = 'src/kernels/generated'
+/** Less inlining, and related functions side by side, where gzip can match them. */
+const SMALLER_DOWNLOAD = ['--shrinkLevel', '1', '--runPasses', 'reorder-functions-by-name']
 
 /** Has `write` make the binary, unless it is newer than all of `inputs`. */
 async function generate(name, inputs, write) {
@@ -28,7 +30,7 @@ for (const name of existsSync(SOURCES) ? readdirSync(SOURCES) : []) {
   if (name !== 'decode') continue
   // The smaller build that a page starts with: see src/kernels/decoders.web.ts.
   await generate('decode-common', [...inputs, 'scripts/compile-kernel.mjs'], binary =>
-    compileKernel(folder, binary, ['--use', 'COMMON_ENCODINGS_ONLY=1', '--shrinkLevel', '1']),
+    compileKernel(folder, binary, ['--use', 'COMMON_ENCODINGS_ONLY=1', ...SMALLER_DOWNLOAD]),
   )
 }
 for (const [name, { source, prepare }] of Object.entries(THIRD_PARTY)) {

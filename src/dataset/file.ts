@@ -19,6 +19,7 @@ import type { OpenOptions } from './options.ts'
 import type { rebaseVector } from './rebase.ts'
 
 const loadChecksums = /* @__PURE__ */ onDemand('checksums', () => import('../format/checksum.ts'))
+const loadValueCount = /* @__PURE__ */ onDemand('limits.fileValues', () => import('./count-values.ts'))
 const loadDecryption = /* @__PURE__ */ onDemand('decryption', () => import('../crypto/file-decryptor.ts'))
 const loadLegacyCalendar = /* @__PURE__ */ onDemand("Spark's legacy calendar", () => import('./rebase.ts'))
 
@@ -110,6 +111,7 @@ export class ParquetFile {
     const root = twin?.root ?? buildSchema(schema, { limits, binaryAsString, int96Unit, rebaseLegacyDates, footer })
     if (!twin) withArrowHint(fieldsOf(root), footer.keyValues)
     if (limits.fileValues < Number.POSITIVE_INFINITY) {
+      const { countValues } = await loadValueCount()
       checkLimit(limits, 'fileValues', countValues(footer, root), 'The number of values that the file claims')
     }
     const hasLegacyDates = twin
@@ -133,25 +135,6 @@ export class ParquetFile {
 function describesAlike(a: Footer, b: Footer): boolean {
   const hasSameKeys = a.keyValues === b.keyValues || a.keyValues.size + b.keyValues.size === 0
   return a.schema === b.schema && a.createdBy === b.createdBy && hasSameKeys
-}
-
-/**
- * The values that a file claims, for `limits.fileValues`.
- * Every column has an entry for each row, whatever its chunk says. A group can have as many slots as its first leaf has
- * entries, and each becomes an object in a row.
- */
-function countValues(footer: Footer, root: ParquetType): number {
-  const weights: number[] = []
-  const weigh = (node: ParquetType, groupsAbove: number): void => {
-    if (node.leaf) weights[node.leaf.index] = groupsAbove + 1
-    for (const [i, child] of node.children.entries()) weigh(child, i === 0 ? groupsAbove + 1 : 0)
-  }
-  for (const node of root.children) weigh(node, 0)
-  let values = weights.length === 0 ? footer.numRows : 0
-  for (const { numRows, columns } of footer.rowGroups) {
-    for (const [i, { numValues }] of columns.entries()) values += Math.max(numRows, numValues) * (weights[i] ?? 1)
-  }
-  return values
 }
 
 const LOCAL_FILES_AT_ONCE = 16
