@@ -5,8 +5,12 @@ import { newCache, newFolder } from '../cache/support.ts'
 import { HOSTILE, RAW_CONTROL, workspace } from '../cli/support.ts'
 import { column, writeParquet } from '../support/writer.ts'
 
+const ORIGIN = Uint8Array.of(1, 1, ...new Uint8Array(19))
 const fileIn = crs =>
-  writeParquet([column('g', { element: { type: 'BYTE_ARRAY', logical: { GEOMETRY: { crs } } }, order: null })], [{}])
+  writeParquet(
+    [column('g', { element: { type: 'BYTE_ARRAY', logical: { GEOMETRY: { crs } } }, order: null })],
+    [{ g: ORIGIN }],
+  )
 const PROJJSON = '{"$schema": "projjson", "name": "Conus Albers", "base_crs": {"name": "NAD83"}}'
 const { output, write } = workspace()
 
