@@ -58,7 +58,9 @@ async function openProvider(source: Source | readonly Source[], options: OpenOpt
   } catch (error) {
     // A web server cannot be asked whether a URL is a folder, so one that is no Parquet file is tried as a table.
     const failure = error as TableFound | undefined
-    const mayBeTable = failure?.marker || /^https?:(?!.*\.(parquet|parq|pq)$)/i.test(failure?.location?.file ?? '')
+    const isNoFile = failure?.code === 'NOT_PARQUET' || /HTTP (40[0345]|50[01])/.test(failure?.reason ?? '')
+    const mayBeTable =
+      failure?.marker || (isNoFile && /^https?:(?!.*\.(parquet|parq|pq)$)/i.test(failure?.location?.file ?? ''))
     if (!location || !findsTables || !mayBeTable) throw error
     return (await loadTables()).openTable(location, options, limits, failure)
   }

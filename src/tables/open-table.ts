@@ -38,8 +38,6 @@ export function openTable(
   checkTableOptions(given)
   if (location === undefined) throw badQuery(`${tableNeededBy(given)}, given as one path or URL`)
   const marker = failure?.marker
-  if (failure && !marker && !/HTTP (40[0345]|50[01])/.test(failure.reason) && failure.code !== 'NOT_PARQUET')
-    throw failure
   // The table's schema decides what is text and which unit a timestamp has.
   const options: OpenOptions = { ...given, binaryAsString: false, int96Unit: 'us' }
   const { root, metadataPath } = failure ? { root: location } : splitMetadataFile(location, options, limits)
