@@ -47,7 +47,7 @@ export function variantValues(vector: VariantVector, start: number, end: number,
     return object
   }
 
-  return eachValid(vector, start, end, row => {
+  return eachValid(vector.validity, start, end, row => {
     const bytes = bytesAt(vector.value, row)
     budget.reset(bytes)
     return decode(bytes, 0, bytes.length, keysAt(row))

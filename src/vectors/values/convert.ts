@@ -100,13 +100,13 @@ function convert(vector: Vector, start: number, end: number, form: ValueForm, is
 }
 
 function dictionaryRows(vector: DictionaryVector, start: number, end: number, form: ValueForm): unknown[] {
-  const { dictionary, indices } = vector
+  const { dictionary, indices, validity } = vector
   const isNested = ['list', 'map', 'struct', 'variant', 'dictionary'].includes(dictionary.kind)
   if (isNested)
-    return eachValid(vector, start, end, row => convert(dictionary, indices[row], indices[row] + 1, form)[0])
+    return eachValid(validity, start, end, row => convert(dictionary, indices[row], indices[row] + 1, form)[0])
   if (!givesObjects(dictionary, form)) return dictionaryValues(vector, start, end, form, convert)
   const entry = slotConverter(dictionary, form)
-  return eachValid(vector, start, end, row => entry(indices[row]))
+  return eachValid(validity, start, end, row => entry(indices[row]))
 }
 
 function buildObjects(
@@ -160,17 +160,32 @@ function lists({ offsets, validity, child }: ListVector, start: number, end: num
   const isFloats = child.type.kind.startsWith('float') && !child.validity
   for (let row = start; row < end; ) {
     const next = stepEnd(offsets, row, end)
-    const base = offsets[row]
-    const items = convert(child, base, offsets[next], form)
-    const isAlone = next === row + 1
-    for (; row < next; row++) {
-      const from = offsets[row] - base
-      const to = offsets[row + 1] - base
-      if (validity !== undefined && !getBit(validity, row)) values[row - start] = null
-      else values[row - start] = isAlone ? items : isFloats ? items.slice(from, to) : sliceItems(items, from, to)
-    }
+    const items = convert(child, offsets[row], offsets[next], form)
+    if (next === row + 1) values[row - start] = items
+    else splitItems(items, offsets, validity, row, next, isFloats, values, row - start)
+    row = next
   }
-  return values
+  return withNulls(values, validity, start)
+}
+
+/** Puts the lists of rows [start, end), whose items are `items`, into `target` from `at` on. Nulls are left out. */
+function splitItems(
+  items: unknown[],
+  offsets: Int32Array,
+  validity: Uint8Array | undefined,
+  start: number,
+  end: number,
+  isFloats: boolean,
+  target: unknown[],
+  at: number,
+): void {
+  const base = offsets[start]
+  for (let row = start; row < end; row++) {
+    if (validity !== undefined && !getBit(validity, row)) continue
+    const from = offsets[row] - base
+    const to = offsets[row + 1] - base
+    target[at + row - start] = isFloats ? items.slice(from, to) : sliceItems(items, from, to)
+  }
 }
 
 function maps(vector: MapVector, start: number, end: number, form: ValueForm): unknown[] {

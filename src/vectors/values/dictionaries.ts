@@ -40,17 +40,32 @@ export function dictionaryValues(
   known.form = form
   const { entries } = known
   const values = new Array<unknown>(end - start)
-  for (let slot = start; slot < end; slot++) {
+  for (let slot = start; ; slot++) {
+    slot = copyEntries(entries, indices, validity, slot, end, values, slot - start)
+    if (slot === end) return values
     const index = indices[slot]
-    let value = validity === undefined || getBit(validity, slot) ? entries[index] : null
-    if (value === undefined) {
-      if (known.lookupsLeft-- === 0) convertAll(entries, () => convert(dictionary, 0, length, form))
-      entries[index] ??= convert(dictionary, index, index + 1, form)[0]
-      value = entries[index]
-    }
-    values[slot - start] = value
+    if (known.lookupsLeft-- === 0) convertAll(entries, () => convert(dictionary, 0, length, form))
+    entries[index] ??= convert(dictionary, index, index + 1, form)[0]
+    values[slot - start] = entries[index]
   }
-  return values
+}
+
+/** Copies the entries of slots [start, end) to `target`, from `at` on. Returns the first slot that lacks one, or `end`. */
+function copyEntries(
+  entries: unknown[],
+  indices: ArrayLike<number>,
+  validity: Uint8Array | undefined,
+  start: number,
+  end: number,
+  target: unknown[],
+  at: number,
+): number {
+  for (let slot = start; slot < end; slot++) {
+    const value = validity === undefined || getBit(validity, slot) ? entries[indices[slot]] : null
+    if (value === undefined) return slot
+    target[at++] = value
+  }
+  return end
 }
 
 function convertAll(entries: unknown[], convert: () => unknown[]): void {

@@ -1,4 +1,5 @@
 // Converts leaf vectors to JavaScript values. Common kinds have loops of their own, which V8 can specialise.
+// The loops see buffers and never a vector: V8 discards compiled code when the last object of a shape that it uses dies.
 import { byteWidthOf } from '../../common/data-type.ts'
 import { getBit } from '../bitmap.ts'
 import { viewAs } from '../typed-arrays.ts'
@@ -23,9 +24,11 @@ type Leaf = AnyFixedVector | AnyBytesVector
 /** `isField` says that the values go into objects, which box their floats, and not into an array, which need not. */
 export function leafValues(vector: Leaf, start: number, end: number, form: ValueForm, isField: boolean): unknown[] {
   const { validity } = vector
-  const each = (convert: (slot: number) => unknown): unknown[] => eachValid(vector, start, end, convert)
-  const shared = (tag: number, convert: (slot: number) => unknown): unknown[] =>
-    sharingRepeats(vector as AnyFixedVector, start, end, tag, convert)
+  const each = (convert: (slot: number) => unknown): unknown[] => eachValid(validity, start, end, convert)
+  const shared = (tag: number, convert: (slot: number) => unknown): unknown[] => {
+    const words = viewAs(Int32Array, (vector as AnyFixedVector).values)
+    return sharingRepeats(words, words.length / vector.length, validity, start, end, tag, convert)
+  }
   switch (vector.kind) {
     case 'int8':
     case 'int16':
@@ -35,25 +38,30 @@ export function leafValues(vector: Leaf, start: number, end: number, form: Value
     case 'uint32':
       return integers(vector.values, validity, start, end)
     case 'float32':
-    case 'float64':
-      if (form.json) return each(slot => floatValue(vector.values[slot], form))
-      if (!validity && !isField) return floats(vector.values, start, end)
-      return shared(vector.kind === 'float32' ? 1 : 2, slot => vector.values[slot])
+    case 'float64': {
+      const { values } = vector
+      if (form.json) return each(slot => floatValue(values[slot], form))
+      if (!validity && !isField) return floats(values, start, end)
+      return shared(vector.kind === 'float32' ? 1 : 2, slot => values[slot])
+    }
     case 'float16':
       return each(slot => floatValue(float16FromBits(vector.values[slot]), form))
     case 'int64':
     case 'uint64': {
+      const { values } = vector
       const tag = vector.kind === 'int64' ? 3 : 4
-      if (form.int64 === 'bigint') return shared(tag, slot => vector.values[slot])
-      if (form.int64 === 'string') return shared(tag + 8, slot => String(vector.values[slot]))
-      const words = viewAs(Int32Array, vector.values)
+      if (form.int64 === 'bigint') return shared(tag, slot => values[slot])
+      if (form.int64 === 'string') return shared(tag + 8, slot => String(values[slot]))
+      const words = viewAs(Int32Array, values)
       return each(slot => {
         const small = smallInteger(words, slot * 2, 2)
-        return small >= 0 ? small : int64Value(vector.values[slot], form)
+        return small >= 0 ? small : int64Value(values[slot], form)
       })
     }
-    case 'boolean':
-      return each(slot => getBit(vector.values, slot) === 1)
+    case 'boolean': {
+      const { values } = vector
+      return each(slot => getBit(values, slot) === 1)
+    }
     case 'string':
       return withNulls(decodeStrings(vector.offsets, vector.data, start, end, form.lenient), validity, start)
     case 'uuid':
@@ -86,7 +94,10 @@ const BYTE_KINDS = ['binary', 'geometry', 'geography', 'fixedBinary', 'interval'
 export function slotConverter(vector: Leaf, form: ValueForm): (slot: number) => unknown {
   if (isBytesVector(vector))
     return slot => binaryValue(vector.data, vector.offsets[slot], vector.offsets[slot + 1], form)
-  if (vector.kind === 'date') return slot => dateValue(vector.values[slot], form)
+  if (vector.kind === 'date') {
+    const days = vector.values
+    return slot => dateValue(days[slot], form)
+  }
   if (vector.kind !== 'timestamp') {
     const width = byteWidthOf(vector.type)
     return slot => binaryValue(vector.values as Uint8Array, slot * width, (slot + 1) * width, form)
@@ -101,7 +112,7 @@ export function slotConverter(vector: Leaf, form: ValueForm): (slot: number) => 
 
 /** Gives `convert(slot)` for the valid slots in [start, end), and null for the others. */
 export function eachValid(
-  { validity }: Vector,
+  validity: Uint8Array | undefined,
   start: number,
   end: number,
   convert: (slot: number) => unknown,

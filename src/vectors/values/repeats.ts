@@ -1,8 +1,6 @@
 // BigInts, fractions and strings each take an object on the heap, and the garbage collector's work grows with their
 // number. Most columns repeat their values, so rows with equal values are given the same one.
 import { getBit } from '../bitmap.ts'
-import { viewAs } from '../typed-arrays.ts'
-import type { AnyFixedVector } from '../vector.ts'
 
 const CACHE_BITS = 15
 /** A call gives the cache up after this many misses, and allows MISSES_PER_HIT more for each hit. */
@@ -15,10 +13,13 @@ let cached: unknown[]
 
 /**
  * Gives `convert(slot)` for the valid slots in [start, end) and null for the others, reusing earlier results for equal
- * values. `convert` must give primitives, and each way of converting has a `tag` of its own, which is not 0.
+ * values. `convert` must give primitives, and each way of converting has a `tag` of its own, which is not 0. A value
+ * is `stride` of the `words`.
  */
 export function sharingRepeats(
-  { values, validity, length }: AnyFixedVector,
+  words: Int32Array,
+  stride: number,
+  validity: Uint8Array | undefined,
   start: number,
   end: number,
   tag: number,
@@ -30,8 +31,6 @@ export function sharingRepeats(
   }
   const table = keys
   const known = cached
-  const words = viewAs(Int32Array, values)
-  const stride = words.length / length
   const result = new Array<unknown>(end - start)
   let missesLeft = MISSES_ALLOWED
   for (let slot = start; slot < end; slot++) {
