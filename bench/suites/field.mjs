@@ -27,7 +27,7 @@ export async function run(options) {
     return [readers.intarsia(args), ...native.entrants(args), readers.parquetWasm(args), readers.floor(args)]
   }
   // Small files need many runs to get warm, and large ones cannot afford them.
-  const turns = { starts: 3, runs: options.runs * 3, seconds: options.seconds / 2.5 }
+  const turns = { starts: 3, runs: options.runs * 3, seconds: options.seconds * 0.75 }
   const sets = await raceEach(await dataSets(options), entrantsOf, { ...options, ...turns })
   const names = Object.keys(NAMES).filter(name => sets.some(set => set.result(name).runs > 0))
   const importOf = name => least(sets.map(set => set.result(name).importMs))
