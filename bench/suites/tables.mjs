@@ -15,7 +15,7 @@ const count = number => number.toLocaleString('en-US')
 async function lookups(format, peers, { rows, goals }, options) {
   const { folder, id, day, files } = await longTable(format, 10, options)
   const cases = [['by id', { folder, id }, Object.keys(peers)]]
-  // Only PyIceberg gains from a partition in the filter: it then reads one manifest, and Intarsia still reads all.
+  // With a partition in the filter, PyIceberg and Intarsia read one manifest in place of all.
   if (peers.pyiceberg) cases.push(['by partition and id', { folder, id, day }, ['pyiceberg']])
   let usual
   for (const [kind, args, names] of cases) {

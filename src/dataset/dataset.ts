@@ -48,13 +48,18 @@ export function openFiles(
 }
 
 export function datasetOf<Row>(provider: FileProvider): Dataset<Row> {
+  let files: Dataset['files'] | undefined
   return {
     schema: provider.schema,
     ...(provider.table && { table: provider.table }),
-    files: provider.files.map(file => ({
-      name: file.source.name,
-      metadata: () => withRunScope(undefined, async scope => metadataOf(await file.load(scope))),
-    })),
+    // Made on first use, since a table may have to read more of its log for them.
+    get files() {
+      files ??= provider.files.map(file => ({
+        name: file.source.name,
+        metadata: () => withRunScope(undefined, async scope => metadataOf(await file.load(scope))),
+      }))
+      return files
+    },
     scan: options => createScan(provider, options),
     take: (positions, options) => takeFrom(provider, positions, options),
   }

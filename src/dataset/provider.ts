@@ -19,13 +19,18 @@ export class FileProvider implements ParallelProvider {
   parallelism: Parallelism | undefined
 
   constructor(
-    readonly files: readonly ParquetFile[],
+    /** All files, or for a table those that have been used so far. */
+    private readonly used: readonly ParquetFile[],
     readonly schema: readonly Field[],
     readonly members: readonly Member[],
     readonly limits: Limits,
     readonly options: OpenOptions,
   ) {
     this.values = options.values && { ...options.values }
+  }
+
+  get files(): readonly ParquetFile[] {
+    return this.used
   }
 
   /** Equal for two datasets only if they read the same bytes in the same way. Undefined where that cannot be known. */
@@ -61,7 +66,7 @@ export class FileProvider implements ParallelProvider {
     work: (source: FileSource, signal: AbortSignal) => Promise<void>,
   ): Promise<unknown> {
     return withRunScope(signal, scope =>
-      mapFiles(this.files, scope, ({ source }) =>
+      mapFiles(this.used, scope, ({ source }) =>
         work(source, scope.signal).catch(error => {
           scope.signal.throwIfAborted()
           throw locate(error, { file: source.name }, 'IO')

@@ -2,7 +2,7 @@ import { countRows, type RowRanges, sliceRanges } from '../common/row-ranges.ts'
 import { membersOf } from './members.ts'
 import { type Phases, phasesOf, type ScanPlan } from './plan.ts'
 import type { IgnoredIndex, Member, Partition, PartitionAccess, PruningStage, Refinement } from './provider.ts'
-import { judgeUnder, prunePartition } from './prune.ts'
+import { candidatesOf, judgeUnder, prunePartition } from './prune.ts'
 import { BYTES_AHEAD, pruningBytesOf, waveSize } from './read-ahead.ts'
 import { type RunScope, withRunScope } from './run-scope.ts'
 
@@ -43,7 +43,7 @@ export function dryRun(plan: ScanPlan, checksIndexes = false): Promise<DryRun> {
   return withRunScope(plan.signal, async scope => {
     const phases = phasesOf(plan, plan.filter)
     const outcomes: PartitionOutcome[] = []
-    let prunedMembers = 0
+    let prunedMembers = plan.provider.members.length - (await candidatesOf(plan)).length
     let skip = plan.offset
     // Rows that are sure to pass, and whether they are all that have passed so far.
     let assured = 0

@@ -1,7 +1,7 @@
 import type { Filter } from '../filter/filter.ts'
 import { phasesOf, type ScanPlan } from './plan.ts'
 import type { Member, Partition } from './provider.ts'
-import { judgeUnder } from './prune.ts'
+import { candidatesOf, judgeUnder } from './prune.ts'
 import type { RunScope } from './run-scope.ts'
 
 /** The most footers of remote files that are requested together. */
@@ -22,13 +22,13 @@ function footersAfter({ offset, limit }: ScanPlan, opened: number): number {
   return Math.max(1, Math.min(size, FOOTERS_AT_ONCE))
 }
 
-/** The provider's members in order. `filter` is called for each, since the filter may have been narrowed. */
+/** The plan's candidate members in order. `filter` is called for each, since the filter may have been narrowed. */
 export async function* membersOf(
   plan: ScanPlan,
   filter: () => Filter | undefined,
   scope: RunScope,
 ): AsyncGenerator<MemberPartitions> {
-  const { members } = plan.provider
+  const members = await candidatesOf(plan)
   /** By the member's position. Undefined for a member that is pruned, or whose turn has come. */
   const footers: (Promise<readonly Partition[]> | undefined)[] = []
   const isPruned = async (member: Member) => (await judgeUnder(plan, filter(), member)) === 'none'

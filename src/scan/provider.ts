@@ -17,6 +17,8 @@ export interface Provider {
   readonly values?: ValueOptions
   /** The files in order. A cached table is a single one. */
   readonly members: readonly Member[]
+  /** The members, less some that the filter rules out. Set where that takes less time than judging each. */
+  readonly candidates?: (members: readonly Member[], filter: Filter) => Promise<readonly Member[]>
   /** Set where the data already lies in batches. The readers then count the batches that they touch. */
   readonly countsBatches?: boolean
   /** The sort order of all rows, in the selected leaves, where it is known without comparing partitions. */
@@ -36,8 +38,11 @@ export interface Member {
   readonly remote?: boolean
   /** Whether all reads so far have come from a local store, so that guessing ahead would only cause requests. */
   readonly isWarm?: () => boolean | undefined
-  /** What is known without any reading, from `key=value` folders or a table's log. Its counts serve only to prune. */
-  readonly statistics?: () => Promise<StatisticsLookup>
+  /**
+   * What is known without any reading, from `key=value` folders or a table's log. Its counts serve only to prune. It may
+   * say less if that is enough to rule out `filter`.
+   */
+  readonly statistics?: (filter?: Filter) => Promise<StatisticsLookup>
   /** Rules out values without any reading, for a table that is partitioned by their hash. */
   readonly probes?: ProbeLookup
   /** The number of its rows, where a table's log gives it exactly. */

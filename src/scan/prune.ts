@@ -32,7 +32,12 @@ export async function judgeUnder(
 
 /** The statistics of a file or a partition. With pruning off, nothing is known. */
 export async function statisticsUnder(plan: ScanPlan, part: Member | Partition): Promise<StatisticsLookup> {
-  return plan.read.pruning && part.statistics ? part.statistics() : nothingKnown
+  return plan.read.pruning && part.statistics ? part.statistics(plan.filter) : nothingKnown
+}
+
+/** The files that are left to be judged one by one. */
+export async function candidatesOf({ provider, filter, read }: ScanPlan): Promise<readonly Member[]> {
+  return (filter && read.pruning && provider.candidates?.(provider.members, filter)) || provider.members
 }
 
 /** Those of the files or partitions that their statistics do not rule out. */

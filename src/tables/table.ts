@@ -37,6 +37,8 @@ export interface TableState {
 
 /** A data file of a table. */
 export interface TableFile {
+  /** Set if the file's entry in the log is read on the first use of any other member, which may then fail. */
+  readonly group?: FileGroup
   readonly source: FileSource
   /** The rows that the log says it stores, deleted ones included. */
   readonly storedRows: number | undefined
@@ -50,6 +52,12 @@ export interface TableFile {
   probe?(leaf: TableLeaf): Probe | undefined
   /** Reads which of its rows are deleted. `load` gives the file itself, for deletes that match by value. */
   deletedRows(context: RunContext, load: () => Promise<LoadedFile>): Promise<RowRanges>
+}
+
+/** Files of which the log has a summary that costs less to read than their entries. It holds for each of them. */
+export interface FileGroup {
+  statistics(leaf: TableLeaf): LeafStatistics
+  probe(leaf: TableLeaf): Probe | undefined
 }
 
 /** A leaf, after the structs that lead to it. */

@@ -27,6 +27,14 @@ test('JSON keeps the digits of long numbers, and leaves strings alone', () => {
   })
 })
 
+test('JSON keeps a long number however much comes before it, and refuses a string that is not closed', () => {
+  for (const count of [126, 127, 128, 129, 1_000_000]) {
+    const text = `[${'-1.5e3,'.repeat(count)}12345678901234567e-3]`
+    expect((parseExactJson(text, 'It') as unknown[]).slice(-2)).toEqual([-1500, '12345678901234567e-3'])
+  }
+  expect(() => parseExactJson(`["${'\\"'.repeat(100_000)}`, 'It')).toThrow('It is not valid JSON')
+})
+
 describe('a deletion vector', () => {
   test.each([
     ['no rows', []],

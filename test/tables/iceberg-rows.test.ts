@@ -149,7 +149,7 @@ describe('transforms', () => {
     [{ kind: 'uuid' }, hex('f79c3e09-677c-4bbd-a479-3f349cb785e7'), 1488055340],
   ])('a %j is hashed to its bucket', (type, value, hash) => {
     const bucket = (hash & 0x7fffffff) % 1_000_003
-    expect([bucket, bucket + 1].map(number => bucketTest('bucket[1000003]', number, type)(value))).toEqual([
+    expect([bucket, bucket + 1].map(number => bucketTest('bucket[1000003]', number, number, type)(value))).toEqual([
       true,
       false,
     ])

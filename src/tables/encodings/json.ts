@@ -4,7 +4,12 @@ import { corrupt } from '../../common/errors.ts'
 export type JsonObject = Readonly<Record<string, unknown>>
 
 const LONG_NUMBER = /[\d.]{16}/
-const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g
+/**
+ * A stretch without long numbers, and the number after it. The stretch is bounded to spare the matcher's stack, and a
+ * string need not be closed, so that the search stays linear in damaged text.
+ */
+const UP_TO_LONG_NUMBER =
+  /((?:"[^"\\]*(?:\\.[^"\\]*)*"?|[^"\d-]+|-?(?![\d.]{16})\d[\d.eE+-]*){0,256})(-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?)?/g
 const decoder = /* @__PURE__ */ new TextDecoder('utf-8', { fatal: true, ignoreBOM: true })
 
 export function decodeText(bytes: Uint8Array): string {
@@ -27,14 +32,9 @@ export function parseJson(text: string, what: string): unknown {
 
 /** Parses JSON and gives each number of 16 or more digits as its text, which `JSON.parse` would round. */
 export function parseExactJson(text: string, what: string): unknown {
-  // The first parse proves that every string is closed, which keeps the search below linear.
-  const rounded = parseJson(text, what)
-  if (!LONG_NUMBER.test(text)) return rounded
-  return JSON.parse(
-    text
-      .trimStart()
-      .replace(STRING_OR_NUMBER, token => (token[0] !== '"' && LONG_NUMBER.test(token) ? `"${token}"` : token)),
-  )
+  const quote = (match: string, before: string, number = ''): string =>
+    LONG_NUMBER.test(number) ? `${before}"${number}"` : match
+  return parseJson(text.replace(UP_TO_LONG_NUMBER, quote), what)
 }
 
 export function isObject(value: unknown): value is JsonObject {

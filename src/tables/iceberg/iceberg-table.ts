@@ -9,13 +9,14 @@ import type { FileSource } from '../../io/source.ts'
 import type { RunContext } from '../../scan/provider.ts'
 import { countOf } from '../encodings/json.ts'
 import { type Constant, constantOf } from '../rows/constants.ts'
-import type { TableFile, TableLeaf, TableRequest, TableState } from '../table.ts'
+import type { FileGroup, TableFile, TableLeaf, TableRequest, TableState } from '../table.ts'
 import { Deletes } from './deletes.ts'
 import { findMetadata, readMetadataFile } from './find-metadata.ts'
-import { type ManifestEntry, partitionValueOf, readEntries } from './manifests.ts'
+import { type Manifest, type ManifestEntry, partitionValueOf, readManifests } from './manifests.ts'
 import { TableMetadata } from './metadata.ts'
 import { fieldsById } from './schema.ts'
 import { entryProbe, entryStatistics } from './statistics.ts'
+import { summaryProbe, summaryStatistics } from './summaries.ts'
 import { decodePartitionValue } from './values.ts'
 
 /** Reads the table as its newest metadata file has it, or the one at `metadataPath`. Undefined if none is found. */
@@ -26,34 +27,79 @@ export async function readIcebergTable(request: TableRequest, metadataPath?: str
   if (options.version !== undefined) throw badQuery('version is for Delta tables; give a snapshotId')
   const metadata = new TableMetadata(json, limits)
   const { id, snapshot, fields } = metadata.choose(options)
-  const entries = snapshot ? await readEntries(snapshot, metadata, request) : []
+  const manifests = snapshot ? await readManifests(snapshot, metadata, request) : []
+  const entries = manifests.flatMap(manifest => (manifest.summary ? [] : manifest.entries()))
   const leaves = fieldsById(fields)
-  const deletes = new Deletes(entries, metadata, leaves, request)
+  const table: Shared = {
+    leaves,
+    deletes: new Deletes(entries, metadata, leaves, request),
+    sourceOf: ({ path }) => folder.file(metadata.relocate(path)),
+  }
   return {
     info: { format: 'iceberg', ...(id && { snapshotId: id }), history: async () => metadata.history() },
     key: () =>
-      JSON.stringify([json['table-uuid'], id, entries.map(({ path, sequenceNumber }) => [path, sequenceNumber])]),
+      JSON.stringify([
+        json['table-uuid'],
+        id,
+        manifests.map(({ path }) => path),
+        entries.map(({ path, sequenceNumber }) => [path, sequenceNumber]),
+      ]),
     fields,
-    files: entries
-      .filter(({ content }) => content === 'data')
-      .map(entry => new IcebergFile(folder.file(metadata.relocate(entry.path)), entry, leaves, deletes)),
+    files: dataFilesOf(manifests, table),
   }
 }
 
+/** What the files of one table share. */
+interface Shared {
+  readonly leaves: ReadonlyMap<number, TableLeaf>
+  readonly deletes: Deletes
+  sourceOf(entry: ManifestEntry): FileSource
+}
+
+function dataFilesOf(manifests: readonly Manifest[], table: Shared): IcebergFile[] {
+  const files: IcebergFile[] = []
+  for (const manifest of manifests) {
+    const { summary } = manifest
+    const group: FileGroup | undefined = summary && {
+      statistics: leaf => summaryStatistics(summary, leaf),
+      probe: leaf => summaryProbe(summary, leaf),
+    }
+    const count = summary?.fileCount ?? manifest.entries().length
+    for (let index = 0; index < count; index++) {
+      if (group || manifest.entries()[index].content === 'data')
+        files.push(new IcebergFile(manifest, index, group, table))
+    }
+  }
+  return files
+}
+
 class IcebergFile implements TableFile {
-  readonly #entry: ManifestEntry
-  readonly #leaves: ReadonlyMap<number, TableLeaf>
-  readonly #deletes: Deletes
+  readonly #manifest: Manifest
+  /** Its position among the manifest's entries. */
+  readonly #index: number
+  readonly #table: Shared
+  #source: FileSource | undefined
 
   constructor(
-    readonly source: FileSource,
-    entry: ManifestEntry,
-    leaves: ReadonlyMap<number, TableLeaf>,
-    deletes: Deletes,
+    manifest: Manifest,
+    index: number,
+    readonly group: FileGroup | undefined,
+    table: Shared,
   ) {
-    this.#entry = entry
-    this.#leaves = leaves
-    this.#deletes = deletes
+    this.#manifest = manifest
+    this.#index = index
+    this.#table = table
+    // A location outside the table is refused as early as it is known.
+    if (!group) this.#source = this.source
+  }
+
+  get #entry(): ManifestEntry {
+    return this.#manifest.entries()[this.#index]
+  }
+
+  get source(): FileSource {
+    this.#source ??= this.#table.sourceOf(this.#entry)
+    return this.#source
   }
 
   get storedRows(): number | undefined {
@@ -61,12 +107,12 @@ class IcebergFile implements TableFile {
   }
 
   get deletedCount(): number | undefined {
-    return this.#deletes.countFor(this.#entry)
+    return this.#table.deletes.countFor(this.#entry)
   }
 
   partitionValues(): ReturnType<TableFile['partitionValues']> {
     return this.#entry.spec.flatMap(({ sourceId }) => {
-      const leaf = this.#leaves.get(sourceId as number)
+      const leaf = this.#table.leaves.get(sourceId as number)
       const value = leaf && this.#identityValue(leaf)
       return leaf && value !== undefined ? [[leaf.map(({ name }) => name), value] as const] : []
     })
@@ -77,11 +123,12 @@ class IcebergFile implements TableFile {
   }
 
   probe(leaf: TableLeaf): Probe | undefined {
-    return entryProbe(this.#entry, leaf)
+    // Statistics are asked for first, so a manifest that is still unread has been ruled out and need not be read.
+    return this.#manifest.isRead ? entryProbe(this.#entry, leaf) : this.group?.probe(leaf)
   }
 
   deletedRows(context: RunContext, load: () => Promise<LoadedFile>): Promise<RowRanges> {
-    return this.#deletes.rowsOf(this.#entry, load, leaf => this.#identityValue(leaf), context)
+    return this.#table.deletes.rowsOf(this.#entry, load, leaf => this.#identityValue(leaf), context)
   }
 
   /** Undefined unless the file is partitioned by the column itself. */

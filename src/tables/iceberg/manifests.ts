@@ -8,11 +8,14 @@ import {
   expectCount,
   expectObject,
   expectText,
+  isObject,
   type JsonObject,
   memberOf,
   parseJson,
 } from '../encodings/json.ts'
+import type { WholeFile } from '../storage/folder.ts'
 import { inOrder } from '../storage/in-order.ts'
+import type { TableFolder } from '../storage/table-folder.ts'
 import type { TableRequest } from '../table.ts'
 import { encrypted, type PartitionField, partitionFields, type TableMetadata } from './metadata.ts'
 
@@ -41,10 +44,20 @@ const FIELD_NAMES = new Map([
   [502, 'partition_spec_id'],
   [504, 'added_files_count'],
   [505, 'existing_files_count'],
+  [507, 'partitions'],
+  [509, 'contains_null'],
+  [510, 'lower_bound'],
+  [511, 'upper_bound'],
   [515, 'sequence_number'],
+  [517, 'content'],
+  [518, 'contains_nan'],
   [519, 'key_metadata'],
 ])
 
+/** So few manifests cost next to nothing, and reading them at once reports a damaged one early. */
+const FEW_MANIFESTS = 16
+/** Each file of an unread manifest takes memory on the word of the list alone, so their number is bounded. */
+const MAX_DEFERRED_FILES = 2 ** 21
 const DELETED = 2
 const CONTENTS = ['data', 'positions', 'equality'] as const
 
@@ -60,6 +73,67 @@ export interface ManifestEntry {
   readonly file: JsonObject
 }
 
+/** What reading a manifest takes. `readSync` is set if any is left unread on opening. */
+interface ManifestSource {
+  readonly folder: TableFolder
+  readonly metadata: TableMetadata
+  readonly readSync: ((file: Uint8Array) => AvroFile) | undefined
+}
+
+export class Manifest {
+  /** Its record in the manifest list. */
+  readonly #record: JsonObject
+  readonly #source: ManifestSource
+  #entries: readonly ManifestEntry[] | undefined
+
+  constructor(
+    readonly path: string,
+    record: JsonObject,
+    /** Set if the manifest is not read on opening. It then holds data files alone. */
+    readonly summary: ManifestSummary | undefined,
+    source: ManifestSource,
+  ) {
+    this.#record = record
+    this.#source = source
+  }
+
+  get isRead(): boolean {
+    return this.#entries !== undefined
+  }
+
+  /** Its live files. The first call reads a manifest that has a `summary`. */
+  entries(): readonly ManifestEntry[] {
+    const { folder, readSync } = this.#source
+    if (readSync)
+      this.#entries ??= folder.readSync(this.path, ({ bytes }) => this.#parse(readSync(bytes), bytes.length))
+    return this.#entries as readonly ManifestEntry[]
+  }
+
+  async read(reader: AvroReader, signal: AbortSignal): Promise<void> {
+    const parse = async ({ bytes }: WholeFile) => this.#parse(await reader.read(bytes), bytes.length)
+    this.#entries = await this.#source.folder.read(this.path, signal, parse)
+  }
+
+  #parse(file: AvroFile, byteLength: number): ManifestEntry[] {
+    const record = this.#record
+    const entries = entriesOf(file, record, this.#source.metadata)
+    const expected = fileCountOf(record) ?? 0
+    if (entries.length < expected && byteLength < (countOf(record.manifest_length) ?? 0)) throw cutShort()
+    if (this.summary && (entries.length !== expected || entries.some(({ content }) => content !== 'data'))) {
+      throw corrupt(`The manifest does not hold the ${expected} data files that the manifest list gives for it`)
+    }
+    return entries
+  }
+}
+
+/** What the manifest list says of a manifest. */
+export interface ManifestSummary {
+  readonly fileCount: number
+  readonly spec: readonly PartitionField[]
+  /** A record `field_summary` for each field of the spec. */
+  readonly partitions: readonly JsonObject[]
+}
+
 /** An entry's value for a field of its spec, as Avro gives it. Undefined if the manifest lacks the field. */
 export function partitionValueOf({ file }: ManifestEntry, { id, name }: PartitionField): unknown {
   const byId = memberOf(file.partition, `id ${id}`)
@@ -72,41 +146,82 @@ function nameOf({ name, 'field-id': id }: JsonObject, parent: string): string | 
   return typeof id === 'number' ? FIELD_NAMES.get(id) : [...FIELD_NAMES.values()].find(known => known === name)
 }
 
-export async function readEntries(
+/**
+ * A snapshot's manifests, oldest first. Those that a filter may rule out are left unread if they are on disk. Elsewhere
+ * they cannot be, since `Dataset.files` gives the names in them without waiting.
+ */
+export async function readManifests(
   snapshot: JsonObject,
   metadata: TableMetadata,
   request: TableRequest,
-): Promise<ManifestEntry[]> {
+): Promise<Manifest[]> {
   const { folder, limits, scope } = request
   const reader = new AvroReader(nameOf, limits)
-  const list = snapshot['manifest-list']
-  const manifests: readonly JsonObject[] = list
-    ? await folder.read(metadata.relocate(expectText(list, 'manifest-list')), scope.signal, async ({ bytes }) => {
-        const { records } = await reader.read(bytes)
-        // A file that ends after its header is still valid Avro.
-        const expected = memberOf(snapshot.summary, 'total-data-files')
-        if (records.length === 0 && typeof expected === 'string' && Number(expected) > 0) throw cutShort()
-        return records
-      })
-    : expectArray(snapshot.manifests, "The snapshot's list of manifests").map(path => ({ manifest_path: path }))
-
+  const records = await readManifestList(snapshot, metadata, reader, request)
+  const isWorthDeferring = records.length > FEW_MANIFESTS && !folder.root.remote
+  const mayDefer =
+    isWorthDeferring && dataFileTotalOf(snapshot) <= MAX_DEFERRED_FILES && hasTrueCounts(records, snapshot)
+  const source: ManifestSource = { folder, metadata, readSync: mayDefer ? await reader.synchronous() : undefined }
   const paths = new Set<string>()
-  const readManifest = async (manifest: JsonObject): Promise<ManifestEntry[]> => {
-    if (manifest.key_metadata) throw encrypted()
-    const path = metadata.relocate(expectText(manifest.manifest_path, "A manifest's path"))
+  const manifests = records.map((record): Manifest => {
+    if (record.key_metadata) throw encrypted()
+    const path = metadata.relocate(expectText(record.manifest_path, "A manifest's path"))
     if (paths.has(path)) throw corrupt(`The snapshot lists the manifest ${path} twice`)
     paths.add(path)
-    return folder.read(path, scope.signal, async ({ bytes }) => {
-      const entries = entriesOf(await reader.read(bytes), manifest, metadata)
-      const expected = (countOf(manifest.added_files_count) ?? 0) + (countOf(manifest.existing_files_count) ?? 0)
-      if (entries.length < expected && bytes.length < (countOf(manifest.manifest_length) ?? 0)) throw cutShort()
-      return entries
-    })
+    const summary = mayDefer && folder.isOnDisk(path) ? summaryOf(record, metadata) : undefined
+    return new Manifest(path, record, summary, source)
+  })
+  const read = (manifest: Manifest): Promise<void> => manifest.read(reader, scope.signal)
+  const needed = manifests.filter(({ summary }) => !summary)
+  for await (const _ of inOrder(needed, request, read));
+  // A list has the newest manifest first.
+  return manifests.reverse()
+}
+
+async function readManifestList(
+  snapshot: JsonObject,
+  metadata: TableMetadata,
+  reader: AvroReader,
+  { folder, scope }: TableRequest,
+): Promise<readonly JsonObject[]> {
+  const list = snapshot['manifest-list']
+  if (!list) {
+    return expectArray(snapshot.manifests, "The snapshot's list of manifests").map(path => ({ manifest_path: path }))
   }
-  const parts: ManifestEntry[][] = []
-  for await (const entries of inOrder(manifests, request, readManifest)) parts.push(entries)
-  // A list has the newest manifest first, and rows are given oldest first.
-  return parts.reverse().flat()
+  return folder.read(metadata.relocate(expectText(list, 'manifest-list')), scope.signal, async ({ bytes }) => {
+    const { records } = await reader.read(bytes)
+    // A file that ends after its header is still valid Avro.
+    if (records.length === 0 && dataFileTotalOf(snapshot) > 0) throw cutShort()
+    return records
+  })
+}
+
+/** NaN if the snapshot does not say. */
+function dataFileTotalOf(snapshot: JsonObject): number {
+  const total = memberOf(snapshot.summary, 'total-data-files')
+  return typeof total === 'string' ? Number(total) : Number.NaN
+}
+
+/** The live files in a manifest, if its record in the list says. */
+function fileCountOf(record: JsonObject): number | undefined {
+  const [added, existing] = [countOf(record.added_files_count), countOf(record.existing_files_count)]
+  return added === undefined || existing === undefined ? undefined : added + existing
+}
+
+/** Whether the list's counts of data files add up to the snapshot's. Few readers need them, so writers may be careless. */
+function hasTrueCounts(records: readonly JsonObject[], snapshot: JsonObject): boolean {
+  const total = records.reduce((sum, record) => sum + (record.content ? 0 : (fileCountOf(record) ?? Number.NaN)), 0)
+  return total === dataFileTotalOf(snapshot)
+}
+
+/** Undefined for a manifest of deletes, and where the list has nothing by which a filter could rule it out. */
+function summaryOf(record: JsonObject, metadata: TableMetadata): ManifestSummary | undefined {
+  const { content, partitions } = record
+  const [specId, fileCount] = [countOf(record.partition_spec_id), fileCountOf(record)]
+  if (content || specId === undefined || !fileCount || !Array.isArray(partitions)) return undefined
+  const spec = metadata.spec(specId)
+  const isWhole = spec.length > 0 && partitions.length === spec.length && partitions.every(isObject)
+  return isWhole ? { fileCount, spec, partitions } : undefined
 }
 
 function cutShort(): ParquetError {

@@ -33,7 +33,7 @@ export function entryStatistics(entry: ManifestEntry, leaf: TableLeaf): LeafStat
 }
 
 /** The bound that lies further in the direction `inward`. */
-function tighter(a: Scalar | undefined, b: Scalar | undefined, inward: 1 | -1): Scalar | undefined {
+export function tighter(a: Scalar | undefined, b: Scalar | undefined, inward: 1 | -1): Scalar | undefined {
   return a === undefined || (b !== undefined && inward * compareScalars(b, a) > 0) ? b : a
 }
 
@@ -60,8 +60,9 @@ function metricsOf(entry: ManifestEntry, leaf: TableLeaf): LeafStatistics {
 /** Rules out the values that hash to other buckets than the file's. */
 export function entryProbe(entry: ManifestEntry, leaf: TableLeaf): Probe | undefined {
   const { id, type } = leaf[leaf.length - 1]
-  const tests = entry.spec.flatMap(
-    field => (field.sourceId === id && bucketTest(field.transform, partitionValueOf(entry, field), type)) || [],
-  )
+  const tests = entry.spec.flatMap(field => {
+    const bucket = field.sourceId === id ? partitionValueOf(entry, field) : undefined
+    return bucketTest(field.transform, bucket, bucket, type) ?? []
+  })
   return tests.length > 0 ? { mayContain: value => tests.every(test => test(value)) } : undefined
 }

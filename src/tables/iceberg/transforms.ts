@@ -29,6 +29,29 @@ export function sourceStatistics(transform: string, value: unknown, type: DataTy
   return plain ? constantStatistics(scalar) : { nullCount: 0, ...truncatedBounds(scalar, Number(width), type) }
 }
 
+/** Whether a transform is known to give null just for null. */
+export function keepsNulls(transform: string): boolean {
+  return TRANSFORM.test(transform)
+}
+
+/** The type of a transform's values. */
+export function resultTypeOf(transform: string, sourceType: DataType): DataType {
+  return /^(identity|truncate)/.test(transform) ? sourceType : { kind: 'int32' }
+}
+
+/** The bounds of a column whose transform lies between `low` and `high` in every row. */
+export function sourceBounds(transform: string, low: Scalar, high: Scalar, type: DataType): LeafStatistics {
+  if (transform === 'identity') return { min: low, max: high }
+  const [, plain, sized, width] = TRANSFORM.exec(transform) ?? []
+  if (plain) return { min: timeBounds(plain, low, type).min, max: timeBounds(plain, high, type).max }
+  if (sized !== 'truncate') return {}
+  // The lowest integers wrap round to within one width of the highest, where a range would hide them.
+  const wrapsNear = (limit: bigint): boolean =>
+    typeof high !== 'object' && !isFloat(type) && high < limit && BigInt(high) + BigInt(width) >= limit
+  const min = wrapsNear(2n ** 31n) || wrapsNear(2n ** 63n) ? undefined : truncatedBounds(low, Number(width), type).min
+  return { min, max: truncatedBounds(high, Number(width), type).max }
+}
+
 function timeBounds(unit: string, value: unknown, type: DataType): LeafStatistics {
   if (!Number.isInteger(value) || (type.kind !== 'date' && type.kind !== 'timestamp')) return {}
   const number = value as number
@@ -58,15 +81,20 @@ function truncatedBounds(min: Scalar, width: number, type: DataType): LeafStatis
   }
 }
 
-/** For a `bucket` transform, a test of whether a value belongs in the bucket `value`. */
+/** For a `bucket` transform, a test of whether a value belongs in one of the buckets from `first` to `last`. */
 export function bucketTest(
   transform: string,
-  value: unknown,
+  first: unknown,
+  last: unknown,
   type: DataType,
 ): ((scalar: Scalar) => boolean) | undefined {
   const [, , sized, count] = TRANSFORM.exec(transform) ?? []
-  if (sized !== 'bucket' || typeof value !== 'number' || Number(count) === 0 || isFloat(type)) return undefined
-  return scalar => (murmur3(hashedBytes(scalar, type)) & 0x7fffffff) % Number(count) === value
+  if (sized !== 'bucket' || Number(count) === 0 || isFloat(type)) return undefined
+  if (typeof first !== 'number' || typeof last !== 'number') return undefined
+  return scalar => {
+    const bucket = (murmur3(hashedBytes(scalar, type)) & 0x7fffffff) % Number(count)
+    return bucket >= first && bucket <= last
+  }
 }
 
 function hashedBytes(scalar: Scalar, type: DataType): Uint8Array {

@@ -4,6 +4,10 @@ import type { Scalar } from '../../common/statistics.ts'
 import { encodeText, fromHex, integerDomain, isBytes, isFloat } from '../../filter/domain.ts'
 import { ticksPerDay } from '../rows/constants.ts'
 
+/** A bound is copied here to be read, which takes less time than making a view of it. */
+const scratch = /* @__PURE__ */ new Uint8Array(8)
+const view = /* @__PURE__ */ new DataView(scratch.buffer)
+
 /** Decodes a bound. Its length tells whether it was written before a promotion. Undefined if it cannot be used. */
 export function decodeBound(bytes: unknown, type: DataType): Scalar | undefined {
   if (!(bytes instanceof Uint8Array)) return undefined
@@ -12,7 +16,7 @@ export function decodeBound(bytes: unknown, type: DataType): Scalar | undefined 
   if (type.kind === 'decimal') return length > 0 && length <= 16 ? fromBigEndian(bytes) : undefined
   if (type.kind === 'boolean') return length === 1 ? Number(bytes[0] !== 0) : undefined
   if ((length !== 4 && length !== 8) || length > byteWidthOf(type)) return undefined
-  const view = new DataView(bytes.buffer, bytes.byteOffset, length)
+  scratch.set(bytes)
   if (isFloat(type)) return length === 4 ? view.getFloat32(0, true) : view.getFloat64(0, true)
   if (length === 8) return view.getBigInt64(0, true)
   const value = view.getInt32(0, true)

@@ -13,6 +13,8 @@ export interface Folder {
   file(path: string): FileSource
   /** A whole file, or undefined if the store says that there is none. Any other failure is an error. */
   read(path: string, signal: AbortSignal): Promise<WholeFile | undefined>
+  /** The same without waiting, for a folder on disk. */
+  readSync?(path: string): WholeFile | undefined
   /**
    * The names of the files directly in a subfolder, or undefined where the store does not list.
    * It may leave out the names up to `after`.

@@ -20,6 +20,7 @@ export function localFolder(location: string, limits: Limits): Folder {
       throw fileSystemError(error, join(name, path))
     }
   }
+  const read = (path: string): WholeFile | undefined => unlessMissing(path, file => readWhole(file, limits))
   return {
     name,
     location: absolute.replaceAll(sep, '/').replace(/\/$/, ''),
@@ -28,7 +29,8 @@ export function localFolder(location: string, limits: Limits): Folder {
       sep === '/' && !path.includes('//')
         ? new LocalFile(nameStart + path, absoluteStart + path)
         : new LocalFile(join(name, path)),
-    read: async path => unlessMissing(path, file => readWhole(file, limits)),
+    read: async path => read(path),
+    readSync: read,
     list: async path => unlessMissing(path, folder => readdirSync(folder)) ?? [],
   }
 }

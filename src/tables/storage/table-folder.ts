@@ -102,7 +102,25 @@ export class TableFolder {
     const result = await this.readIfPresent(location, signal, async file => ({ value: await parse(file) }))
     if (result) return result.value
     const { folder, path } = this.placeOf(location)
-    throw new ParquetError('IO', 'A file that the table needs is missing', { file: `${folder.name}/${path}` })
+    throw missingFile(`${folder.name}/${path}`)
+  }
+
+  /** Whether `readSync` can read a location. */
+  isOnDisk(location: string): boolean {
+    return this.placeOf(location).folder.readSync !== undefined
+  }
+
+  /** The same as `read`, without waiting. */
+  readSync<T>(location: string, parse: (file: WholeFile) => T): T {
+    const { folder, path } = this.placeOf(location)
+    const name = `${folder.name}/${path}`
+    try {
+      const file = folder.readSync?.(path)
+      if (!file) throw missingFile(name)
+      return parse(file)
+    } catch (error) {
+      throw locate(error, { file: name })
+    }
   }
 
   /** Reads a file that only saves work, so that a refusal is as good as its absence. */
@@ -115,6 +133,10 @@ export class TableFolder {
       throw error
     }
   }
+}
+
+function missingFile(file: string): ParquetError {
+  return new ParquetError('IO', 'A file that the table needs is missing', { file })
 }
 
 export function outsideTable(location: string): ParquetError {
