@@ -1,8 +1,10 @@
 // The Arrow schema that data had before it became Parquet, or before `fromArrow`.
+
 import { Message, MessageReader, type Schema, Type } from 'apache-arrow'
 import type { Field } from '../common/data-type.ts'
 import { FlatBufferReader } from '../format/flatbuffers.ts'
 import { ARROW_SCHEMA_KEY, type ArrowHint, FROM_ARROW_KEY, GEO_KEY, withArrowHint } from '../schema/arrow-hint.ts'
+import { arrowSchemaBytes } from '../schema/durations.ts'
 import { CONTINUATION, checkMessage, metadataAt } from './check-metadata.ts'
 
 /** By their tags in Schema.fbs: LargeList, RunEndEncoded, BinaryView, Utf8View, ListView and LargeListView. */
@@ -27,7 +29,7 @@ export function originalSchema(hint: ArrowHint | undefined): Schema | undefined 
 function parseSchema(text: string | null | undefined): Schema | undefined {
   if (!text) return undefined
   try {
-    const message = Uint8Array.from(atob(text), character => character.charCodeAt(0))
+    const message = arrowSchemaBytes(text)
     const metadata = metadataAt(message, 0)
     checkMessage(metadata)
     useOlderTypes(metadata)

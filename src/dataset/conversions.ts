@@ -31,30 +31,26 @@ export interface ColumnPair {
   /** Where `type` came from. */
   readonly origin: string
   readonly isRequested: boolean
-  /** The stored unit and the dataset's, for a duration. */
-  readonly units?: readonly [DurationUnit, DurationUnit]
+  readonly isMerged: boolean
+  /** The stored unit and the dataset's. Each is undefined where that side is no duration. */
+  readonly units: readonly [DurationUnit | undefined, DurationUnit | undefined]
   /** Whether a timestamp's zone flag may be taken for the dataset's. */
   readonly ignoresZone: boolean
 }
 
 /** Undefined where the column has the field's type, or one that widens to it. Children are not looked at. */
 export function conversionOf(pair: ColumnPair): Conversion | undefined {
-  const { node, type: to, units } = pair
+  const { node, type: to } = pair
+  const [fromUnit, toUnit] = pair.units
   const from = node.type
+  const fromFamily = numberFamilyOf(from)
   const toFamily = to.kind === 'float16' ? undefined : numberFamilyOf(to)
-  if (units && units[0] !== units[1] && toFamily) {
-    const advice = isFiner(...units)
-      ? 'open with mergeSchemas, and no schema, to read both in the finer unit'
-      : undefined
-    const described = units.map(unit => `a duration in ${unit}`)
-    const toUnit = unitConverter(...units, from)
-    // A requested schema may give a duration any type of number.
-    const toType = numberConverter(from, to)
-    const convert: ExactConverter = value => {
-      const count = toUnit(value)
-      return count === undefined ? undefined : toType(count)
+  if (fromUnit !== toUnit && fromFamily && toFamily) {
+    if (fromUnit && toUnit) return durationConversion(pair, fromUnit, toUnit)
+    if (!pair.isRequested && !pair.isMerged) {
+      const advice = `only one has a unit; open with mergeSchemas to take the plain numbers as ${fromUnit ?? toUnit} too`
+      return nullsOnly(pair, advice)
     }
-    return checked(pair, convert, () => advice, described)
   }
   if ('unit' in from && 'unit' in to && from.kind === to.kind) {
     if (from.kind === 'timestamp' && from.utc !== to.utc && !pair.ignoresZone) {
@@ -65,9 +61,22 @@ export function conversionOf(pair: ColumnPair): Conversion | undefined {
     return checked(pair, unitConverter(from.unit, to.unit, to), () => wideningAdvice(pair) ?? schemaAdvice(pair))
   }
   if (canConvert(from, to)) return undefined
-  const fromFamily = numberFamilyOf(from)
-  if (!fromFamily || !toFamily || fromFamily === toFamily) return nullsOnly(pair, wideningAdvice(pair))
+  if (!fromFamily || !toFamily || fromFamily === toFamily) {
+    return nullsOnly(pair, wideningAdvice(pair) ?? placeholderAdvice(pair))
+  }
   return checked(pair, numberConverter(from, to), value => wideningAdvice(pair, value) ?? schemaAdvice(pair))
+}
+
+function durationConversion(pair: ColumnPair, from: DurationUnit, to: DurationUnit): Conversion {
+  const advice = isFiner(from, to) ? 'open with mergeSchemas, and no schema, to read both in the finer unit' : undefined
+  const toUnit = unitConverter(from, to, pair.node.type)
+  // A requested schema may give a duration any type of number.
+  const toType = numberConverter(pair.node.type, pair.type)
+  const convert: ExactConverter = value => {
+    const count = toUnit(value)
+    return count === undefined ? undefined : toType(count)
+  }
+  return checked(pair, convert, () => advice)
 }
 
 /** Converts each value, and fails at the first that the dataset's type does not hold. */
@@ -75,13 +84,12 @@ function checked(
   pair: ColumnPair,
   convert: ExactConverter,
   adviceOn: (value: StoredNumber) => string | undefined,
-  described?: readonly string[],
 ): Conversion {
   const from = pair.node.type
   const refuse = (value: StoredNumber): Error => {
     const text = from.kind === 'decimal' ? decimalValue(value, from.scale, JSON_FORM) : value
     const advice = adviceOn(value)
-    return mismatch(pair, `, which cannot hold the value ${text} exactly${advice ? `; ${advice}` : ''}`, described)
+    return mismatch(pair, `, which cannot hold the value ${text} exactly${advice ? `; ${advice}` : ''}`)
   }
   return {
     bound: convert,
@@ -114,15 +122,17 @@ function wideningAdvice({ node, type, isRequested }: ColumnPair, value?: StoredN
   return `open with mergeSchemas to read both as ${describeType(wide)}`
 }
 
+/** `open` does not look for another type for every column without values, and merging does. */
+function placeholderAdvice({ origin, isRequested, isMerged }: ColumnPair): string | undefined {
+  return isRequested || isMerged ? undefined : `if it has only nulls in ${origin}, open with mergeSchemas`
+}
+
 function schemaAdvice({ node }: ColumnPair): string {
   return `pass a schema that gives the field a type for both, such as ${describeType(node.type)}`
 }
 
-function mismatch(
-  { node, type, names, file, origin }: ColumnPair,
-  ending: string,
-  [from, to]: readonly string[] = [node.type, type].map(describeType),
-): ParquetError {
+function mismatch({ node, type, names, file, origin, units }: ColumnPair, ending: string): ParquetError {
+  const [from, to] = [node.type, type].map((own, i) => (units[i] ? `a duration in ${units[i]}` : describeType(own)))
   const reason = `The field ${names.join('.')} is ${from} in ${file}, but ${to} in ${origin}${ending}`
   return new ParquetError('SCHEMA_MISMATCH', reason, { file, path: names })
 }

@@ -9,7 +9,7 @@ import { fieldWithUnits } from '../schema/durations.ts'
 import { findByName } from '../schema/find-by-name.ts'
 import { type LoadedFile, mapFiles, type ParquetFile } from './file.ts'
 import { type DatasetSchema, FileView } from './file-view.ts'
-import { matchFile } from './match-file.ts'
+import { INDEX_NAME, MERGED_ORIGIN, matchFile } from './match-file.ts'
 import { SchemaMerger } from './merge-schemas.ts'
 import type { OpenOptions } from './options.ts'
 import {
@@ -24,8 +24,6 @@ export { checkFields } from '../schema/check-fields.ts'
 
 /** The most files that are asked for the type of a column that has no values in the first. */
 const FILES_SEARCHED = 64
-/** What pandas and Dask call the index that they store even for a frame without columns. */
-const INDEX_NAME = /^__(index_level_\d+|null_dask_index)__$/
 
 /**
  * Reads the footers that the schema depends on, and builds it. A folder's key that is also a stored column is left to
@@ -52,7 +50,7 @@ export async function datasetSchemaOf(
     !findByName(stored, name) && (!requested || findByName(requested, name) !== undefined)
   const values = await mapPaced(folderValues, map => new Map([...map].filter(([name]) => isFolderColumn(name))))
   const folders = columnsByName(values, await partitionFields(values, requested))
-  const ownOrigin = isUnion ? 'the merged schema' : first.source.name
+  const ownOrigin = isUnion ? MERGED_ORIGIN : first.source.name
   const schema: DatasetSchema = {
     fields:
       requested ?? (folders.size === 0 ? stored : [...stored, ...Array.from(folders.values(), ({ field }) => field)]),
@@ -110,6 +108,7 @@ async function mergeFirst(
   return { first, merged }
 }
 
+/** pandas and Dask store an index even for a frame without columns. */
 function hasColumns({ root, footer }: LoadedFile): boolean {
   return root.children.some(({ name }) => footer.numRows > 0 || !INDEX_NAME.test(name))
 }

@@ -2,9 +2,8 @@
 import type { DataType, Field } from '../common/data-type.ts'
 import { ParquetError } from '../common/errors.ts'
 import { type FieldPath, pathKey, stepsOf } from '../common/field-path.ts'
-import type { DurationUnit } from '../compute/exact-cast.ts'
 import { fieldsOf } from '../schema/build.ts'
-import { durationUnitsOf } from '../schema/durations.ts'
+import { durationUnitsOf, type LeafUnits, unitOf } from '../schema/durations.ts'
 import { findByName } from '../schema/find-by-name.ts'
 import { isUnique, matchNames, type NameMatch } from '../schema/match-names.ts'
 import type { ParquetType } from '../schema/parquet-type.ts'
@@ -14,6 +13,11 @@ import type { Vector } from '../vectors/vector.ts'
 import { conversionOf } from './conversions.ts'
 import type { LoadedFile } from './file.ts'
 import type { Conversion, Conversions, DatasetSchema, FieldNote } from './file-view.ts'
+
+/** The `origin` of a schema that `mergeSchemas` made. */
+export const MERGED_ORIGIN = 'the merged schema'
+/** What pandas and Dask call an index without a name, which they store as a column. */
+export const INDEX_NAME = /^__(index_level_\d+|null_dask_index)__$/
 
 export interface MatchedFile {
   /** The file, with its columns under the dataset's names. */
@@ -26,8 +30,8 @@ export function matchFile(file: LoadedFile, schema: DatasetSchema): MatchedFile 
   const matcher = new FileMatcher(file, schema)
   const fields = schema.folders.size > 0 ? schema.fields.filter(({ name }) => !schema.folders.has(name)) : schema.fields
   const root = matcher.matchStruct(file.root, fields, [], [], schema.origin)
-  const isStranger = fields.length > 0 && !fields.some(({ name }) => findByName(root.children, name))
-  if (isStranger && file.footer.numRows > 0 && !schema.isRequested) throw strangerError(file, schema)
+  const isUnrelated = !schema.isRequested && file.footer.numRows > 0 && sharesNoColumn(root, fields)
+  if (isUnrelated) throw unrelatedFileError(file, schema)
   const { conversions } = matcher
   return {
     file: root === file.root ? file : { ...file, root },
@@ -41,15 +45,16 @@ class FileMatcher {
   readonly #file: LoadedFile
   readonly #schema: DatasetSchema
   readonly #notes: ReadonlyMap<string, FieldNote>
-  /** Durations can differ between files whose Parquet schemas are the same. */
+  readonly #units: LeafUnits
+  /** Whether the file or the dataset has any. Durations can differ between files whose Parquet schemas are the same. */
   readonly #hasDurations: boolean
-  #units: readonly (DurationUnit | undefined)[] | undefined
 
   constructor(file: LoadedFile, schema: DatasetSchema) {
     this.#file = file
     this.#schema = schema
     this.#notes = new Map(schema.notes?.map(note => [pathKey(note.path), note]))
-    this.#hasDurations = schema.notes?.some(note => note.unit) ?? false
+    this.#units = schema.notes ? durationUnitsOf(file.root, file.footer.keyValues) : []
+    this.#hasDurations = this.#units.length > 0 || (schema.notes?.some(note => note.unit) ?? false)
   }
 
   /** `names` are the steps of `path` that users write, and `origin` is where the fields came from. */
@@ -96,7 +101,6 @@ class FileMatcher {
         ),
       )
     }
-    const unit = note?.unit && this.#unitOf(node)
     const conversion = conversionOf({
       node,
       type,
@@ -104,17 +108,13 @@ class FileMatcher {
       file: this.#file.source.name,
       origin,
       isRequested,
-      units: unit && [unit, note.unit as DurationUnit],
+      isMerged: this.#schema.origin === MERGED_ORIGIN,
+      units: [unitOf(node, this.#units), note?.unit],
       // INT96 does not say whether it holds instants. Nor does a split without notes say which fields were INT96.
       ignoresZone: isRequested || !notes || note?.isInt96 === true || node.leaf?.physicalType === 'INT96',
     })
     if (conversion) this.conversions.set(pathKey(path), conversion)
     return node
-  }
-
-  #unitOf({ type, leaf }: ParquetType): DurationUnit | undefined {
-    this.#units ??= durationUnitsOf(this.#file.root, this.#file.footer.keyValues)
-    return leaf && type.kind === 'int64' ? this.#units[leaf.index] : undefined
   }
 
   #ambiguity(match: NameMatch<Field, ParquetType>, names: readonly string[], origin: string): Conversion {
@@ -162,7 +162,14 @@ function conversionsOf(byPath: ReadonlyMap<string, Conversion>): Conversions {
   }
 }
 
-function strangerError({ source, root }: LoadedFile, { origin }: DatasetSchema): ParquetError {
+/** An index does not count as a shared column, unless the file or the schema has nothing else. */
+function sharesNoColumn({ children }: ParquetType, fields: readonly Field[]): boolean {
+  const isData = ({ name }: { name: string }): boolean => !INDEX_NAME.test(name)
+  const countsIndex = !fields.some(isData) || !children.some(isData)
+  return fields.length > 0 && !fields.some(field => findByName(children, field.name) && (countsIndex || isData(field)))
+}
+
+function unrelatedFileError({ source, root }: LoadedFile, { origin }: DatasetSchema): ParquetError {
   const names = root.children.map(child => child.name)
   const listed = names.slice(0, 5).join(', ') + (names.length > 5 ? ', ...' : '')
   const reason =

@@ -6,7 +6,7 @@ import { canConvert } from '../compute/compatibility.ts'
 import { type DurationUnit, isFiner, numberFamilyOf } from '../compute/exact-cast.ts'
 import { unifyTypes } from '../compute/unify.ts'
 import { fieldsOf } from '../schema/build.ts'
-import { durationUnitsOf } from '../schema/durations.ts'
+import { durationUnitsOf, type LeafUnits, unitOf } from '../schema/durations.ts'
 import { isUnique, matchNames } from '../schema/match-names.ts'
 import type { ParquetType } from '../schema/parquet-type.ts'
 import type { LoadedFile } from './file.ts'
@@ -37,7 +37,7 @@ export class SchemaMerger {
   hasPlaceholders = false
   readonly #first: LoadedFile
   readonly #isUnion: boolean
-  readonly #units = new Map<LoadedFile, readonly (DurationUnit | undefined)[]>()
+  readonly #units = new Map<LoadedFile, LeafUnits>()
 
   constructor(files: readonly LoadedFile[], isUnion: boolean) {
     this.#first = files[0]
@@ -68,7 +68,7 @@ export class SchemaMerger {
     const { origin, type: chosen } = this.#isUnion ? widestOf(members, names) : this.#firstTypedOf(members)
     const alike = [origin, ...members.filter(member => member !== origin && member.field.type.kind === chosen.kind)]
     const type = this.#mergeChildren(chosen, alike, path, names)
-    if (stepsOf(type).length === 0) this.#note(type, origin, members, path)
+    if (stepsOf(type).length === 0) this.#note(origin, members, path, names)
     else if (!this.#isUnion && origin.file !== members[0].file) this.notes.push({ path, origin: nameOf(origin) })
     const { name } = members[0]
     const nullable = members.some(({ field }) => field.nullable)
@@ -113,27 +113,40 @@ export class SchemaMerger {
     if (!withValues) this.hasPlaceholders = true
     const other = withValues ?? members.find(({ field }) => !PLACEHOLDER_KINDS.includes(field.type.kind)) ?? first
     const fits = canConvert(other.field.type, type) || (type.kind === 'float64' && numberFamilyOf(other.field.type))
-    return fits ? { origin: first, type } : { origin: other, type: other.field.type }
+    return fits && !this.#unitOf(other) ? { origin: first, type } : { origin: other, type: other.field.type }
   }
 
   /** Records what a leaf's type does not say, and matching other files to it needs. */
-  #note(type: DataType, origin: StoredField, members: readonly StoredField[], path: FieldPath): void {
-    let unit: DurationUnit | undefined
-    let source = origin
-    for (const member of type.kind !== 'int64' ? [] : this.#isUnion ? members : [origin]) {
-      const own = this.#unitOf(member)
-      if (own && (!unit || isFiner(own, unit))) [unit, source] = [own, member]
-    }
+  #note(origin: StoredField, members: readonly StoredField[], path: FieldPath, names: readonly string[]): void {
+    const source = (this.#isUnion && this.#finestDurationOf(members, names)) || origin
+    const unit = this.#unitOf(source)
     const isInt96 = origin.node?.leaf?.physicalType === 'INT96' || undefined
     const differs = this.#isUnion ? unit || !haveOneType(members) : source.file !== this.#first
     if (unit || isInt96 || differs)
       this.notes.push({ path, origin: differs ? nameOf(source) : undefined, unit, isInt96 })
   }
 
+  /** Fails if the durations differ in their unit, and so leave that of plain numbers beside them in doubt. */
+  #finestDurationOf(members: readonly StoredField[], names: readonly string[]): StoredField | undefined {
+    const byUnit = new Map<DurationUnit, StoredField>()
+    for (const member of members) {
+      const unit = this.#unitOf(member)
+      if (unit && !byUnit.has(unit)) byUnit.set(unit, member)
+    }
+    const durations = [...byUnit].sort(([a], [b]) => (isFiner(a, b) ? -1 : 1))
+    const plain = durations.length > 1 && members.find(member => !this.#unitOf(member) && hasValues(member))
+    if (!plain) return durations[0]?.[1]
+    const others = durations.map(([unit, member]) => `in ${unit} in ${nameOf(member)}`).join(' and ')
+    const reason =
+      `The field ${names.join('.')} has no unit in ${nameOf(plain)}, but is a duration ${others}. ` +
+      'Open the files without a unit by themselves'
+    throw new ParquetError('SCHEMA_MISMATCH', reason, { file: nameOf(plain), path: names })
+  }
+
   #unitOf({ file, node }: StoredField): DurationUnit | undefined {
     if (node?.type.kind !== 'int64') return undefined
     if (!this.#units.has(file)) this.#units.set(file, durationUnitsOf(file.root, file.footer.keyValues))
-    return this.#units.get(file)?.[node.leaf?.index as number]
+    return unitOf(node, this.#units.get(file) as LeafUnits)
   }
 }
 

@@ -11,13 +11,30 @@ import type { ParquetType } from './parquet-type.ts'
 const DURATION = 18
 const UNITS: readonly DurationUnit[] = ['s', 'ms', 'us', 'ns']
 
-/** The units of a file's duration columns, by leaf index. An Arrow schema that is damaged or does not fit gives none. */
-export function durationUnitsOf(root: ParquetType, keyValues: ArrowHint): readonly (DurationUnit | undefined)[] {
+/** An entry for each leaf, which is undefined unless the leaf is a duration. */
+export type LeafUnits = readonly (DurationUnit | undefined)[]
+
+/** The Arrow schema that was parsed last. The files of a folder mostly repeat one. */
+let last: { readonly text: string; readonly units: LeafUnits } = { text: '', units: [] }
+
+/** The units of a file's leaves. Empty if it has no duration, or an Arrow schema that is damaged or does not fit. */
+export function durationUnitsOf(root: ParquetType, keyValues: ArrowHint): LeafUnits {
   const text = keyValues.get(ARROW_SCHEMA_KEY)
   if (!text) return []
+  if (text !== last.text) last = { text, units: parseUnits(text) }
+  const { units } = last
+  return units.length > 0 && units.length === leafTypesOf(root).length ? units : []
+}
+
+/** The node's unit, if it is a duration. `units` are those of its file. */
+export function unitOf({ type, leaf }: ParquetType, units: LeafUnits): DurationUnit | undefined {
+  return leaf && type.kind === 'int64' ? units[leaf.index] : undefined
+}
+
+function parseUnits(base64: string): LeafUnits {
   const units: (DurationUnit | undefined)[] = []
   try {
-    const framed = Uint8Array.from(atob(text), character => character.charCodeAt(0))
+    const framed = arrowSchemaBytes(base64)
     // The message follows its length and, since Arrow 0.15, a marker of four 0xff bytes before that.
     const reader = new FlatBufferReader(framed.subarray(framed[3] === 0xff ? 8 : 4))
     const visit = (field: number): void => {
@@ -30,7 +47,15 @@ export function durationUnitsOf(root: ParquetType, keyValues: ArrowHint): readon
   } catch {
     return []
   }
-  return units.length === leafTypesOf(root).length ? units : []
+  return units.some(Boolean) ? units : []
+}
+
+/** Decodes the footer's `ARROW:schema` entry. Throws if it is not base64. */
+export function arrowSchemaBytes(base64: string): Uint8Array {
+  const text = atob(base64)
+  const bytes = new Uint8Array(text.length)
+  for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i)
+  return bytes
 }
 
 /** The hint, with the units that a dataset converts its durations to. They prevail over those of its Arrow schema. */

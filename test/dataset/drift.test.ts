@@ -200,6 +200,21 @@ test('a file that shares no column is refused, unless the schema is given or mer
   ])
 })
 
+test('an index that pandas stored does not make two files related', async () => {
+  const index = column('__index_level_0__', 'int32')
+  const file = (...names) =>
+    write([...names.map(name => column(name, 'int32')), index], [{ x: 1, y: 2, __index_level_0__: 0 }])
+  await expectRefusal(folderOf(file('x'), file('y')), {}, /b\.parquet shares no column/)
+  const rows = [1, null].map(x => ({ x, __index_level_0__: 0 }))
+  await expectRows(folderOf(file('x'), file()), {}, rows)
+})
+
+test('the error for a first file whose nulls have another type says how to read it', async () => {
+  const folder = folderOf(single('string', [null]), single('int64', [5n]))
+  await expectRefusal(folder, {}, /if it has only nulls in .*a\.parquet, open with mergeSchemas/)
+  await expectRows(folder, MERGED, xs(null, 5n))
+})
+
 test('merging makes a field that some file lacks nullable, and names one that has no common type', async () => {
   const file = (name, type, value) =>
     write([struct('s', [column(name, type, { required: true })], { required: true })], [{ s: { [name]: value } }])
@@ -257,6 +272,36 @@ describe('durations', () => {
   test('are converted before they are read as the floats of a requested schema', async () => {
     const folder = folderOf(file(MILLISECOND, 1500n), file(SECOND, 2n))
     await expectRows(folder, { schema: [field('x', { kind: 'float64' })] }, xs(1500, 2000), { 'x > 1600': [1] })
+  })
+
+  const plain = x => write([list('l', column('element', 'int64')), column('x', 'int64')], [row(x)])
+
+  test('beside plain numbers are refused in either order, unless the schema is merged or given', async () => {
+    const [duration, number] = [file(SECOND, 2n), plain(7n)]
+    const advice = 'only one has a unit; open with mergeSchemas to take the plain numbers as s too'
+    await expectRefusal(folderOf(duration, number), {}, RegExp(`int64 in .*b.parquet, but a duration in s .*${advice}`))
+    const folder = folderOf(number, duration)
+    await expectRefusal(folder, {}, RegExp(`a duration in s in .*b.parquet, but int64 .*${advice}`), { where: 'x = 2' })
+    for (const options of [MERGED, { schema: (await open(folder)).schema }]) {
+      await expectRows(folder, options, [row(7n), row(2n)], { 'x = 2': [1] })
+    }
+    await expectRefusal(folderOf(duration, single('float64', [2])), {}, /float64 in .*b\.parquet, but a duration/)
+  })
+
+  test('in two units leave plain numbers in doubt, even when merged', async () => {
+    for (const number of [plain(7n), single('float64', [7])]) {
+      await expect(open(folderOf(number, file(SECOND, 2n), file(MILLISECOND, 5n)), MERGED)).rejects.toEqual(
+        failure('SCHEMA_MISMATCH', /no unit in .*a\.parquet, but is a duration in ms in .*c\.parquet and in s in /),
+      )
+    }
+  })
+
+  test.each([
+    ['nulls that pandas typed float64', single('float64', [null]), [null]],
+    ['no rows', single('int64', []), []],
+  ])('keep their unit after a first file with %s', async (_, first, nulls) => {
+    const folder = folderOf(first, file(MILLISECOND, 1500n), file(SECOND, 2n))
+    await expectRows(folder, {}, xs(...nulls, 1500n, 2000n))
   })
 
   test('are merged to the finest unit, which Arrow is told', async () => {
