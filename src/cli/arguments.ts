@@ -34,6 +34,7 @@ const SYNONYMS = new Map([
   ['order-by', 'sort'],
   ['group-by', 'by'],
   ['snapshot-id', 'snapshot'],
+  ['format', 'json'],
 ])
 
 /** The command or flag among `names` that an unknown one may stand for. */

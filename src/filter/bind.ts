@@ -5,6 +5,7 @@ import { conditionOf } from './condition.ts'
 import { isBytes } from './domain.ts'
 import { type Check, describeFilter, type Filter, stepsToElements, type Test, testsOf } from './filter.ts'
 import { describeLiteral } from './literal.ts'
+import { nativeIntersects } from './native-geometry.ts'
 import {
   type ColumnComparison,
   checkTestNode,
@@ -40,6 +41,10 @@ export function bindFilter(where: Predicate | string, schema: readonly Field[], 
       return parts.length === 1 ? parts[0] : { kind, parts }
     }
     if (node.op === 'not') return bind(node.part, depth + 1, !negated, inAny)
+    if (node.op === 'intersects' && node.edges !== 'spherical') {
+      const isNative = findRoute(node, node, schema, true).type.kind === 'struct'
+      if (isNative) return bind(nativeIntersects(node, node.box, negated, inAny), depth, negated, inAny)
+    }
     if (node.op !== 'any') return bindTest(node as TestNode, schema, inAny, negated)
     if (inAny) throw badQuery('any() cannot hold another any(). Its tests go through inner lists by themselves')
     const part = bind(node.part, depth + 1, false, true)
@@ -137,7 +142,7 @@ function bindCheck(node: Exclude<TestNode, ColumnComparison>, type: DataType, ne
 }
 
 function mismatchHint(operation: ValueOperation, type: DataType): string {
-  if (operation.op === 'intersects') return 'INTERSECTS takes a column of geometries'
+  if (operation.op === 'intersects') return 'INTERSECTS takes a column of geometries, and SPHERICAL one of WKB'
   if (type.kind === 'struct') return 'name one of its fields, or use IS NULL'
   if (type.kind === 'geometry' || type.kind === 'geography') return 'use INTERSECTS or IS NULL'
   if (type.kind === 'interval') return 'intervals have no order, so only IS NULL applies'

@@ -67,3 +67,44 @@ test('without metadata, a line is not taken for points', async () => {
   await expect(shapesOf(scan)).rejects.toEqual(failure('BAD_QUERY', "encoding to 'linestring' or 'multipoint'"))
   expect(await shapesOf(scan, { encoding: 'multipoint' })).toEqual([{ type: 'MultiPoint', coordinates: RING }])
 })
+
+test.each([
+  ['Point', 0],
+  ['LineString', 1],
+  ['Polygon', 2],
+  ['MultiPolygon', 3],
+])('INTERSECTS keeps the same rows of a native %s as of its WKB', async (type, lists) => {
+  const nest = (part, depth) => (depth > 1 ? [nest(part, depth - 1)] : part)
+  const coordinatesAt = (x, y) =>
+    lists === 0
+      ? [x, y]
+      : nest(
+          RING.map(([dx, dy]) => [x + 30 * dx, y + 10 * dy]),
+          lists,
+        )
+  const shapes = Array.from({ length: 34 }, (_, i) => coordinatesAt(10 * i - 180, ((i * 37) % 120) - 60))
+  const rows = [
+    ...shapes.map(coordinates => ({ shape: stored(coordinates), wkb: toWkb({ type, coordinates }) })),
+    { shape: lists === 0 ? stored([Number.NaN, Number.NaN]) : [], wkb: toWkb({ type: 'MultiPoint', coordinates: [] }) },
+    { shape: null, wkb: null },
+  ].map((row, id) => ({ id, ...row }))
+  const fields = [column('id', 'int32'), native('shape', lists), column('wkb', 'binary')]
+  const dataset = await open(
+    writeParquet(fields, rows, { rowGroupRows: 6, pageRows: 2, statistics: true, pageIndex: true }),
+  )
+  const cached = await new BatchCache({ maxBytes: 2 ** 20 }).import(dataset.scan())
+  // The first box holds no vertex of a ring, the second crosses the antimeridian, and the third only touches.
+  for (const box of ['-165, -58, -160, -55', '140, -90, -170, 90', '-190, -70, -180, -60', '-50, -20, 90, 40']) {
+    for (const not of ['', 'NOT ']) {
+      const idsOf = (source, name, options?) =>
+        source.scan({ columns: ['id'], where: `${not}${name} INTERSECTS BBOX(${box})`, ...options }).toRows()
+      const expected = await idsOf(dataset, 'wkb')
+      expect(await idsOf(dataset, 'shape'), not + box).toEqual(expected)
+      expect(await idsOf(dataset, 'shape', { pruning: false }), not + box).toEqual(expected)
+      expect(await idsOf(cached, 'shape'), not + box).toEqual(expected)
+    }
+  }
+  const corner = await dataset.scan({ columns: ['id'], where: 'shape INTERSECTS BBOX(-190, -70, -180, -60)' }).toTable()
+  expect([corner.toRows(), corner.metrics.rowGroupsPruned]).toEqual([[{ id: 0 }], 5])
+  expect(() => dataset.scan({ where: 'shape INTERSECTS SPHERICAL BBOX(0, 0, 1, 1)' })).toThrow(/Cannot filter shape/)
+})
