@@ -1,4 +1,4 @@
-/** Known faults of the program that wrote a file. */
+/** Known faults of the program that wrote a file, as far as reading its pages must allow for them. */
 export interface WriterQuirks {
   /** A chunk's size leaves out the dictionary page's header (PARQUET-816). */
   readonly chunkSizeOmitsDictionaryHeader: boolean
@@ -6,20 +6,6 @@ export interface WriterQuirks {
   readonly v2AlwaysCompressed: boolean
   /** A DELTA_BYTE_ARRAY page takes its first prefix from the page before it (PARQUET-246). */
   readonly deltaPrefixSpansPages: boolean
-  /** Bounds of byte arrays point into reused buffers (PARQUET-251). */
-  readonly badBinaryBounds: boolean
-  /** The writer cannot be identified, so it may be one with that fault. */
-  readonly unidentified: boolean
-  /** Bounds were found by signed comparison whatever the type. */
-  readonly signedBoundsOnly: boolean
-  /** Decimals stored as FIXED_LEN_BYTE_ARRAY or as BYTE_ARRAY were not compared as numbers. */
-  readonly badFixedDecimalBounds: boolean
-  readonly badVariableDecimalBounds: boolean
-  readonly badUnsignedBounds: boolean
-  /** A NaN makes float bounds too narrow, or a page look all null. */
-  readonly nanSpoilsBounds: boolean
-  readonly nullCountsTooLow: boolean
-  readonly nullCountsTooHigh: boolean
   /**
    * The writer is not one of those known to get page indexes right. Others have begun pages inside a row, counted
    * values for rows, and cut maxima short without raising them, none of which shows in the index itself.
@@ -36,7 +22,16 @@ const PAGE_INDEX_WRITERS: Readonly<Record<string, [number, number, number]>> = {
   polars: [0, 0, 0],
 }
 
-export function writerQuirks(createdBy: string | undefined): WriterQuirks {
+/** The program that a footer's `created_by` names. */
+interface Writer {
+  readonly text: string
+  /** In lower case. */
+  readonly application: string
+  /** Whether the writer is the application `name`, in a version before the given one. */
+  before(name: string, major: number, minor: number, patch: number): boolean
+}
+
+export function parseWriter(createdBy: string | undefined): Writer {
   const text = (createdBy ?? '').slice(0, 200).trim()
   const application = text.split(' ', 1)[0].toLowerCase()
   const match = /^\S+ version (\d+)\.(\d+)(?:\.(\d+))?/.exec(text)
@@ -45,23 +40,15 @@ export function writerQuirks(createdBy: string | undefined): WriterQuirks {
   const before = (name: string, ...fixed: [number, number, number]): boolean =>
     application === name && (major - fixed[0] || minor - fixed[1] || patch - fixed[2]) < 0
 
-  const isOldCpp = application === 'parquet-cpp'
-  const isPolars = application === 'polars'
-  const cloudera = /^parquet-mr version 1\.5\.0-cdh5\.(\d+)/.exec(text)
-  const hasBackportedFix = cloudera !== null && Number(cloudera[1]) >= 5
+  return { text, application, before }
+}
+
+export function writerQuirks(createdBy: string | undefined): WriterQuirks {
+  const { application, before } = parseWriter(createdBy)
   return {
     chunkSizeOmitsDictionaryHeader: before('parquet-mr', 1, 2, 9),
-    v2AlwaysCompressed: isOldCpp,
+    v2AlwaysCompressed: application === 'parquet-cpp',
     deltaPrefixSpansPages: before('parquet-mr', 1, 8, 0),
-    badBinaryBounds: before('parquet-mr', 1, 8, 0) && !hasBackportedFix,
-    unidentified: !/ version v?\d/.test(text),
-    signedBoundsOnly: before('parquet-mr', 1, 10, 0) || before('parquet-cpp', 1, 3, 0),
-    badFixedDecimalBounds: isOldCpp || isPolars,
-    badVariableDecimalBounds: isOldCpp || isPolars || application === 'parquet-rs',
-    badUnsignedBounds: isPolars,
-    nanSpoilsBounds: isPolars,
-    nullCountsTooLow: before('parquet-mr', 1, 10, 0) || isOldCpp || before('parquet-cpp-arrow', 6, 0, 0),
-    nullCountsTooHigh: isPolars,
     unprovenPageIndex: !Object.entries(PAGE_INDEX_WRITERS).some(
       ([name, since]) => application === name && !before(name, ...since),
     ),

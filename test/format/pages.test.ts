@@ -4,7 +4,7 @@ import { crc32, crc32ByTable, verifyChecksum } from '../../src/format/checksum.t
 import { parseColumnIndex } from '../../src/format/column-index.ts'
 import { parsePageHeader } from '../../src/format/page-header.ts'
 import { offsetIndexFault, parseOffsetIndex } from '../../src/format/page-index.ts'
-import { writerQuirks } from '../../src/format/writer-quirks.ts'
+import { statisticsQuirks } from '../../src/format/statistics-quirks.ts'
 import { binary, bool, encode, i32, i64, list, raw, struct } from './support/thrift.ts'
 
 const corruption = expect.objectContaining({ code: 'CORRUPT' })
@@ -135,4 +135,4 @@ test.each([
   ['parquet-cpp-arrow version 5.0.0', 'nullCountsTooLow', true],
   ['DuckDB version v1.5.1 (build x)', 'unidentified', false],
   [undefined, 'unidentified', true],
-])('%s: %s is %s', (createdBy, quirk, expected) => expect(writerQuirks(createdBy)[quirk]).toBe(expected))
+])('%s: %s is %s', (createdBy, quirk, expected) => expect(statisticsQuirks(createdBy)[quirk]).toBe(expected))

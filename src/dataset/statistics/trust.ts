@@ -4,7 +4,7 @@ import { compareBytes, type LeafStatistics } from '../../common/statistics.ts'
 import { isFloat } from '../../filter/domain.ts'
 import type { ColumnIndex } from '../../format/column-index.ts'
 import type { ColumnChunk, Footer } from '../../format/metadata.ts'
-import { type WriterQuirks, writerQuirks } from '../../format/writer-quirks.ts'
+import { type StatisticsQuirks, statisticsQuirks } from '../../format/statistics-quirks.ts'
 import type { LeafColumn, ParquetType } from '../../schema/parquet-type.ts'
 import { type DecodedBounds, decodeBounds } from './bounds.ts'
 
@@ -19,12 +19,12 @@ interface StatedStatistics {
   readonly bounds?: DecodedBounds
 }
 
-const quirksByFooter = new WeakMap<Footer, WriterQuirks>()
+const quirksByFooter = new WeakMap<Footer, StatisticsQuirks>()
 
-function quirksOf(footer: Footer): WriterQuirks {
+function quirksOf(footer: Footer): StatisticsQuirks {
   let quirks = quirksByFooter.get(footer)
   if (!quirks) {
-    quirks = writerQuirks(footer.createdBy)
+    quirks = statisticsQuirks(footer.createdBy)
     quirksByFooter.set(footer, quirks)
   }
   return quirks
@@ -108,7 +108,7 @@ export function pageStatistics(
  * maxima are the longest in the index, and may fall below the chunk's own.
  */
 function cutLengthOf(
-  quirks: WriterQuirks,
+  quirks: StatisticsQuirks,
   { leaf }: ParquetType,
   { statistics }: ColumnChunk,
   maxValues: readonly Uint8Array[],
@@ -178,7 +178,7 @@ function boundsHold(
 
 /** The stated statistics that can be trusted, or undefined if they contradict each other. */
 function trustedStatistics(
-  quirks: WriterQuirks,
+  quirks: StatisticsQuirks,
   node: ParquetType,
   stated: StatedStatistics,
 ): LeafStatistics | undefined {
@@ -196,7 +196,7 @@ function trustedStatistics(
 }
 
 function countSlots(
-  quirks: WriterQuirks,
+  quirks: StatisticsQuirks,
   node: ParquetType,
   stated: StatedStatistics,
 ): Pick<LeafStatistics, 'valueCount' | 'nullCount'> | undefined {
