@@ -26,6 +26,17 @@ describe.concurrent('choosing rows', () => {
 })
 
 describe.concurrent('group', () => {
+  test('columns named as in a spreadsheet keep their names and their order', async () => {
+    const fields = [column('Sold as new', 'boolean'), column('2024', 'int32'), column('count', 'int32')]
+    const rows = [1, 2, 3].map(n => ({ 'Sold as new': n < 3, 2024: n, count: 7 }))
+    write('sheet.parquet', writeParquet(fields, rows))
+    const csv = (...args) => output(['group', 'sheet.parquet', '--format', 'csv', ...args])
+    expect(await csv('--by', 'Sold as new, 2024')).toBe('Sold as new,2024,count\nfalse,3,1\ntrue,1,1\ntrue,2,1\n')
+    expect(await csv('--by', 'Sold as new, 2024', '--sort', '2024 DESC', '-n', '1')).toContain('\nfalse,3,1\n')
+    expect(await csv('--agg', 'max(count) AS most, sum(2024) AS 2024')).toBe('most,2024\n7,6\n')
+    expect(await csv('--by', 'count')).toBe('count,count(*)\n7,3\n')
+  })
+
   test('counts by default, and the items of a list', async () => {
     expect(await output('group o.parquet --by tags --int64 number')).toBe(
       '{"tags":"x","count":20}\n{"tags":null,"count":10}\n',

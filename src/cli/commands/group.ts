@@ -1,6 +1,11 @@
+import type { Field } from '../../common/data-type.ts'
+import { findByName } from '../../schema/find-by-name.ts'
 import { quoteName } from '../../schema/resolve.ts'
+import { createBatch } from '../../vectors/batch.ts'
+import type { Table } from '../../vectors/table.ts'
 import type { Command } from '../arguments.ts'
 import { UsageError } from '../failure.ts'
+import type { BatchStream } from '../formats/text.ts'
 import { INPUT_FLAGS, openInput } from '../input/open.ts'
 import { EXTRA_COLUMN_FLAGS, QUERY_FLAGS, scanOptionsOf } from '../input/query.ts'
 import { PROGRESS_FLAG, withProgress } from '../output/progress.ts'
@@ -8,6 +13,7 @@ import { PRINT_FLAGS, printRows } from '../output/rows.ts'
 
 type NamedTerm = readonly [name: string, term: string]
 
+const COUNT = 'count(*)'
 /** The text up to a comma that is outside quotes and parentheses. */
 const ITEM = /(?:"[^"]*"|\((?:"[^"]*"|[^()"])*\)|[^,])+/g
 const ALIAS = /^(.*\S)\s+as\s+((?:"[^"]*")+|[^\s"()]+)$/is
@@ -47,32 +53,42 @@ export const command: Command = {
   ],
   async run(args) {
     const { orderBy, offset, limit, ...options } = scanOptionsOf(args)
-    const keys = itemsOf(args.all('by')).map(namedTerm)
-    const values = itemsOf(args.has('agg') ? args.all('agg') : ['count(*) AS count']).map(namedTerm)
-    const terms = [...keys, ...values]
-    const repeated = terms.find(([name], i) => terms.findIndex(([other]) => other === name) < i)
-    if (repeated) throw new UsageError(`Two columns of the result are named "${repeated[0]}"; rename one with AS`)
     const dataset = await openInput(args)
-    const { schema, batches } = await withProgress(args, onProgress =>
+    const keys = itemsOf(args.all('by')).map(text => namedTerm(text, dataset.schema))
+    const values = args.has('agg')
+      ? itemsOf(args.all('agg')).map(text => namedTerm(text, []))
+      : [[keys.some(([name]) => name === 'count') ? COUNT : 'count', COUNT] as const]
+    const terms = [...keys, ...values]
+    const names = terms.map(([name]) => name)
+    const repeated = names.find((name, i) => names.indexOf(name) < i)
+    if (repeated) throw new UsageError(`Two columns of the result are named "${repeated}"; rename one with AS`)
+    // An object puts names such as 2024 first, so the order of the keys and of the columns is stated apart from it.
+    const sortKeys = itemsOf(orderBy ? args.all('sort') : []).map(key => sortKeyByName(key, terms))
+    if (keys.some(([name]) => /^\d+$/.test(name))) sortKeys.push(...keys.map(([name]) => quoteName(name)))
+    const table = await withProgress(args, onProgress =>
       dataset.scan({ ...options, onProgress }).aggregate({
         by: Object.fromEntries(keys),
         values: Object.fromEntries(values),
-        orderBy:
-          orderBy &&
-          itemsOf(args.all('sort'))
-            .map(key => sortKeyByName(key, terms))
-            .join(', '),
+        orderBy: sortKeys.join(', ') || undefined,
         offset,
         limit,
       }),
     )
-    await printRows(args, {
-      schema,
-      async *[Symbol.asyncIterator]() {
-        yield* batches
-      },
-    })
+    await printRows(args, inColumnOrder(table, names))
   },
+}
+
+function inColumnOrder(table: Table, names: readonly string[]): BatchStream {
+  const schema = names.map(name => findByName(table.schema, name) as Field)
+  return {
+    schema,
+    async *[Symbol.asyncIterator]() {
+      for (const batch of table.batches) {
+        const vectors = names.map(name => batch.column(name))
+        yield createBatch(schema, vectors, batch.numRows)
+      }
+    },
+  }
 }
 
 function itemsOf(lists: readonly string[]): string[] {
@@ -83,7 +99,9 @@ function itemsOf(lists: readonly string[]): string[] {
   })
 }
 
-function namedTerm(text: string): NamedTerm {
+/** Text that is exactly the name of one of `columns`, such as `Sold as new`, has no alias. */
+function namedTerm(text: string, columns: readonly Field[]): NamedTerm {
+  if (findByName(columns, text)) return [text, text]
   const [, term = text, name = text] = ALIAS.exec(text) ?? []
   return [/^("[^"]*")+$/.test(name) ? name.slice(1, -1).replaceAll('""', '"') : name, term]
 }
