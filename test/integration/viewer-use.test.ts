@@ -111,6 +111,23 @@ describe('a failure', () => {
     await shows('#notice-text', expect.stringContaining('If “intarsia view” was stopped'))
   })
 
+  test('to find the sorted column in a rewritten file drops the order, and keeps the filter', async () => {
+    const file = name =>
+      writeParquet(
+        [column(name, 'int32'), column('n', 'int32')],
+        range(0, 5).map(n => ({ [name]: -n, n })),
+      )
+    const { page, shows, enter, press, folder } = await view({ 'a.parquet': file('old') })
+    await press('s')
+    await shows('#applied', 'sorted by old')
+    await enter('/', 'n > 2')
+    await eventually(() => page.url()).toMatch(/where=.*sort=old/)
+    writeFileSync(join(folder, 'a.parquet'), file('renamed'))
+    await page.reload()
+    await shows('.cell.active, #applied', '-3', 'where n > 2')
+    expect(await page.textContent('#filter-error')).toBe('')
+  })
+
   test('of one file leaves the others to be viewed', async () => {
     const files = { 'bad.parquet': 'id,name\n1,a\n', 'good.parquet': ORDERS }
     const { page, shows, errors } = await view(files, ['bad.parquet', 'gone.parquet', 'good.parquet'])

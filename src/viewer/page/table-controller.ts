@@ -1,3 +1,4 @@
+import { pathKey } from '../../common/field-path.ts'
 import { formatCount, plural } from '../../common/quantities.ts'
 import {
   BLOCK_ROWS,
@@ -90,7 +91,16 @@ export class TableController {
     summary.onSort = leaf => this.#sortBy(leaf)
   }
 
-  async restore(place: Place): Promise<void> {
+  /** Goes to a place from the address, or from before a reopening. An order by a column that is gone is dropped. */
+  async restore(given: Place): Promise<void> {
+    const { where, sort } = given.query
+    const isOrderLost =
+      sort !== undefined &&
+      !leafNodesOf(this.#table.overview.columns).some(
+        ({ path, isSortable }) => isSortable && path && pathKey(path) === pathKey(sort.path),
+      )
+    if (isOrderLost) showToast(`Not sorted: there is no longer a column ${visible(sort.path.join('.'))} to sort by`)
+    const place = isOrderLost ? { ...START, query: { where } } : given
     this.place = this.#settled ? this.place : place
     this.#panels.filter.setText(place.query.where)
     await this.#run(place.query, place)
