@@ -48,7 +48,10 @@ function adviceOn(names: readonly string[], position: number, named: DataType, i
   if (inner.kind !== 'struct') return `: ${parent.join('.')} is ${describeType(named)}, which has no fields`
   const known = inner.fields.map(field => field.name)
   const nearest = nearestName(names[position], known)
-  if (nearest !== undefined) return `. Did you mean "${[...parent, quoteName(nearest)].join('.')}"?`
+  if (nearest !== undefined) {
+    const meant = [...parent, quoteName(nearest)].join('.')
+    return `. Did you mean ${meant.includes('"') ? meant : `"${meant}"`}?`
+  }
   const listed = known.slice(0, 12).map(quoteName).join(', ') + (known.length > 12 ? ', ...' : '')
   return `. ${position === 0 ? 'The columns' : `The fields of ${parent.join('.')}`} are: ${listed || 'none'}`
 }

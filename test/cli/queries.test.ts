@@ -110,6 +110,7 @@ describe.concurrent('stats', () => {
 test('the words of SQL lead to the commands and flags that do the same', async () => {
   expect((await run('describe o.parquet')).stderr).toContain('Did you mean "schema"?')
   expect((await run('head o.parquet --order-by id')).stderr).toContain('Did you mean --sort?')
+  expect((await run('stats o.parquet --format csv')).stderr).toContain('Did you mean --json?')
 })
 
 test('convert writes flat TSV, and text options are refused for Arrow', async () => {

@@ -40,6 +40,11 @@ describe('paths', () => {
     expect(['key', 'value'].map(step => formatPath(schema, ['tags', step]))).toEqual(['tags.key', 'tags.value'])
   })
 
+  test('a suggested name that needs quotes has one pair', () => {
+    const fields = [{ name: 'order-id', type: { kind: 'int32' }, nullable: true }] as const
+    expect(() => resolvePath(fields, 'order_id')).toThrow(badQuery(/Did you mean "order-id"\?/))
+  })
+
   test.each([
     ['ID', /Did you mean "id"/],
     ['items.pirce', /"items.pirce".*Did you mean "items.price"/],
