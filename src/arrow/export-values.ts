@@ -10,7 +10,7 @@ import { unscaledAt } from '../vectors/values/scalars.ts'
 import { UNITS_PER_MS } from '../vectors/values/temporal.ts'
 import type { AnyFixedVector, ListVector, Vector } from '../vectors/vector.ts'
 
-/** Up to here a power of ten is a double. */
+/** The greatest exponent whose power of ten a double holds exactly. */
 const MAX_EXACT_SCALE = 22
 
 /** A vector's values as `to` stores them. They are the vector's own unless an option has changed the type. */

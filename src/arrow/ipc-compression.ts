@@ -18,7 +18,7 @@ const COMPRESSION = 3
 
 /** By Arrow's CompressionType. Parquet's LZ4 takes the frame format among others. */
 const CODECS = ['LZ4', 'ZSTD']
-/** Neither codec can do better: four bytes of zstd stand for at most 128 KiB. */
+/** The highest compression ratio of either codec: four bytes of zstd stand for at most 128 KiB. */
 const MAX_RATIO = 2 ** 15
 const MAX_BODY_BYTES = 2 ** 31 - 1
 

@@ -26,7 +26,7 @@ export interface StoredRowGroup extends ReadableRowGroup {
   readonly statistics: () => Promise<StatisticsLookup>
 }
 
-/** One for each run and file, so that the requests of neighbouring row groups can be merged and their sizes summed. */
+/** What the row groups of one file share in a run, so that their requests can be merged and their sizes summed. */
 interface FileUse extends FileContext {
   readonly view: FileView
   readonly decoded: { bytes: number }

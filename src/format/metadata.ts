@@ -60,7 +60,7 @@ export interface RowGroup {
   readonly numRows: number
   readonly totalByteSize: number
   readonly sortingColumns?: readonly SortingColumn[]
-  /** Its position when it was written, which encryption binds its modules to. */
+  /** The row group's position when it was written, which encryption binds its modules to. */
   readonly ordinal?: number
   /** Parsed on first use, so a damaged chunk throws here and blocks only itself. */
   column(leafIndex: number): ColumnChunk

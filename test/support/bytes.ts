@@ -1,12 +1,6 @@
-export const concatBytes = (parts: readonly ArrayLike<number>[]): Uint8Array => {
-  const bytes = new Uint8Array(parts.reduce((sum, part) => sum + part.length, 0))
-  let at = 0
-  for (const part of parts) {
-    bytes.set(part, at)
-    at += part.length
-  }
-  return bytes
-}
+import { concatBytes } from '../../src/common/concat-bytes.ts'
+
+export { concatBytes }
 
 export const utf8 = (text: string): Uint8Array => new TextEncoder().encode(text)
 export const hex = (text: string): Uint8Array => Uint8Array.from(Buffer.from(text.replaceAll(/[\s-]/g, ''), 'hex'))

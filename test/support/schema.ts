@@ -44,7 +44,7 @@ export function list(name: string, item: Node, options: Nullability & { shape?: 
   return { name, repetition: repetitionOf(options), annotation, children: [repeated], split: only }
 }
 
-/** Its values are arrays of `[key, value]`. `legacy` annotates it MAP_KEY_VALUE. */
+/** A map, whose values are arrays of `[key, value]`. `legacy` annotates it MAP_KEY_VALUE. */
 export function map(
   name: string,
   key: Node,

@@ -1,4 +1,4 @@
-// A Parquet writer for tests. It shares no code with the reader, and writes what real writers seldom do on request.
+// A Parquet writer for tests. It shares no format code with the reader, and writes what real writers seldom do on request.
 //
 //   const fields = [column('id', 'int64', { required: true }), list('tags', column('element', 'string'))]
 //   const bytes = writeParquet(fields, [{ id: 1n, tags: ['a', null] }], { codec: 'SNAPPY', pageRows: 100 })

@@ -65,7 +65,7 @@ export const command: Command = {
   },
 }
 
-/** Undefined unless the type is asked for. */
+/** The value options of `--typescript`; undefined without that flag. */
 function valueOptionsOf(args: Arguments): ValueOptions | undefined {
   if (!args.has('typescript')) {
     const stray = Object.keys(TYPESCRIPT_FLAGS).find(flag => args.has(flag))

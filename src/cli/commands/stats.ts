@@ -66,7 +66,7 @@ function cellsOf({ name, type, count, nulls, distinct, min, max, mean }: LeafPro
   ]
 }
 
-/** Only digits after the point are dropped. */
+/** Shortens a mean for the table, dropping only digits after the point. */
 function rounded(mean: number): number {
   return Math.abs(mean) < 10 ** MEAN_DIGITS ? Number(mean.toPrecision(MEAN_DIGITS)) : Math.round(mean)
 }

@@ -17,7 +17,7 @@ import { escapeControls } from '../output/terminal.ts'
 /** The built page's folder, relative to dist/node, where this code is built to. */
 const ASSETS = fileURLToPath(new URL('../viewer/', import.meta.url))
 
-/** Of a folder that does not open. Where this many fail, the cause is likely common to all. */
+/** How many files of a folder that does not open are tried alone. If this many fail, the cause is likely common to all. */
 const MAX_TRIED_FILES = 5
 
 type ViewerEntry = FileSource | NamedDataset
@@ -77,7 +77,7 @@ async function entriesOf(
   return { files, first }
 }
 
-/** A file is one entry. So is a table. A folder or a glob is one as a whole, and then one for each of its files. */
+/** Lists one entry for a file or a table. A folder or a glob gets one for the whole, and one for each of its files. */
 async function entriesOfSource(
   source: Source,
   options: OpenOptions,

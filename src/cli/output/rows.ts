@@ -14,7 +14,7 @@ const loadTable = onDemand('aligned tables', () => import('../formats/table.ts')
 
 export const LENIENT_FLAG: Flags = { lenient: { help: 'Write the bytes of a string that are not UTF-8 as U+FFFD' } }
 
-/** These change what the text holds, so Arrow output refuses them. */
+/** The flags that change the values in text output. Arrow output refuses them. */
 export const VALUE_FLAGS: Flags = {
   flatten: { help: 'Give each field of a struct its own column, as in shop.name' },
   'no-header': { help: 'Leave out the column names of CSV, TSV and tables' },
