@@ -5,37 +5,14 @@ import { type ChunkSource, requestBytes } from '../reader/chunk-source.ts'
 import { VectorReader } from '../reader/vector-reader.ts'
 import { isFullyDictionaryEncoded } from './statistics/trust.ts'
 
-const loadBloomFilters = /* @__PURE__ */ onDemand('bloom filters', () => import('./statistics/bloom.ts'))
-
-/** More than any header takes. Older files do not give the filter's length, so its header is read first. */
-const BLOOM_HEADER_BYTES = 64
+const loadBloomFilters = /* @__PURE__ */ onDemand('bloom filters', () => import('./statistics/fetch-bloom.ts'))
 
 /** Data pages up to this size cost less to fetch in vain than to ask for by a request of their own. */
 const SMALL_CHUNK_BYTES = 32 * 1024
 
 export async function readBloomFilter(source: ChunkSource): Promise<Probe | undefined> {
-  const { bloomFilterOffset: offset, bloomFilterLength } = source.chunk
-  if (!offset) return undefined
-  const { bloomProbe, isProbeable, parseBloomHeader } = await loadBloomFilters()
-  if (!isProbeable(source.node)) return undefined
-  if (source.decryptor) {
-    const read = (at: number, length: number) => source.readOptional(at, length, bytes => bytes)
-    const bitset = await source.decryptor.bloomFilter(read, offset, bloomFilterLength, parseBloomHeader)
-    const mayContain = bitset && bloomProbe(bitset, source.node)
-    return mayContain && { mayContain }
-  }
-  const length = bloomFilterLength ?? Math.min(BLOOM_HEADER_BYTES, source.file.source.byteLength - offset)
-  const start = await source.readOptional(offset, length, bytes => bytes)
-  const header = start && parseBloomHeader(start)
-  if (!header) return undefined
-  const { headerSize, numBytes } = header
-  if (bloomFilterLength !== undefined && headerSize + numBytes !== length) return undefined
-  const bitset =
-    headerSize + numBytes <= length
-      ? start.subarray(headerSize, headerSize + numBytes)
-      : await source.readOptional(offset + headerSize, numBytes, bytes => bytes)
-  const mayContain = bitset && bloomProbe(bitset, source.node)
-  return mayContain && { mayContain }
+  const offset = source.chunk.bloomFilterOffset
+  return offset ? (await loadBloomFilters()).fetchBloomFilter(source, offset) : undefined
 }
 
 /** Fetches a small chunk's data pages along with its dictionary, and leaves them for the reader that follows. */
