@@ -66,8 +66,13 @@ def polars(args):
 def connect_with_httpfs():
     import duckdb
 
+    # A distribution's own build of the extension has no signature of DuckDB's, so it is loaded only when it is named.
+    own_build = os.environ.get("DUCKDB_HTTPFS")
     # DuckDB has one request open for each thread.
-    return duckdb.connect(config={"threads": 8, "autoinstall_known_extensions": False}).execute("LOAD httpfs")
+    config = {"threads": 8, "autoinstall_known_extensions": False, "allow_unsigned_extensions": bool(own_build)}
+    connection = duckdb.connect(config=config)
+    connection.load_extension(own_build or "httpfs")
+    return connection
 
 
 def duckdb(args):
