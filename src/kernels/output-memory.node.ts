@@ -1,14 +1,36 @@
-// glibc returns freed memory to the system once 128 KiB lie together, and each 4 KiB of the next batch is then a page
-// fault. It raises that mark for good to twice the largest mapped block that has been freed, of up to 32 MiB.
+// Has glibc reuse the memory of freed results. It would else return that to the system, and each 4 KiB of the next
+// result would be a page fault, which takes longer than decoding them.
+
+/** glibc maps each large block on its own. Freeing one of up to 32 MiB makes it take smaller ones from its heap. */
 const LARGEST_MAPPED_BYTES = 2 ** 25 - 2 ** 16
+/** The output between two guards. Programs that read less than this are left as they are. */
+const GUARD_SPACING = 2 ** 23
+/** Too large for the gaps between results, so that a guard lands at the end of a growing heap. */
+const GUARD_BYTES = 2 ** 17
+const MAX_GUARDS = 32
+const IDLE_MS = 10_000
 
-/** Programs that read less than this are left as they are. */
-let bytesToGo = 2 ** 23
+/** Blocks that are held among the results, oldest first. glibc shrinks its heap only down to the last block in use. */
+const guards: ArrayBuffer[] = []
+let bytesToGo = GUARD_SPACING
+let idleTimer: ReturnType<typeof setTimeout> | undefined
 
-/** Hears of each buffer that is made for a result. */
+/** Counts the bytes of a new result, and places a guard when it is due. */
 export function countOutput(bytes: number): void {
-  if (bytesToGo <= 0) return
   bytesToGo -= bytes
+  if (bytesToGo > 0 || process.platform !== 'linux') return
+  bytesToGo = GUARD_SPACING
   // Never touched, so it takes addresses and no memory until the next collection frees it.
-  if (bytesToGo <= 0 && process.platform === 'linux') new ArrayBuffer(LARGEST_MAPPED_BYTES)
+  if (!idleTimer) new ArrayBuffer(LARGEST_MAPPED_BYTES)
+  if (guards.push(Buffer.allocUnsafeSlow(GUARD_BYTES).buffer) > MAX_GUARDS) guards.shift()
+  clearTimeout(idleTimer)
+  idleTimer = setTimeout(freeGuards, IDLE_MS)
+  idleTimer.unref?.()
+}
+
+/** Lets the heap shrink. A transfer to a closed port frees at once, where an idle process might never collect garbage. */
+function freeGuards(): void {
+  const { port1 } = new MessageChannel()
+  port1.close()
+  port1.postMessage(null, guards.splice(0))
 }
