@@ -14,6 +14,7 @@ import { countBits } from '../vectors/bitmap.ts'
 import type { Vector } from '../vectors/vector.ts'
 import { buildVectors } from './build-vector.ts'
 import type { RowGroupSource } from './chunk-source.ts'
+import { keepIdleVectors } from './idle-vectors.ts'
 import { PageSupply } from './page-supply.ts'
 import { type ReadPlan, readPlanOf } from './read-plan.ts'
 import { type BatchRequest, loadedCodecs, RowGroupDecoder, type Supplier } from './row-group-decoder.ts'
@@ -62,6 +63,7 @@ export class VectorReader {
   #isClosed = false
 
   constructor(group: RowGroupSource, nodes: readonly ParquetType[], options: VectorReaderOptions) {
+    keepIdleVectors()
     this.#group = group
     this.#plan = readPlanOf(nodes, options.compactStructs)
     this.#options = options
