@@ -6,7 +6,7 @@ let idle: Vector[] | undefined
 
 /**
  * Keeps an empty vector of each common class, with and without nulls. When a collection finds no object of a shape, V8
- * drops the code that it optimized for that shape, and the next scan of small chunks takes a quarter longer.
+ * drops the code that it optimized for that shape, and the next scan of many small chunks is slower.
  */
 export function keepIdleVectors(): void {
   if (idle) return

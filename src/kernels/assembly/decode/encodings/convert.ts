@@ -1,4 +1,5 @@
 // Stored values to the Arrow form of their logical type.
+import { IS_FULL_BUILD } from '../build'
 import { fail } from '../host'
 import { DECIMAL_TOO_WIDE, INT96_OVERFLOW } from '../layout'
 
@@ -34,8 +35,24 @@ export function widenDecimals(source: usize, size: u32, count: u32, width: u32, 
   }
 }
 
+/** Decimals of 1 to 16 bytes to 16. A shuffle reverses each and repeats its top byte, which then becomes the sign. */
+function reverseShortDecimals(source: usize, size: u32, count: u32, target: usize): void {
+  const lanes = i8x16(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15)
+  const order = i8x16.sub_sat_u(i8x16.splat(<i8>(size - 1)), lanes)
+  const isStored = i8x16.lt_s(lanes, i8x16.splat(<i8>size))
+  for (const end = target + (count << 4); target < end; target += 16) {
+    const bytes = i8x16.swizzle(v128.load(source), order)
+    v128.store(target, v128.bitselect(bytes, i8x16.lt_s(bytes, i8x16.splat(0)), isStored))
+    source += size
+  }
+}
+
 /** Big-endian decimals that lie back to back: each of `size` bytes or, when `lengths` is not 0, of its own length. */
 export function reverseDecimals(source: usize, size: u32, lengths: usize, count: u32, width: u32, target: usize): void {
+  if (IS_FULL_BUILD && !lengths && width === 16 && size >= 1 && size <= 16) {
+    reverseShortDecimals(source, size, count, target)
+    return
+  }
   for (let i: u32 = 0; i < count; i++) {
     let length = lengths ? load<u32>(lengths + (i << 2)) : size
     if (length === 0) {

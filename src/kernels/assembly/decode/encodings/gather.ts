@@ -1,5 +1,6 @@
 // Dictionary lookups. The keys have been checked, and the three after the last are in range too.
 import { copyLoosely } from '../bits'
+import { copyMatch } from '../codecs/lz'
 
 function gatherLanes<T>(dictionary: usize, keys: usize, count: u32, target: usize): void {
   for (const end = keys + (count << 2); keys < end; keys += 16) {
@@ -38,6 +39,12 @@ export function gather(dictionary: usize, width: u32, keys: usize, count: u32, t
       inline.always(copyLoosely(target + i * width, dictionary + load<u32>(keys + (i << 2)) * width, width))
     }
   }
+}
+
+/** Writes `count` copies of one entry, which is all that a constant or sorted stretch of a column needs. */
+export function repeatEntry(entry: usize, width: u32, count: u32, target: usize): void {
+  memory.copy(target, entry, width)
+  copyMatch(target + width, width, (count - 1) * width)
 }
 
 /** Writes the length of each key's entry and returns their sum. `table` has an address and a length for each entry. */

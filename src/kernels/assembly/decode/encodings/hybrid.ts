@@ -94,6 +94,13 @@ export function skipRepeated(state: usize, count: u32, value: u32): bool {
   return true
 }
 
+/** Passes over the next `count` keys if a single run repeats one that is below `entries`, and returns it; or else -1. */
+export function takeRepeatedKey(state: usize, count: u32, entries: u32): i64 {
+  const runs = changetype<Hybrid>(state)
+  while (runs.left === 0) openRun(runs)
+  return runs.repeated < entries && skipRepeated(state, count, runs.repeated) ? <i64>runs.repeated : -1
+}
+
 /** Decodes values of 1 to 7 bits, one to a byte, and fails if one is above `highest`. */
 export function decodeLevels(state: usize, target: usize, count: u32, highest: u32): void {
   decodeBytes(state, target, count)

@@ -1,5 +1,5 @@
 // Values are decoded densely; these move them to their slots and zero the null ones.
-import { copyLoosely } from '../bits'
+import { copyLoosely, unpackOne } from '../bits'
 
 // For each pattern of validity bits, the shuffle that spreads one vector's worth of values.
 const SHUFFLES_1 = memory.data(256 * 16, 16)
@@ -44,6 +44,20 @@ function spreadLanes<T>(source: usize, validity: usize, firstBit: u32, target: u
       inline.always(place(target + 48, source + (popcnt(pattern & 63) << 3), SHUFFLES_8, pattern >> 6))
     }
     source += popcnt(pattern) * sizeof<T>()
+  }
+}
+
+/** Does what `spread` does for values of 4 or 8 bytes, and sooner where nearly all slots are null. */
+export function scatter(source: usize, width: u32, validity: usize, firstBit: u32, target: usize, slots: u32): void {
+  memory.fill(target, 0, slots * width)
+  for (let first: u32 = 0; first < slots; first += 64) {
+    const valid = inline.always(unpackOne(validity, firstBit + first, min<u32>(64, slots - first)))
+    for (let rest = valid; rest !== 0; rest &= rest - 1) {
+      const slot = target + (first + <u32>ctz(rest)) * width
+      if (width === 8) store<u64>(slot, load<u64>(source))
+      else store<u32>(slot, load<u32>(source))
+      source += width
+    }
   }
 }
 

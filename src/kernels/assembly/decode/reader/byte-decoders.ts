@@ -1,4 +1,5 @@
 // The encodings of byte arrays, read in two steps: `measureBytes` checks and sums the lengths, then the bytes are taken.
+import { IS_FULL_BUILD } from '../build'
 import {
   copyPlain,
   copyPrefixed,
@@ -10,7 +11,7 @@ import {
 import { decodeDelta, findDeltaEnd, startDelta } from '../encodings/delta'
 import { DELTA_BYTE_ARRAY, DELTA_LENGTH_BYTE_ARRAY, PLAIN } from '../layout'
 import { Column, STATE_BYTES } from './column'
-import { HAS_RARE_ENCODINGS, KEYS, LENGTHS, refuseEncoding, startsDecoding, takeBytes, unconverted } from './values'
+import { KEYS, LENGTHS, refuseEncoding, startsDecoding, takeBytes, unconverted } from './values'
 
 /** Where the values last measured begin in the page: for DELTA_BYTE_ARRAY, their suffixes. */
 let measured: usize = 0
@@ -30,7 +31,7 @@ export function measureBytes(column: Column, count: u32, lengths: usize): u64 {
     return total
   }
   const hasPrefixes = column.encoding === DELTA_BYTE_ARRAY
-  if (!HAS_RARE_ENCODINGS || (!hasPrefixes && column.encoding !== DELTA_LENGTH_BYTE_ARRAY)) {
+  if (!IS_FULL_BUILD || (!hasPrefixes && column.encoding !== DELTA_LENGTH_BYTE_ARRAY)) {
     refuseEncoding(column)
     return 0
   }
@@ -47,7 +48,7 @@ export function measureBytes(column: Column, count: u32, lengths: usize): u64 {
 
 /** Writes the values just measured back to back. */
 export function copyMeasured(column: Column, count: u32, lengths: usize, total: u32, target: usize): void {
-  if (!HAS_RARE_ENCODINGS || column.encoding === PLAIN) copyPlain(measured, lengths, count, target)
+  if (!IS_FULL_BUILD || column.encoding === PLAIN) copyPlain(measured, lengths, count, target)
   else if (column.encoding === DELTA_LENGTH_BYTE_ARRAY) memory.copy(target, measured, total)
   else {
     copyPrefixed(KEYS, lengths, count, measured, column.memo.address, target)
@@ -61,7 +62,7 @@ export function copyMeasured(column: Column, count: u32, lengths: usize, total: 
 export function locateMeasured(column: Column, count: u32, lengths: usize, total: u64, table: usize): void {
   const gap: u32 = column.encoding === PLAIN ? 4 : 0
   let at = measured
-  if (HAS_RARE_ENCODINGS && column.encoding === DELTA_BYTE_ARRAY) {
+  if (IS_FULL_BUILD && column.encoding === DELTA_BYTE_ARRAY) {
     at = unconverted.reserve(total)
     copyMeasured(column, count, lengths, <u32>total, at)
   }
@@ -75,7 +76,7 @@ export function locateMeasured(column: Column, count: u32, lengths: usize, total
 
 export function skipBytes(column: Column, count: u32): void {
   measureBytes(column, count, LENGTHS)
-  if (!HAS_RARE_ENCODINGS || column.encoding !== DELTA_BYTE_ARRAY) return
+  if (!IS_FULL_BUILD || column.encoding !== DELTA_BYTE_ARRAY) return
   const previous = column.memo.reserve(<u64>column.memoLength + (column.cursor - measured), column.memoLength)
   skipPrefixed(KEYS, LENGTHS, count, measured, previous)
   column.memoLength = load<u32>(LENGTHS + ((count - 1) << 2))

@@ -1,10 +1,11 @@
 // Booleans and all types of a fixed width. A boolean takes a whole byte until its batch is finished.
+import { IS_FULL_BUILD } from '../build'
 import { decodeAlp } from '../encodings/alp'
 import { expectLengths } from '../encodings/byte-arrays'
 import { convertInt96, narrow, reverseDecimals, widenDecimals } from '../encodings/convert'
 import { decodeDelta, startDelta } from '../encodings/delta'
-import { gather } from '../encodings/gather'
-import { decodeLevels, skipHybrid, startBitmap, startHybrid } from '../encodings/hybrid'
+import { gather, repeatEntry } from '../encodings/gather'
+import { decodeLevels, skipHybrid, startBitmap, startHybrid, takeRepeatedKey } from '../encodings/hybrid'
 import { joinStreams } from '../encodings/stream-split'
 import { afford, fail, failWith, spend } from '../host'
 import {
@@ -36,9 +37,9 @@ import { copyMeasured, measureBytes, skipBytes } from './byte-decoders'
 import { Column } from './column'
 import {
   denseTarget,
-  HAS_RARE_ENCODINGS,
   isDictionaryEncoding,
   KEYS,
+  keyRuns,
   LENGTHS,
   NewSlots,
   place,
@@ -120,7 +121,7 @@ function readStored(column: Column, count: u32, target: usize): usize {
     if (target) decodeLevels(booleanRuns(column), target, count, 1)
     else skipHybrid(booleanRuns(column), count)
   } else if (encoding === PLAIN) return takeBytes(column, <u64>count * width)
-  else if (!HAS_RARE_ENCODINGS) refuseEncoding(column)
+  else if (!IS_FULL_BUILD) refuseEncoding(column)
   else if (encoding === BYTE_STREAM_SPLIT) readSplit(column, count, target)
   else if (encoding === DELTA_BINARY_PACKED && (type === INT32 || type === INT64)) {
     if (startsDecoding(column)) startDelta(column.state, column.cursor, column.valuesEnd)
@@ -166,8 +167,12 @@ export function skipFixed(column: Column, count: u32): void {
 function readPresent(column: Column, slots: NewSlots, target: usize): usize {
   const width = column.width
   if (isDictionaryEncoding(column.encoding)) {
-    readKeys(column, slots, KEYS)
-    gather(column.lookup, width, KEYS, slots.present, target)
+    const key = IS_FULL_BUILD ? takeRepeatedKey(keyRuns(column), slots.stored, column.entries) : -1
+    if (key >= 0) repeatEntry(column.lookup + <u32>key * width, width, slots.present, target)
+    else {
+      readKeys(column, slots, KEYS)
+      gather(column.lookup, width, KEYS, slots.present, target)
+    }
   } else if (slots.stored > slots.present) {
     if (column.physicalType === FIXED_LEN_BYTE_ARRAY && width > LONGEST_DECIMAL) afford(<f64>slots.stored * width)
     const all = readConverted(column, slots.stored, unpicked.reserve(<u64>slots.stored * width))

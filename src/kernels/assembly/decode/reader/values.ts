@@ -1,7 +1,8 @@
 // What the decoders of all types share. They see only the values that are present, at most a piece at a time.
+import { IS_FULL_BUILD } from '../build'
 import { gather } from '../encodings/gather'
 import { decodeKeys, startHybrid } from '../encodings/hybrid'
-import { spread } from '../encodings/spread'
+import { scatter, spread } from '../encodings/spread'
 import { fail, failWith } from '../host'
 import {
   IS_CHAINED,
@@ -36,9 +37,6 @@ export class NewSlots {
   /** The leaf's bitmap, from slot 0 on. */
   validity: usize
 }
-
-/** False in the build that a page starts with. That refuses the rare encodings, and the caller turns to the full one. */
-export const HAS_RARE_ENCODINGS: bool = !isDefined(COMMON_ENCODINGS_ONLY)
 
 export function isDictionaryEncoding(encoding: i32): bool {
   return encoding === RLE_DICTIONARY || encoding === PLAIN_DICTIONARY
@@ -97,7 +95,9 @@ export function denseTarget(slots: NewSlots, width: u32, target: usize): usize {
 
 /** Fills the slots at `target` from the values at `dense`, and with zeros where they are null. */
 export function place(slots: NewSlots, dense: usize, width: u32, target: usize): void {
+  const isSparse = IS_FULL_BUILD && slots.present << 3 < slots.count && (width === 4 || width === 8)
   if (slots.present === 0) memory.fill(target, 0, slots.count * width)
+  else if (isSparse) scatter(dense, width, slots.validity, slots.first, target, slots.count)
   else if (slots.present < slots.count) spread(dense, width, slots.validity, slots.first, target, slots.count)
   else if (dense !== target) memory.copy(target, dense, slots.count * width)
 }
