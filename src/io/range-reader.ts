@@ -43,6 +43,11 @@ interface Traffic {
 /** By the run's counters. */
 const trafficOf = /* @__PURE__ */ new WeakMap<object, Traffic>()
 
+/** Limits this thread to its share of a run's requests, where `threads` threads fetch for the run. */
+export function shareRequests(counters: object, threads: number): void {
+  trafficOf.set(counters, { queue: [], requests: MAX_IN_FLIGHT - Math.ceil(MAX_IN_FLIGHT / threads), bytes: 0 })
+}
+
 /** One run's reads from one open file. It checks ranges, which come from the file, and counts what is fetched. */
 export class RangeReader {
   readonly #source: FileSource

@@ -13,7 +13,7 @@ export interface OffsetLimit {
 /** What each budget allows. */
 export const BYTES_AHEAD = 2 ** 26
 /** The most that one reader fetches ahead, however large its columns are. */
-const READER_BYTES_AHEAD = BYTES_AHEAD / 2
+export const READER_BYTES_AHEAD = BYTES_AHEAD / 2
 const MIN_PRUNING_BYTES = 2 ** 18
 const MAX_PRUNING_BYTES = 2 ** 21
 

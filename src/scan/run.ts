@@ -25,7 +25,7 @@ export interface ScanRun<Row = Record<string, unknown>> extends AsyncIterable<Ba
 interface QueuedPartition {
   readonly scan: PartitionCursor
   prepared: Promise<void>
-  /** Set for a remote partition that this thread decodes. */
+  /** Set for a remote partition. */
   turn: Turn | undefined
   readonly pruningBytes: number
 }
@@ -191,7 +191,7 @@ export class Run {
     const { member } = queue[0].scan
     const { skip, limit } = this.#window()
     const isNeeded = this.#queuedRows < skip + limit
-    if (this.#executor) return isNeeded && queue.length < this.#executor.partitionsAhead(member)
+    if (this.#executor && !member.remote) return isNeeded && queue.length < this.#executor.partitionsAhead(member)
     const mayBeNeeded =
       this.#query.filter !== undefined && !member.isWarm?.() && queue.length < waveSize(this.#plan, this.#finished)
     return (isNeeded || mayBeNeeded) && queue.at(-1)?.turn !== undefined && !this.#pruningBudget.reopening
@@ -205,7 +205,7 @@ export class Run {
       const queue = this.#queue
       const { partition, member } = scan
       const { skip, limit } = this.#window()
-      const turn = member.remote && !this.#executor ? new Turn(queue.at(-1)?.turn, this.#window) : undefined
+      const turn = member.remote ? new Turn(queue.at(-1)?.turn, this.#window) : undefined
       const pruningBytes = turn ? pruningBytesOf(partition, this.#query.phases) : 0
       const window = { skip, limit: turn ? limit : Math.max(0, limit - this.#queuedRows) }
       const prepared = this.#prepare(scan, window, turn)

@@ -11,11 +11,8 @@ import { dividedByColumn } from './by-column.ts'
 import { RowGroupCursor } from './by-row-group.ts'
 import { Inbox } from './inbox.ts'
 import { type PooledThread, threadsRespond } from './pool.ts'
-import { TaskScheduler, tasksPerWorker } from './task-scheduler.ts'
+import { TaskScheduler } from './task-scheduler.ts'
 import { type BatchReceiver, WorkerGroup } from './worker-group.ts'
-
-/** How many row groups are queued beyond those being decoded, so that a worker that finishes early has work. */
-const SPARE_ROW_GROUPS = 2
 
 const abandoned = /* @__PURE__ */ new FinalizationRegistry<RunScope>(scope => scope.end())
 
@@ -31,8 +28,7 @@ export class WorkerExecutor implements Executor {
   }
 
   partitionsAhead(member: Member): number {
-    const { count, dividedBy } = this.#group.workers
-    return dividedBy === 'column' ? 1 : count * tasksPerWorker(member) + SPARE_ROW_GROUPS
+    return this.#group.workers.dividedBy === 'column' ? 1 : this.#scheduler.tasksAhead(member)
   }
 
   cursor(member: Member, partition: Partition): PartitionCursor {

@@ -24,6 +24,8 @@ export interface DecodeSetup {
   readonly reading: ReadingOptions
   readonly decryption?: Omit<DecryptionOptions, 'keyRetriever'> & { readonly hasRetriever: boolean }
   readonly transfer: TransferMode
+  /** The number of the run's workers. */
+  readonly workers: number
   /** The port that leads to the consumer, in 'handle' mode. */
   readonly outbox?: MessagePort
 }
@@ -61,6 +63,14 @@ export interface RowGroupAddress {
 export interface ScanTask extends RowGroupAddress {
   readonly id: number
   readonly firstRow: number
+  readonly window: OffsetLimit
+  /** Whether to prune and fetch only, until the task is resumed. `window` is then just a guess. */
+  readonly isPaused: boolean
+}
+
+/** Lets a paused task decode, under the latest filter. */
+export interface ResumeRequest {
+  readonly task: number
   readonly window: OffsetLimit
 }
 

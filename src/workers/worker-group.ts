@@ -13,7 +13,7 @@ import { type Link, Transferred } from './link.ts'
 import { PooledThread } from './pool.ts'
 import type { BatchPayload, BytesRequest, DecodeSetup, ReadCounts, RowGroupAddress, StepReport } from './protocol.ts'
 
-/** How many files a worker keeps open for a run. This is more than it can be reading at once. */
+/** How many files a worker keeps open for a run. A task that has started keeps its own file open. */
 const FILES_PER_WORKER = 16
 /** How often the same work is started again after the worker that had it has died. */
 export const MAX_RETRIES = 2
@@ -136,7 +136,7 @@ export class WorkerGroup {
   #setup(): DecodeSetup {
     const { provider, filter, signal, onProgress, answer, ...plan } = this.plan
     const options = openOptionsOf(this.plan)
-    const { transfer } = this.workers
+    const { transfer, count } = this.workers
     return {
       plan: { ...plan, read: { ...plan.read, lend: undefined } },
       schema: provider.schema,
@@ -144,6 +144,7 @@ export class WorkerGroup {
       reading: readingOptionsOf(options),
       decryption: decryptionSetupOf(options.decryption),
       transfer,
+      workers: count,
       outbox: transfer === 'handle' ? this.receiver.newPort() : undefined,
     }
   }

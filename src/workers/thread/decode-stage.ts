@@ -4,11 +4,13 @@ import { createCounters } from '../../common/metrics.ts'
 import type { Filter } from '../../filter/filter.ts'
 import { Packer } from '../../handles/pack.ts'
 import type { PlainVector } from '../../handles/plain.ts'
-import { onAbort } from '../../io/abort.ts'
+import { onAbort, untilAborted } from '../../io/abort.ts'
+import { shareRequests } from '../../io/range-reader.ts'
 import { PartitionScan, type ScanStep } from '../../scan/partition-scan.ts'
 import { type ActiveFilter, type Phases, phasesOf, type ScanPlan } from '../../scan/plan.ts'
 import type { Partition, PartitionAccess, PartitionReader, Refinement, RunContext } from '../../scan/provider.ts'
 import { loadFiltersFor } from '../../scan/prune.ts'
+import type { OffsetLimit } from '../../scan/read-ahead.ts'
 import { expandedSizeOf } from '../../scan/run.ts'
 import { RunScope } from '../../scan/run-scope.ts'
 import { type Batch, columnsOf } from '../../vectors/batch.ts'
@@ -23,6 +25,7 @@ import type {
   ReaderSetup,
   ReadRequest,
   RefineRequest,
+  ResumeRequest,
   RowGroupAddress,
   ScanTask,
   SharedRowGroup,
@@ -58,6 +61,18 @@ interface OpenAccess {
   readonly readers: Map<number, { reader: Promise<PartitionReader>; packer: Packer }>
 }
 
+/** What a paused task goes on with. */
+interface Resumption {
+  readonly query: ActiveFilter
+  readonly window: OffsetLimit
+}
+
+interface RunningTask {
+  readonly scope: RunScope
+  readonly backpressure: Backpressure
+  resume(resumption: Resumption): void
+}
+
 class DecodeStage {
   readonly #link: Link
   readonly #setup: DecodeSetup
@@ -67,7 +82,7 @@ class DecodeStage {
   readonly #context: RunContext
   readonly #outbox: Outbox | undefined
   readonly #files = new Map<number, Promise<WorkerFile>>()
-  readonly #tasks = new Map<number, { scope: RunScope; backpressure: Backpressure }>()
+  readonly #tasks = new Map<number, RunningTask>()
   readonly #accesses = new Map<number, OpenAccess>()
   #query: ActiveFilter
 
@@ -80,6 +95,7 @@ class DecodeStage {
     this.#unfiltered = phasesOf(this.#plan, undefined)
     this.#query = { filter: undefined, phases: this.#unfiltered }
     this.#context = { counters: createCounters(), signal }
+    shareRequests(this.#context.counters, setup.workers)
     this.#outbox = setup.outbox && new Outbox(setup.outbox)
     onAbort(signal, () => {
       for (const id of this.#tasks.keys()) this.cancel(id)
@@ -112,13 +128,18 @@ class DecodeStage {
     let scan: PartitionScan | undefined
     const { aggregation } = this.#setup.plan
     const aggregated = aggregation && new AggregatedSteps(aggregation, this.#setup.limits)
-    this.#tasks.set(task.id, { scope, backpressure })
+    const resumed = new Promise<Resumption>(resume => this.#tasks.set(task.id, { scope, backpressure, resume }))
     try {
       scope.begin()
       const { member, partition } = await this.#find(task)
       scan = new PartitionScan(aggregated?.lendingTo(this.#plan) ?? this.#plan, member, partition, this.#context)
       scan.commit({ end: task.firstRow, skipped: 0, decoded: 0 })
       await scan.prepare(query, this.#unfiltered, window)
+      if (task.isPaused && !scan.isDone) {
+        const resumption = await untilAborted(resumed, scope.signal)
+        window = resumption.window
+        if (resumption.query !== query) await scan.prepare(resumption.query, this.#unfiltered, window)
+      }
       while (!scan.isDone && window.skip + window.limit > 0) {
         await backpressure.wait()
         await scope.yieldIfBusy()
@@ -139,6 +160,10 @@ class DecodeStage {
       this.#tasks.delete(task.id)
       this.#reportCounts()
     }
+  }
+
+  resume({ task, window }: ResumeRequest): void {
+    this.#tasks.get(task)?.resume({ query: this.#query, window })
   }
 
   consumed({ task, bytes }: { task: number; bytes: number }): void {
