@@ -15,10 +15,11 @@ export interface MemberPartitions {
 
 /**
  * How many footers to request together. The first waves are small, or in a browser the first rows would queue behind
- * them all. They are smaller still under a limit, which the next file may meet.
+ * them all. They are smaller still under a limit, which the next file may meet. A count has no first rows.
  */
 function footersAfter({ offset, limit }: ScanPlan, opened: number): number {
-  const size = offset + limit === Number.POSITIVE_INFINITY ? 8 * opened : opened > 1 ? 4 * opened : 1
+  if (offset === Number.POSITIVE_INFINITY) return FOOTERS_AT_ONCE
+  const size = limit === Number.POSITIVE_INFINITY ? 8 * opened : opened > 1 ? 4 * opened : 1
   return Math.max(1, Math.min(size, FOOTERS_AT_ONCE))
 }
 
@@ -36,8 +37,10 @@ export async function* membersOf(
   let opened = 0
   for (const [position, member] of members.entries()) {
     const size = member.remote ? footersAfter(plan, opened) : 1
-    // Full waves overlap by half, so that the network is busy while footers are parsed.
-    const refills = requested - opened <= (size === FOOTERS_AT_ONCE ? size / 2 : 0)
+    // Each footer that is taken makes room for the next. Under a limit only full waves overlap, and by half.
+    const refills =
+      plan.offset + plan.limit === Number.POSITIVE_INFINITY ||
+      requested - opened <= (size === FOOTERS_AT_ONCE ? size / 2 : 0)
     while (refills && requested - opened < size && footers.length < members.length) {
       const next = members[footers.length]
       const footer = (await isPruned(next)) ? undefined : next.partitions(scope)

@@ -19,15 +19,12 @@ interface StatedStatistics {
   readonly bounds?: DecodedBounds
 }
 
-const quirksByFooter = new WeakMap<Footer, StatisticsQuirks>()
+/** The writer that was last asked about. The files of a dataset nearly always share one. */
+let latest: { createdBy: string | undefined; quirks: StatisticsQuirks } | undefined
 
-function quirksOf(footer: Footer): StatisticsQuirks {
-  let quirks = quirksByFooter.get(footer)
-  if (!quirks) {
-    quirks = statisticsQuirks(footer.createdBy)
-    quirksByFooter.set(footer, quirks)
-  }
-  return quirks
+function quirksOf({ createdBy }: Footer): StatisticsQuirks {
+  if (!latest || latest.createdBy !== createdBy) latest = { createdBy, quirks: statisticsQuirks(createdBy) }
+  return latest.quirks
 }
 
 export function chunkStatistics(
