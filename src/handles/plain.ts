@@ -30,7 +30,9 @@ export function fromPlain(type: DataType, plain: PlainVector | undefined): Vecto
   const dictionary = plain.dictionary && sharedDictionary(type, plain.dictionary)
   const childTypes = kind === 'variant' ? [BINARY, BINARY] : stepsOf(type).map(([, field]) => field.type)
   const children = dictionary ? [] : childTypes.map((child, i) => fromPlain(child, plain.children?.[i]))
-  return fromParts(type, { ...plain, offsets, dictionary, children }, variantVector)
+  // No spread: V8 would make hidden classes for each vector, and with large buffers about, each starts a full collection.
+  const { length, nullCount, validity, values } = plain
+  return fromParts(type, { length, nullCount, validity, offsets, values, dictionary, children }, variantVector)
 }
 
 function hasParts(type: DataType, { length, nullCount, validity, offsets, values, dictionary }: PlainVector): boolean {

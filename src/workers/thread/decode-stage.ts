@@ -230,14 +230,15 @@ class DecodeStage {
     return { member, partition: rowGroups.get(rowGroup) as Partition }
   }
 
-  async #report(task: number, { batch, ...step }: ScanStep, packer: Packer, backpressure: Backpressure): Promise<void> {
-    let report: StepReport = { ...step, task, numRows: 0, heldBytes: 0 }
+  async #report(task: number, step: ScanStep, packer: Packer, backpressure: Backpressure): Promise<void> {
+    const { end, skipped, decoded, batch } = step
+    let report: StepReport = { task, end, skipped, decoded, numRows: 0, heldBytes: 0 }
     let transfer: Transferable[] = []
     if (batch) {
       const heldBytes = backpressure.hold(columnsOf(batch).reduce((sum, column) => sum + byteLengthOf(column), 0))
       const bytes = this.#setup.limits.scanBytes < Number.POSITIVE_INFINITY ? expandedSizeOf(batch) : undefined
       const encoded = await this.#encode(batch, packer)
-      report = { ...report, numRows: batch.numRows, heldBytes, bytes, payload: encoded.value }
+      report = { task, end, skipped, decoded, numRows: batch.numRows, heldBytes, bytes, payload: encoded.value }
       transfer = encoded.transfer
     }
     this.#reportCounts()
