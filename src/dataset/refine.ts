@@ -87,7 +87,7 @@ export async function refineRowGroup(
     refinement = judgeStretches(target, filter, pages, probes)
     if (countRows(refinement.candidates) < rows) stage = name
   }
-  return { ...refinement, stage }
+  return { candidates: refinement.candidates, certain: refinement.certain, stage }
 }
 
 /** Reads a leaf's page index. Pages inherit what only the chunk states: a shredded type, or an extent. */

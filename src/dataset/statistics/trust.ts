@@ -189,7 +189,7 @@ function trustedStatistics(
     const ordered = valueCount - (nullCount ?? 0) - (nanCount ?? 0)
     if (ordered < 0 || (ordered === 0 && bounds)) return undefined
   }
-  return { ...bounds, valueCount, nullCount, nanCount }
+  return { valueCount, nullCount, nanCount, ...bounds }
 }
 
 function countSlots(
