@@ -105,7 +105,7 @@ describe('200 small files', () => {
 
   test.each([
     ['estimate()', async dataset => (await dataset.scan().estimate()).rows, 2000, 4],
-    ['count()', dataset => dataset.scan().count(), 2000, 4],
+    ['count()', dataset => dataset.scan().count(), 2000, 2],
     ['a lookup that finds nothing', dataset => dataset.scan({ where: 'id = 77777', limit: 1 }).count(), 0, 5],
     ['top-k', async dataset => (await dataset.scan({ orderBy: 'id', limit: 3 }).toTable()).numRows, 3, 4],
   ])('%s opens them in waves', async (_, query, expected, most) => {
