@@ -45,13 +45,7 @@ export function conversionOf(pair: ColumnPair): Conversion | undefined {
   const from = node.type
   const fromFamily = numberFamilyOf(from)
   const toFamily = to.kind === 'float16' ? undefined : numberFamilyOf(to)
-  if (fromUnit !== toUnit && fromFamily && toFamily) {
-    if (fromUnit && toUnit) return durationConversion(pair, fromUnit, toUnit)
-    if (!pair.isRequested && !pair.isMerged) {
-      const advice = `only one has a unit; open with mergeSchemas to take the plain numbers as ${fromUnit ?? toUnit} too`
-      return nullsOnly(pair, advice)
-    }
-  }
+  if (fromUnit && toUnit && fromUnit !== toUnit && toFamily) return durationConversion(pair, fromUnit, toUnit)
   if ('unit' in from && 'unit' in to && from.kind === to.kind) {
     if (from.kind === 'timestamp' && from.utc !== to.utc && !pair.ignoresZone) {
       const cause = 'one has instants and the other wall-clock times in no known time zone'
@@ -134,5 +128,20 @@ function schemaAdvice({ node }: ColumnPair): string {
 function mismatch({ node, type, names, file, origin, units }: ColumnPair, ending: string): ParquetError {
   const [from, to] = [node.type, type].map((own, i) => (units[i] ? `a duration in ${units[i]}` : describeType(own)))
   const reason = `The field ${names.join('.')} is ${from} in ${file}, but ${to} in ${origin}${ending}`
+  return new ParquetError('SCHEMA_MISMATCH', reason, { file, path: names })
+}
+
+/** The unit that a file gives a field. */
+export interface StoredDuration {
+  readonly unit: DurationUnit
+  readonly file: string
+}
+
+/** The error for plain numbers in `file` beside durations of several units, since they could be in any of those. */
+export function unknownUnitError(names: readonly string[], file: string, others: StoredDuration[]): ParquetError {
+  const units = others.map(other => `in ${other.unit} in ${other.file}`).join(' and ')
+  const reason =
+    `The field ${names.join('.')} has no unit in ${file}, but is a duration ${units}. ` +
+    'Open the files without a unit by themselves'
   return new ParquetError('SCHEMA_MISMATCH', reason, { file, path: names })
 }

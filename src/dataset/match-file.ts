@@ -2,6 +2,7 @@
 import type { DataType, Field } from '../common/data-type.ts'
 import { ParquetError } from '../common/errors.ts'
 import { type FieldPath, pathKey, stepsOf } from '../common/field-path.ts'
+import type { DurationUnit } from '../compute/exact-cast.ts'
 import { fieldsOf } from '../schema/build.ts'
 import { durationUnitsOf, type LeafUnits, unitOf } from '../schema/durations.ts'
 import { findByName } from '../schema/find-by-name.ts'
@@ -10,7 +11,7 @@ import type { ParquetType } from '../schema/parquet-type.ts'
 import { withChildren } from '../schema/project.ts'
 import { mapChildren } from '../vectors/parts.ts'
 import type { Vector } from '../vectors/vector.ts'
-import { conversionOf } from './conversions.ts'
+import { conversionOf, type StoredDuration, unknownUnitError } from './conversions.ts'
 import type { LoadedFile } from './file.ts'
 import type { Conversion, Conversions, DatasetSchema, FieldNote } from './file-view.ts'
 
@@ -18,6 +19,9 @@ import type { Conversion, Conversions, DatasetSchema, FieldNote } from './file-v
 export const MERGED_ORIGIN = 'the merged schema'
 /** What pandas and Dask call an index without a name, which they store as a column. */
 export const INDEX_NAME = /^__(index_level_\d+|null_dask_index)__$/
+
+/** By the key of a field's path: the first duration that a file had where the schema has plain numbers. */
+const firstDurations = /* @__PURE__ */ new WeakMap<DatasetSchema, Map<string, StoredDuration>>()
 
 export interface MatchedFile {
   /** The file, with its columns under the dataset's names. */
@@ -101,6 +105,8 @@ class FileMatcher {
         ),
       )
     }
+    const unit = unitOf(node, this.#units)
+    if (unit && !note?.unit && !isRequested) this.#checkOneUnit(unit, path, names, origin)
     const conversion = conversionOf({
       node,
       type,
@@ -109,12 +115,21 @@ class FileMatcher {
       origin,
       isRequested,
       isMerged: this.#schema.origin === MERGED_ORIGIN,
-      units: [unitOf(node, this.#units), note?.unit],
+      units: [unit, note?.unit],
       // INT96 does not say whether it holds instants. Nor does a split without notes say which fields were INT96.
       ignoresZone: isRequested || !notes || note?.isInt96 === true || node.leaf?.physicalType === 'INT96',
     })
     if (conversion) this.conversions.set(pathKey(path), conversion)
     return node
+  }
+
+  /** A field of plain numbers has no unit to convert durations to, so theirs must all be the same. */
+  #checkOneUnit(unit: DurationUnit, path: FieldPath, names: readonly string[], origin: string): void {
+    const file = this.#file.source.name
+    const byPath = firstDurations.get(this.#schema) ?? new Map()
+    const first = byPath.get(pathKey(path)) ?? { unit, file }
+    firstDurations.set(this.#schema, byPath.set(pathKey(path), first))
+    if (first.unit !== unit) throw unknownUnitError(names, origin, [first, { unit, file }])
   }
 
   #ambiguity(match: NameMatch<Field, ParquetType>, names: readonly string[], origin: string): Conversion {

@@ -9,6 +9,7 @@ import { fieldsOf } from '../schema/build.ts'
 import { durationUnitsOf, type LeafUnits, unitOf } from '../schema/durations.ts'
 import { isUnique, matchNames } from '../schema/match-names.ts'
 import type { ParquetType } from '../schema/parquet-type.ts'
+import { unknownUnitError } from './conversions.ts'
 import type { LoadedFile } from './file.ts'
 import type { FieldNote } from './file-view.ts'
 
@@ -136,11 +137,8 @@ export class SchemaMerger {
     const durations = [...byUnit].sort(([a], [b]) => (isFiner(a, b) ? -1 : 1))
     const plain = durations.length > 1 && members.find(member => !this.#unitOf(member) && hasValues(member))
     if (!plain) return durations[0]?.[1]
-    const others = durations.map(([unit, member]) => `in ${unit} in ${nameOf(member)}`).join(' and ')
-    const reason =
-      `The field ${names.join('.')} has no unit in ${nameOf(plain)}, but is a duration ${others}. ` +
-      'Open the files without a unit by themselves'
-    throw new ParquetError('SCHEMA_MISMATCH', reason, { file: nameOf(plain), path: names })
+    const units = durations.map(([unit, member]) => ({ unit, file: nameOf(member) }))
+    throw unknownUnitError(names, nameOf(plain), units)
   }
 
   #unitOf({ file, node }: StoredField): DurationUnit | undefined {

@@ -276,16 +276,18 @@ describe('durations', () => {
 
   const plain = x => write([list('l', column('element', 'int64')), column('x', 'int64')], [row(x)])
 
-  test('beside plain numbers are refused in either order, unless the schema is merged or given', async () => {
+  test('in one unit are read beside plain numbers, in either order', async () => {
     const [duration, number] = [file(SECOND, 2n), plain(7n)]
-    const advice = 'only one has a unit; open with mergeSchemas to take the plain numbers as s too'
-    await expectRefusal(folderOf(duration, number), {}, RegExp(`int64 in .*b.parquet, but a duration in s .*${advice}`))
+    await expectRows(folderOf(duration, number), {}, [row(2n), row(7n)], { 'x = 2': [0] })
     const folder = folderOf(number, duration)
-    await expectRefusal(folder, {}, RegExp(`a duration in s in .*b.parquet, but int64 .*${advice}`), { where: 'x = 2' })
-    for (const options of [MERGED, { schema: (await open(folder)).schema }]) {
+    for (const options of [{}, MERGED, { schema: (await open(folder)).schema }]) {
       await expectRows(folder, options, [row(7n), row(2n)], { 'x = 2': [1] })
     }
-    await expectRefusal(folderOf(duration, single('float64', [2])), {}, /float64 in .*b\.parquet, but a duration/)
+  })
+
+  test('in two units are not mixed after a first file of plain numbers', async () => {
+    const folder = folderOf(plain(7n), file(SECOND, 2n), file(MILLISECOND, 5n))
+    await expectRefusal(folder, {}, /no unit in .*a\.parquet, but is a duration in s in .*b\.parquet and in ms in /)
   })
 
   test('in two units leave plain numbers in doubt, even when merged', async () => {
