@@ -4,6 +4,7 @@ import { badQuery } from '../common/errors.ts'
 import { appendRange, intersectRanges } from '../common/row-ranges.ts'
 import type { FileView } from '../dataset/file-view.ts'
 import { type FileLayout, layoutOf } from '../tables/rows/file-layout.ts'
+import { packRanges, unpackRanges } from '../tables/rows/packed-ranges.ts'
 
 export interface TableFileInSplit {
   readonly partitionValues: FileLayout['partitionValues']
@@ -22,7 +23,9 @@ export function describeTableFile(view: FileView, rowGroups: readonly number[]):
     if (wanted.has(index)) appendRange(rows, firstRow, firstRow + numRows)
     firstRow += numRows
   }
-  const runs = intersectRanges(layout.deleted, rows).map((bound, i, bounds) => bound - (bounds[i - 1] ?? 0))
+  const runs = intersectRanges(unpackRanges(layout.deleted), rows).map(
+    (bound, i, bounds) => bound - (bounds[i - 1] ?? 0),
+  )
   return { partitionValues: layout.partitionValues, runs }
 }
 
@@ -35,5 +38,5 @@ export function layoutFrom(file: TableFileInSplit | undefined, fields: FileLayou
   }
   const deleted: number[] = []
   for (const length of runs) deleted.push((deleted.at(-1) ?? 0) + length)
-  return { fields, partitionValues, deleted }
+  return { fields, partitionValues, deleted: packRanges(deleted) }
 }

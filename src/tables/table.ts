@@ -3,7 +3,6 @@ import type { DataType, Field } from '../common/data-type.ts'
 import { corrupt } from '../common/errors.ts'
 import { type FieldPath, ITEM, KEY, stepsOf, VALUE } from '../common/field-path.ts'
 import type { Limits } from '../common/limits.ts'
-import type { RowRanges } from '../common/row-ranges.ts'
 import type { LeafStatistics } from '../common/statistics.ts'
 import type { LoadedFile } from '../dataset/file.ts'
 import type { OpenOptions } from '../dataset/options.ts'
@@ -14,6 +13,7 @@ import type { RunContext } from '../scan/provider.ts'
 import type { RunScope } from '../scan/run-scope.ts'
 import { findByName } from '../schema/find-by-name.ts'
 import type { Constant } from './rows/constants.ts'
+import type { PackedRanges } from './rows/packed-ranges.ts'
 import type { TableFolder } from './storage/table-folder.ts'
 
 /** A field with the means to find it in a data file. The fields nested in its type are of this kind too. */
@@ -51,7 +51,7 @@ export interface TableFile {
   /** For a leaf by whose hash the table is partitioned. */
   probe?(leaf: TableLeaf): Probe | undefined
   /** Reads which of its rows are deleted. `load` gives the file itself, for deletes that match by value. */
-  deletedRows(context: RunContext, load: () => Promise<LoadedFile>): Promise<RowRanges>
+  deletedRows(context: RunContext, load: () => Promise<LoadedFile>): Promise<PackedRanges>
 }
 
 /** Files of which the log has a summary that costs less to read than their entries. It holds for each of them. */

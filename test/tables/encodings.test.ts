@@ -11,6 +11,7 @@ import * as node from '../../src/tables/encodings/inflate.node.ts'
 import * as web from '../../src/tables/encodings/inflate.web.ts'
 import { parseExactJson } from '../../src/tables/encodings/json.ts'
 import { LiveRows } from '../../src/tables/rows/live-rows.ts'
+import { packRows, uniteRanges, unpackRanges } from '../../src/tables/rows/packed-ranges.ts'
 import { failure } from '../support/read.ts'
 import { AVRO_CODECS } from './support/avro-codecs.ts'
 import { range } from './support/tables.ts'
@@ -36,6 +37,16 @@ test('JSON keeps a long number however much comes before it, and refuses a strin
 })
 
 describe('a deletion vector', () => {
+  const parse = (data, cardinality, limits?) =>
+    unpackRanges(parseDeletionVector(data, cardinality, { ...DEFAULT_LIMITS, ...limits }))
+
+  test('is kept in a few bytes for each range, and its decoded size obeys the limit', () => {
+    const rows = range(0, 100_000).map(i => 2 * i)
+    const data = vectorData(rows)
+    expect(parseDeletionVector(data, rows.length, DEFAULT_LIMITS)).toHaveLength(2 * rows.length)
+    expect(() => parse(data, rows.length, { footerBytes: 2 ** 20 })).toThrow(failure('LIMIT', 'decoded size'))
+  })
+
   test.each([
     ['no rows', []],
     ['an array', [0, 7, 65_535]],
@@ -44,16 +55,26 @@ describe('a deletion vector', () => {
     ['runs among many containers', [...range(0, 100), ...range(1, 10).map(i => 70_000 * i)]],
     ['rows above 2^32', [5, 2 ** 32 - 1, 2 ** 32, 2 ** 40 + 3]],
   ])('of %s gives its rows', (_, rows) => {
-    expect(rowsOf(parseDeletionVector(vectorData(rows), rows.length))).toEqual(rows)
+    expect(rowsOf(parse(vectorData(rows), rows.length))).toEqual(rows)
   })
 
   test('is refused when it is cut short, out of order or of another cardinality', () => {
     const data = vectorData([1, 5, 9])
     for (const length of range(0, data.length))
-      expect(() => parseDeletionVector(data.subarray(0, length), 3)).toThrow(failure('CORRUPT'))
-    expect(() => parseDeletionVector(vectorData([9, 5, 1]), 3)).toThrow(failure('CORRUPT', 'out of order'))
-    expect(() => parseDeletionVector(data, 4)).toThrow(failure('CORRUPT', 'holds 3 rows, but the table says 4'))
+      expect(() => parse(data.subarray(0, length), 3)).toThrow(failure('CORRUPT'))
+    expect(() => parse(vectorData([9, 5, 1]), 3)).toThrow(failure('CORRUPT', 'out of order'))
+    expect(() => parse(data, 4)).toThrow(failure('CORRUPT', 'holds 3 rows, but the table says 4'))
   })
+})
+
+test('packed rows unite, in whatever order and however far apart they are', () => {
+  const row = fc.oneof(fc.nat(300), fc.nat(2 ** 22), fc.integer({ min: 2 ** 52, max: 2 ** 52 + 300 }))
+  const property = fc.property(fc.array(fc.array(row)), parts => {
+    const united = unpackRanges(uniteRanges(parts.map(rows => packRows([...rows]))))
+    expect(rowsOf(united)).toEqual([...new Set(parts.flat())].sort((a, b) => a - b))
+    expect(new Set(united).size).toBe(united.length)
+  })
+  fc.assert(property, { seed: 1, numRuns: 300 })
 })
 
 test('live rows map to stored ones and back', () => {

@@ -1,11 +1,11 @@
 // The `deletionVector` of an `add` action: where its rows are kept.
 import { corrupt, ParquetError } from '../../common/errors.ts'
-import type { RowRanges } from '../../common/row-ranges.ts'
 import { percentDecode } from '../../io/percent.ts'
 import type { RunContext } from '../../scan/provider.ts'
 import { FRAME_BYTES, fetchDeletionVector, parseDeletionVector } from '../encodings/deletion-vector.ts'
 import { expectCount, expectText, type JsonObject } from '../encodings/json.ts'
 import { constantOf } from '../rows/constants.ts'
+import type { PackedRanges } from '../rows/packed-ranges.ts'
 import type { TableRequest } from '../table.ts'
 
 const Z85 = '0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ.-:+=^!/*?&<>()[]{}@%$#'
@@ -15,12 +15,12 @@ export async function readDeletionVector(
   descriptor: JsonObject,
   { folder, limits }: TableRequest,
   context: RunContext,
-): Promise<RowRanges> {
+): Promise<PackedRanges> {
   const { storageType } = descriptor
   const text = expectText(descriptor.pathOrInlineDv, 'pathOrInlineDv')
   const size = expectCount(descriptor.sizeInBytes, "A deletion vector's size")
   const cardinality = expectCount(descriptor.cardinality, "A deletion vector's cardinality")
-  if (storageType === 'i') return parseDeletionVector(decodeZ85(text).subarray(0, size), cardinality)
+  if (storageType === 'i') return parseDeletionVector(decodeZ85(text).subarray(0, size), cardinality, limits)
   if (storageType !== 'u' && storageType !== 'p') {
     throw new ParquetError('UNSUPPORTED', `Deletion vectors of the storage type "${storageType}" are not supported`)
   }

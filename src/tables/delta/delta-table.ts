@@ -1,6 +1,5 @@
 // A Delta table as a schema and a list of files.
 import { badQuery } from '../../common/errors.ts'
-import type { RowRanges } from '../../common/row-ranges.ts'
 import type { LeafStatistics, Scalar } from '../../common/statistics.ts'
 import { constantStatistics } from '../../dataset/constant-values.ts'
 import type { FileSource } from '../../io/source.ts'
@@ -8,6 +7,7 @@ import type { RunContext } from '../../scan/provider.ts'
 import { withRunScope } from '../../scan/run-scope.ts'
 import { countOf, type JsonObject, memberOf } from '../encodings/json.ts'
 import { constantOf } from '../rows/constants.ts'
+import { NO_RANGES, type PackedRanges } from '../rows/packed-ranges.ts'
 import type { TableField, TableFile, TableLeaf, TableRequest, TableState } from '../table.ts'
 import { readDeletionVector } from './deletion-vectors.ts'
 import { deltaHistory, versionAt } from './history.ts'
@@ -71,9 +71,9 @@ class DeltaFile implements TableFile {
     return leafStatistics(this.#stats, names, field.type, isWidened)
   }
 
-  async deletedRows(context: RunContext): Promise<RowRanges> {
+  async deletedRows(context: RunContext): Promise<PackedRanges> {
     const { deletionVector } = this.#add
-    return deletionVector ? readDeletionVector(deletionVector as JsonObject, this.#request, context) : []
+    return deletionVector ? readDeletionVector(deletionVector as JsonObject, this.#request, context) : NO_RANGES
   }
 
   #columnOf(field: TableField): LogColumn {

@@ -1,10 +1,11 @@
 // Deletion vectors, which Delta and Iceberg lay out alike.
 import { corrupt, locate, ParquetError } from '../../common/errors.ts'
 import { checkLimit, type Limits } from '../../common/limits.ts'
-import { countRows, type RowRanges } from '../../common/row-ranges.ts'
+import { countRows } from '../../common/row-ranges.ts'
 import { crc32 } from '../../format/checksum.ts'
 import type { FileSource } from '../../io/source.ts'
 import type { RunContext } from '../../scan/provider.ts'
+import { type PackedRanges, packRanges } from '../rows/packed-ranges.ts'
 import { readRoaring64 } from './roaring.ts'
 
 const MAGIC = 1681511377
@@ -25,7 +26,7 @@ export async function fetchDeletionVector(
   { source, offset, length, cardinality }: StoredVector,
   limits: Limits,
   { counters, signal }: RunContext,
-): Promise<RowRanges> {
+): Promise<PackedRanges> {
   try {
     checkLimit(limits, 'footerBytes', length, "The deletion vector's size")
     await source.open(signal)
@@ -41,7 +42,7 @@ export async function fetchDeletionVector(
     if (view.getUint32(length - 4) !== crc32(data)) {
       throw new ParquetError('CHECKSUM', 'The deletion vector is damaged: its CRC-32 does not match')
     }
-    return parseDeletionVector(data, cardinality)
+    return parseDeletionVector(data, cardinality, limits)
   } catch (error) {
     signal.throwIfAborted()
     throw locate(error, { file: source.name, offset }, 'IO')
@@ -49,12 +50,12 @@ export async function fetchDeletionVector(
 }
 
 /** The deleted rows of a vector without its frame. */
-export function parseDeletionVector(data: Uint8Array, cardinality: number): RowRanges {
+export function parseDeletionVector(data: Uint8Array, cardinality: number, limits: Limits): PackedRanges {
   if (data.length < 4 || new DataView(data.buffer, data.byteOffset).getUint32(0, true) !== MAGIC) {
     throw corrupt('The deletion vector does not start with its magic number')
   }
-  const rows = readRoaring64(data.subarray(4))
+  const rows = readRoaring64(data.subarray(4), limits)
   const count = countRows(rows)
   if (count !== cardinality) throw corrupt(`The deletion vector holds ${count} rows, but the table says ${cardinality}`)
-  return rows
+  return packRanges(rows)
 }

@@ -1,5 +1,6 @@
 // Roaring bitmaps in their portable form, read as ranges of rows.
 import { corrupt } from '../../common/errors.ts'
+import { checkLimit, type Limits } from '../../common/limits.ts'
 import { appendRange, type RowRanges } from '../../common/row-ranges.ts'
 
 const COOKIE_WITHOUT_RUNS = 12346
@@ -8,10 +9,11 @@ const COOKIE_WITH_RUNS = 12347
 const OFFSETS_FROM_CONTAINERS = 4
 const MAX_ARRAY_VALUES = 4096
 const CONTAINER_VALUES = 65_536
+const BYTES_PER_BOUND = 8
 
 /** Reads a 64-bit bitmap: a count of buckets, then for each its high 32 bits and a 32-bit bitmap. */
-export function readRoaring64(bytes: Uint8Array): RowRanges {
-  const reader = new BitmapReader(bytes)
+export function readRoaring64(bytes: Uint8Array, limits: Limits): RowRanges {
+  const reader = new BitmapReader(bytes, limits)
   const buckets = reader.uint32() + reader.uint32() * 2 ** 32
   for (let i = 0; i < buckets; i++) reader.bitmap(reader.uint32() * 2 ** 32)
   return reader.ranges
@@ -20,11 +22,13 @@ export function readRoaring64(bytes: Uint8Array): RowRanges {
 class BitmapReader {
   readonly ranges: number[] = []
   readonly #view: DataView
+  readonly #limits: Limits
   #at = 0
   /** The row after the last one added. */
   #end = 0
 
-  constructor(bytes: Uint8Array) {
+  constructor(bytes: Uint8Array, limits: Limits) {
+    this.#limits = limits
     this.#view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length)
   }
 
@@ -48,6 +52,13 @@ class BitmapReader {
       if (hasRuns && (view.getUint8(runFlags + (i >>> 3)) >>> (i & 7)) & 1) this.#runs(first)
       else if (values <= MAX_ARRAY_VALUES) this.#array(first, values)
       else this.#bitset(first)
+      // As ranges, a bitset may take 64 times its bytes.
+      checkLimit(
+        this.#limits,
+        'footerBytes',
+        BYTES_PER_BOUND * this.ranges.length,
+        "The deletion vector's decoded size",
+      )
     }
   }
 

@@ -7,6 +7,7 @@ import type { RunContext } from '../../scan/provider.ts'
 import type { Batch } from '../../vectors/batch.ts'
 import type { Vector } from '../../vectors/vector.ts'
 import type { FileLayout } from '../rows/file-layout.ts'
+import { type PackedRanges, packRows } from '../rows/packed-ranges.ts'
 import { readColumns } from '../rows/read-columns.ts'
 import type { TableField, TableLeaf } from '../table.ts'
 
@@ -19,25 +20,33 @@ const EXPANDED = { dictionaries: 'expand', structLayout: 'any' } as const
 const KEY_FORM = { temporal: 'raw', decimals: 'bigint', int64: 'bigint' } as const
 
 /** The rows that a position delete file names, by the path of their data file. */
-export async function readPositions(file: LoadedFile, context: RunContext): Promise<Map<string, number[]>> {
+export async function readPositions(file: LoadedFile, context: RunContext): Promise<Map<string, PackedRanges>> {
   const positions = new Map<string, number[]>()
   for await (const batch of readColumns(file, { fields: POSITION_FIELDS }, context)) {
     const paths = batch.column('file_path').toArray() as string[]
     const { values, nullCount } = withLayout(batch.column('pos'), EXPANDED).as('int64')
     const halves = new Uint32Array(values.buffer, values.byteOffset, 2 * values.length)
-    let rows: number[] = []
-    for (let i = 0; i < paths.length; i++) {
-      if (i === 0 || paths[i] !== paths[i - 1]) {
-        rows = positions.get(paths[i]) ?? []
-        positions.set(paths[i], rows)
-      }
-      if (nullCount > 0 || paths[i] === null || halves[2 * i + 1] >= 2 ** 21) {
-        throw corrupt('The delete file has a row without a valid path and position', { file: file.source.name })
-      }
-      rows.push(halves[2 * i] + halves[2 * i + 1] * 2 ** 32)
+    if (nullCount > 0 || !addPositions(positions, paths, halves)) {
+      throw corrupt('The delete file has a row without a valid path and position', { file: file.source.name })
     }
   }
-  return positions
+  return new Map(Array.from(positions, ([path, rows]) => [path, packRows(rows)]))
+}
+
+/** Adds each position, given as two halves, to those of its path. False if a row is not valid. */
+function addPositions(positions: Map<string, number[]>, paths: readonly string[], halves: Uint32Array): boolean {
+  let rows: number[] = []
+  for (let i = 0; i < paths.length; i++) {
+    const high = halves[2 * i + 1]
+    if (paths[i] === null || high >= 2 ** 21) return false
+    if (i === 0 || paths[i] !== paths[i - 1]) {
+      rows = positions.get(paths[i]) ?? []
+      positions.set(paths[i], rows)
+    }
+    // A product would turn the small integers into doubles, and slow all code that handles ranges.
+    rows.push(high === 0 ? halves[2 * i] : halves[2 * i] + high * 2 ** 32)
+  }
+  return true
 }
 
 /** The columns by which an equality delete file matches rows. */

@@ -1,7 +1,6 @@
 // Which delete files apply to a data file, and which of its rows they delete.
 import { corrupt } from '../../common/errors.ts'
 import { stepsOf } from '../../common/field-path.ts'
-import { appendRange, type RowRanges } from '../../common/row-ranges.ts'
 import { compareScalars, type LeafStatistics } from '../../common/statistics.ts'
 import type { LoadedFile } from '../../dataset/file.ts'
 import { isFloat } from '../../filter/domain.ts'
@@ -10,6 +9,7 @@ import { leafTypesOf } from '../../schema/build.ts'
 import { fetchDeletionVector } from '../encodings/deletion-vector.ts'
 import { countOf, decodeText, expectArray, expectCount, expectText } from '../encodings/json.ts'
 import type { Constant } from '../rows/constants.ts'
+import { NO_RANGES, type PackedRanges, packRows, uniteRanges } from '../rows/packed-ranges.ts'
 import { loadFile } from '../rows/read-columns.ts'
 import type { TableLeaf, TableRequest } from '../table.ts'
 import { EqualityKey, FILE_PATH_ID, readPositions } from './delete-files.ts'
@@ -46,7 +46,7 @@ export class Deletes {
   readonly #equality = new Map<string, Map<string, EqualityGroup>>()
   /** What each equality delete file's metrics say of the columns that it matches by. */
   readonly #keyStatistics = new Map<ManifestEntry, LeafStatistics[]>()
-  readonly #positionsRead = new SharedLoads<Map<string, number[]>>()
+  readonly #positionsRead = new SharedLoads<Map<string, PackedRanges>>()
   readonly #keysRead = new SharedLoads<true>()
 
   constructor(
@@ -90,12 +90,12 @@ export class Deletes {
     load: () => Promise<LoadedFile>,
     partitionValue: (leaf: TableLeaf) => Constant | undefined,
     context: RunContext,
-  ): Promise<RowRanges> {
+  ): Promise<PackedRanges> {
     const vector = this.#vectorFor(data)
     // A vector holds the positions of all earlier delete files.
     const parts = await inGroups(vector ? [] : this.#positionsFor(data), async entry => {
       const read = async () => readPositions(await this.#load(entry, context), context)
-      return (await this.#positionsRead.get(entry, context, read)).get(data.path) ?? []
+      return (await this.#positionsRead.get(entry, context, read)).get(data.path) ?? NO_RANGES
     })
     for (const { group, entries } of this.#equalityFor(data)) {
       const unread = entries.filter(entry => !this.#keysRead.has(entry))
@@ -106,9 +106,10 @@ export class Deletes {
         for (let i = 0; i < keys.length; i++, row++)
           if (group.deletedAt.get(keys[i]) > data.sequenceNumber) rows.push(row)
       }
-      parts.push(rows)
+      parts.push(packRows(rows))
     }
-    return unite(vector ? await this.#readVector(vector, context) : [], parts)
+    if (vector) parts.push(await this.#readVector(vector, context))
+    return uniteRanges(parts)
   }
 
   #vectorFor(data: ManifestEntry): ManifestEntry | undefined {
@@ -180,7 +181,7 @@ export class Deletes {
     return true
   }
 
-  #readVector({ path, file }: ManifestEntry, context: RunContext): Promise<RowRanges> {
+  #readVector({ path, file }: ManifestEntry, context: RunContext): Promise<PackedRanges> {
     const { folder, limits } = this.#request
     const vector = {
       source: folder.sharedFile(this.#metadata.relocate(path)),
@@ -210,25 +211,6 @@ function mayShareValues(a: LeafStatistics, b: LeafStatistics): boolean {
   const isBelow = ({ max }: LeafStatistics, { min }: LeafStatistics): boolean =>
     max !== undefined && min !== undefined && compareScalars(max, min) < 0
   return (a.nullCount !== 0 && b.nullCount !== 0) || !(isBelow(a, b) || isBelow(b, a))
-}
-
-/** The rows of `ranges` and of `parts`, which may be in any order and repeat. */
-function unite(ranges: RowRanges, parts: readonly (readonly number[])[]): RowRanges {
-  const rows = new Float64Array(parts.reduce((sum, part) => sum + part.length, 0))
-  if (rows.length === 0) return ranges
-  let filled = 0
-  for (const part of parts) {
-    rows.set(part, filled)
-    filled += part.length
-  }
-  const united: number[] = []
-  let at = 0
-  for (const row of rows.sort()) {
-    for (; ranges[at] <= row; at += 2) appendRange(united, ranges[at], ranges[at + 1])
-    appendRange(united, row, row + 1)
-  }
-  for (; at < ranges.length; at += 2) appendRange(united, ranges[at], ranges[at + 1])
-  return united
 }
 
 async function inGroups<Result>(

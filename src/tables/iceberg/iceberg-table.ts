@@ -1,7 +1,6 @@
 // An Iceberg table as a schema and a list of files.
 import { describeType } from '../../common/data-type.ts'
 import { badQuery, corrupt } from '../../common/errors.ts'
-import type { RowRanges } from '../../common/row-ranges.ts'
 import type { LeafStatistics } from '../../common/statistics.ts'
 import type { LoadedFile } from '../../dataset/file.ts'
 import type { Probe } from '../../filter/judge.ts'
@@ -9,6 +8,7 @@ import type { FileSource } from '../../io/source.ts'
 import type { RunContext } from '../../scan/provider.ts'
 import { countOf } from '../encodings/json.ts'
 import { type Constant, constantOf } from '../rows/constants.ts'
+import type { PackedRanges } from '../rows/packed-ranges.ts'
 import type { FileGroup, TableFile, TableLeaf, TableRequest, TableState } from '../table.ts'
 import { Deletes } from './deletes.ts'
 import { findMetadata, readMetadataFile } from './find-metadata.ts'
@@ -127,7 +127,7 @@ class IcebergFile implements TableFile {
     return this.#manifest.isRead ? entryProbe(this.#entry, leaf) : this.group?.probe(leaf)
   }
 
-  deletedRows(context: RunContext, load: () => Promise<LoadedFile>): Promise<RowRanges> {
+  deletedRows(context: RunContext, load: () => Promise<LoadedFile>): Promise<PackedRanges> {
     return this.#table.deletes.rowsOf(this.#entry, load, leaf => this.#identityValue(leaf), context)
   }
 

@@ -1,14 +1,14 @@
 import type { FieldPath } from '../../common/field-path.ts'
-import type { RowRanges } from '../../common/row-ranges.ts'
 import type { FileView } from '../../dataset/file-view.ts'
 import type { TableField } from '../table.ts'
 import type { Constant } from './constants.ts'
+import type { PackedRanges } from './packed-ranges.ts'
 
-/** How a data file's rows become its table's. It survives JSON. */
+/** How a data file's rows become its table's. It can be sent to a worker. */
 export interface FileLayout {
   readonly fields: readonly TableField[]
   readonly partitionValues: readonly (readonly [path: FieldPath, value: Constant])[]
-  readonly deleted: RowRanges
+  readonly deleted: PackedRanges
 }
 
 const layouts = /* @__PURE__ */ new WeakMap<FileView, FileLayout>()

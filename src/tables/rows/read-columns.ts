@@ -8,6 +8,7 @@ import type { RunContext } from '../../scan/provider.ts'
 import type { Batch } from '../../vectors/batch.ts'
 import { plainFields } from '../table.ts'
 import type { FileLayout } from './file-layout.ts'
+import { NO_RANGES } from './packed-ranges.ts'
 import { tablePartitions } from './table-partitions.ts'
 
 export function loadFile(
@@ -27,7 +28,7 @@ export async function* readColumns(
 ): AsyncGenerator<Batch> {
   const { name, remote } = file.source
   const schema = plainFields(fields)
-  const partitions = tablePartitions(file, { fields, partitionValues, deleted: [] }, schema)
+  const partitions = tablePartitions(file, { fields, partitionValues, deleted: NO_RANGES }, schema)
   const members = [{ name, remote, partitions: async () => partitions }]
   const run = createScan({ schema, limits: file.limits, members }, { signal, dictionaries: 'keep' }).run()
   yield* run

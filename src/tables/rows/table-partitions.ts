@@ -13,6 +13,7 @@ import { type MappedFile, mapColumns } from './column-mapping.ts'
 import { type FileLayout, setLayout } from './file-layout.ts'
 import { LivePartition } from './live-partition.ts'
 import { LiveRows } from './live-rows.ts'
+import { unpackRanges } from './packed-ranges.ts'
 import { SupplementedPartition } from './supplemented-partition.ts'
 import { Supplements, storedFieldsFor } from './supplements.ts'
 
@@ -25,7 +26,7 @@ export function memberAs({ members: [member], files: [file], schema }: FileProvi
 /** The file's row groups, read as `schema`. Those whose rows are all deleted are left out. */
 export function tablePartitions(file: LoadedFile, layout: FileLayout, schema: readonly Field[]): Partition[] {
   try {
-    const { deleted } = layout
+    const deleted = unpackRanges(layout.deleted)
     const lastDeleted = deleted[deleted.length - 1] - 1
     if (lastDeleted >= file.footer.numRows) {
       throw corrupt(`The table deletes row ${lastDeleted} of a file of ${file.footer.numRows} rows`)

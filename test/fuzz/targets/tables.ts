@@ -5,6 +5,7 @@ import { countRows } from '../../../src/common/row-ranges.ts'
 import { open, UNTRUSTED_LIMITS } from '../../../src/index.ts'
 import { AvroReader } from '../../../src/tables/encodings/avro.ts'
 import { parseDeletionVector } from '../../../src/tables/encodings/deletion-vector.ts'
+import { unpackRanges } from '../../../src/tables/rows/packed-ranges.ts'
 import { littleEndian, utf8 } from '../../support/bytes.ts'
 import { column, writeParquet } from '../../support/writer.ts'
 import { AVRO_CODECS } from '../../tables/support/avro-codecs.ts'
@@ -113,7 +114,7 @@ export const roaring: Target = {
     return { bytes: mutateBytes(random, vectorData(rows)), plan: { cardinality: rows.length } }
   },
   async run(bytes, { cardinality }) {
-    const ranges = await attempt(() => parseDeletionVector(bytes, cardinality))
+    const ranges = await attempt(() => unpackRanges(parseDeletionVector(bytes, cardinality, UNTRUSTED_LIMITS)))
     if (ranges === REFUSED) return false
     if (ranges.some((bound, i) => bound <= ranges[i - 1]) || countRows(ranges) !== cardinality) {
       throw new Finding('A deletion vector gave ranges that are out of order, or too few or many')
