@@ -149,7 +149,7 @@ export class IcebergWriter {
       'snapshot-id': id,
       'sequence-number': number,
       'timestamp-ms': CREATED_MS + 60_000 * number,
-      'manifest-list': `${this.location}/${list}`,
+      'manifest-list': this.#locationOf(list),
       summary: { operation: 'append', 'total-data-files': String(this.#dataFiles) },
       'schema-id': this.schemas.length - 1,
     })
@@ -187,6 +187,11 @@ export class IcebergWriter {
     return this.files
   }
 
+  /** The location by which the table names a file of `metadata`. */
+  #locationOf(path) {
+    return (this.properties['write.metadata.path'] ?? `${this.location}/metadata`) + path.slice('metadata'.length)
+  }
+
   #writeManifest(files, content, number, id) {
     const spec = this.specs.at(-1)
     const path = `metadata/${number}-m${content}.avro`
@@ -200,7 +205,7 @@ export class IcebergWriter {
     const entries = files.map(file => ({ status: 1, snapshot_id: id, data_file: file }))
     this.files[path] = writeAvro(manifestSchema(spec), entries, { metadata, codec: this.codec })
     return {
-      manifest_path: `${this.location}/${path}`,
+      manifest_path: this.#locationOf(path),
       manifest_length: this.files[path].length,
       partition_spec_id: this.specs.length - 1,
       content,

@@ -136,6 +136,36 @@ test.each([
   )
 })
 
+describe('with write.metadata.path', () => {
+  /** A table that was written to s3://lake/t, with its metadata at `metadata` in that bucket. */
+  function bucketWith(metadata: string, moved = (path: string) => path) {
+    const properties = { 'write.metadata.path': `s3://lake/${metadata}` }
+    const files = countingIceberg(2, { location: 's3://lake/t', properties }).finish()
+    const keyOf = (path: string) => (path.startsWith('data/') ? `t/${path}` : path.replace('metadata', metadata))
+    return bucketOf(Object.fromEntries(Object.entries(files).map(([path, bytes]) => [moved(keyOf(path)), bytes])))
+  }
+
+  test.each(['t/meta', 't/a/metadata', 'other', 'other/metadata'])(
+    'at %s, the metadata file is a source once the table is allowed',
+    async metadata => {
+      const { options } = bucketWith(metadata)
+      const source = `s3://lake/${metadata}/v1.metadata.json`
+      await expect(open(source, options)).rejects.toEqual(
+        failure('UNSUPPORTED', 's3://lake/t/data/1.parquet lies outside'),
+      )
+      expect(await idsOf(await open(source, { ...options, allowedLocations: ['s3://lake/t'] }))).toEqual([1, 2])
+    },
+  )
+
+  test('within the table, it moves with the table', async () => {
+    const { options } = bucketWith('t/meta', path => `copy/${path}`)
+    const allowedLocations = ['s3://lake/copy/t']
+    expect(await idsOf(await open('s3://lake/copy/t/meta/v1.metadata.json', { ...options, allowedLocations }))).toEqual(
+      [1, 2],
+    )
+  })
+})
+
 test('format 4 is refused', async () => {
   await expect(open(folderWith(countingIceberg(0, { formatVersion: 4 }).finish()))).rejects.toEqual(
     failure('UNSUPPORTED', 'Format version 4'),

@@ -25,7 +25,7 @@ export async function readIcebergTable(request: TableRequest, metadataPath?: str
   const json = await (metadataPath ? readMetadataFile(request, metadataPath) : findMetadata(request))
   if (!json) return undefined
   if (options.version !== undefined) throw badQuery('version is for Delta tables; give a snapshotId')
-  const metadata = new TableMetadata(json, limits)
+  const metadata = new TableMetadata(json, limits, folder.root.location, metadataPath)
   const { id, snapshot, fields } = metadata.choose(options)
   const manifests = snapshot ? await readManifests(snapshot, metadata, request) : []
   const entries = manifests.flatMap(manifest => (manifest.summary ? [] : manifest.entries()))

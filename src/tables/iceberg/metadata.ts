@@ -13,8 +13,8 @@ import {
   memberOf,
   parseJson,
 } from '../encodings/json.ts'
-import { canonical, isAbsolute, outsideTable } from '../storage/table-folder.ts'
 import type { TableField, TableLeaf } from '../table.ts'
+import { type Move, movesOf, relocate } from './locations.ts'
 import { fieldsById, icebergFields, type NameMapping, parseNameMapping } from './schema.ts'
 
 /** Format 1 may leave out the ids of partition fields, which then count from here. */
@@ -44,17 +44,17 @@ export class TableMetadata {
   readonly #schemas: readonly JsonObject[]
   readonly #nameMapping: NameMapping
   readonly #specs = new Map<number, readonly PartitionField[]>()
-  /** Where the table was when it was written, with a slash at the end. */
-  readonly #location: string
+  readonly #moves: readonly Move[]
 
-  constructor(json: JsonObject, limits: Limits) {
+  /** `root` is the table's folder, and `metadataPath` the file in it that was named as the source, if one was. */
+  constructor(json: JsonObject, limits: Limits, root: string, metadataPath: string | undefined) {
     const version = expectCount(json['format-version'], 'format-version')
     if (version < 1 || version > 3) {
       throw new ParquetError('UNSUPPORTED', `Format version ${version} is not supported; 1 to 3 are`)
     }
     this.#json = json
     this.#limits = limits
-    this.#location = canonical(expectText(json.location, 'location')).replace(/\/?$/, '/')
+    this.#moves = movesOf(json, root, metadataPath)
     this.#snapshots = objectsIn(json.snapshots, 'the snapshots')
     this.#schemas = objectsIn(json.schemas ?? [json.schema], 'the schemas')
     const mapping = memberOf(json.properties, 'schema.name-mapping.default') ?? '[]'
@@ -100,10 +100,7 @@ export class TableMetadata {
 
   /** A location as a path from the table's folder, wherever that is now. One outside the table stays absolute. */
   relocate(location: string): string {
-    const written = location.startsWith(this.#location) ? location : canonical(location)
-    if (written.startsWith(this.#location)) return written.slice(this.#location.length).replace(/^\/+/, '')
-    if (!isAbsolute(location)) throw outsideTable(location)
-    return location
+    return relocate(location, this.#moves)
   }
 
   history(): TableHistoryEntry[] {
