@@ -36,6 +36,8 @@ export interface ColumnPair {
   readonly units: readonly [DurationUnit | undefined, DurationUnit | undefined]
   /** Whether a timestamp's zone flag may be taken for the dataset's. */
   readonly ignoresZone: boolean
+  /** Whether an unsigned integer may be read as a signed one that holds only some of its values. */
+  readonly takesUnsigned?: boolean
 }
 
 /** Undefined where the column has the field's type, or one that widens to it. Children are not looked at. */
@@ -43,6 +45,9 @@ export function conversionOf(pair: ColumnPair): Conversion | undefined {
   const { node, type: to } = pair
   const [fromUnit, toUnit] = pair.units
   const from = node.type
+  if (pair.takesUnsigned && from.kind.startsWith('uint') && to.kind.startsWith('int')) {
+    return checked(pair, numberConverter(from, to), () => schemaAdvice(pair))
+  }
   const fromFamily = numberFamilyOf(from)
   const toFamily = to.kind === 'float16' ? undefined : numberFamilyOf(to)
   if (fromUnit && toUnit && fromUnit !== toUnit && toFamily) return durationConversion(pair, fromUnit, toUnit)

@@ -18,6 +18,8 @@ export interface DatasetSchema {
   /** Where the schema came from, for errors: a file's name, or a description. */
   readonly origin: string
   readonly isRequested: boolean
+  /** Set for a table. It has no unsigned types, so it gives the columns of an imported file the signed ones. */
+  readonly takesUnsigned?: boolean
   /** Undefined in a split from a release that had no notes. */
   readonly notes?: readonly FieldNote[]
   /** Matches a file to the schema. Only a schema that is the file's own does without. */

@@ -118,6 +118,7 @@ class FileMatcher {
       units: [unit, note?.unit],
       // INT96 does not say whether it holds instants. Nor does a split without notes say which fields were INT96.
       ignoresZone: isRequested || !notes || note?.isInt96 === true || node.leaf?.physicalType === 'INT96',
+      takesUnsigned: this.#schema.takesUnsigned,
     })
     if (conversion) this.conversions.set(pathKey(path), conversion)
     return node

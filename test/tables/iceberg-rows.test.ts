@@ -58,6 +58,19 @@ test.each([
   expect(files.pruned).toBe(1)
 })
 
+test('an imported column of unsigned integers is read as the signed type, as far as that holds its values', async () => {
+  const folderWithValues = (values: number[]) =>
+    folderOf(
+      [ID],
+      [stored(1, 'uint32')],
+      values.map(c1 => ({ c1 })),
+    )
+  expect(await readRows(folderWithValues([1, 2 ** 31 - 1]), { where: 'id > 1' })).toEqual([{ id: 2 ** 31 - 1 }])
+  await expect(readRows(folderWithValues([1, 2 ** 31]))).rejects.toEqual(
+    failure('SCHEMA_MISMATCH', 'cannot hold the value 2147483648'),
+  )
+})
+
 describe('defaults', () => {
   const withDefault = (id, name, type, value) => field(id, name, type, { 'initial-default': value })
   const item = structOf(field(4, 'old', 'int'), withDefault(5, 'unit', 'string', 'kg'))

@@ -72,6 +72,7 @@ function mappingOf(root: ParquetType, fields: readonly TableField[], schema: rea
     folders: new Map(),
     origin,
     isRequested: true,
+    takesUnsigned: true,
     viewOf,
   }
   const mapping = { ...mapped, fields, schema, storedFields, viewOf }
