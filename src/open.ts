@@ -1,5 +1,7 @@
 // The public ways to open files. Everything else about workers and splits is loaded on first use.
 
+import { warnOfNearbyTable } from '#platform/tables/nearby-table'
+import { httpStatusOf } from './common/http-status.ts'
 import { resolveLimits } from './common/limits.ts'
 import { onDemand } from './common/on-demand.ts'
 import { type Dataset, datasetOf, loadDatasetSchemas, openFiles } from './dataset/dataset.ts'
@@ -17,6 +19,9 @@ const loadWorkerPlanning = /* @__PURE__ */ onDemand('workers', () => import('./w
 const loadWorkers = /* @__PURE__ */ onDemand('workers', () => import('./workers/executor.ts'))
 const loadTables = /* @__PURE__ */ onDemand('tables', () => import('./tables/open-table.ts'))
 const loadSplits = /* @__PURE__ */ onDemand('splits', () => import('./splits/open-split.ts'))
+
+/** What web servers answer for the URL of a folder. */
+const FOLDER_STATUSES = [400, 403, 404, 405, 500, 501]
 
 const parallelism: Parallelism = {
   plan: async (plan, scope) => (await loadWorkerPlanning()).planWorkers(plan, scope),
@@ -54,11 +59,13 @@ async function openProvider(source: Source | readonly Source[], options: OpenOpt
     return (await loadTables()).openTable(location, options, limits)
   }
   try {
-    return await openFiles(await resolveSources(source, options, findsTables), options, limits)
+    const files = await resolveSources(source, options, findsTables)
+    if (location && findsTables) await warnOfNearbyTable(location, files)
+    return await openFiles(files, options, limits)
   } catch (error) {
     // A web server cannot be asked whether a URL is a folder, so one that is no Parquet file is tried as a table.
     const failure = error as TableFound | undefined
-    const isNoFile = failure?.code === 'NOT_PARQUET' || /HTTP (40[0345]|50[01])/.test(failure?.reason ?? '')
+    const isNoFile = failure?.code === 'NOT_PARQUET' || FOLDER_STATUSES.includes(httpStatusOf(error))
     const mayBeTable =
       failure?.marker || (isNoFile && /^https?:(?!.*\.(parquet|parq|pq)$)/i.test(failure?.location?.file ?? ''))
     if (!location || !findsTables || !mayBeTable) throw error

@@ -1,5 +1,6 @@
 // The door to tables: finds out which format a folder is in, and reads its log.
 import { badQuery, ParquetError } from '../common/errors.ts'
+import { httpStatusOf } from '../common/http-status.ts'
 import type { Limits } from '../common/limits.ts'
 import { onDemand } from '../common/on-demand.ts'
 import { openFiles } from '../dataset/dataset.ts'
@@ -63,7 +64,8 @@ export function openTable(
         const named = inTable(error, title)
         if (!isGuess || !(failure || isForbidden(error))) throw named
         // Any other failure may hide a log, and the table's log in the other format may be older.
-        if (failure && named.code !== 'CORRUPT' && !/HTTP 40[0-5]/.test(named.reason))
+        const status = httpStatusOf(error)
+        if (failure && named.code !== 'CORRUPT' && (status < 400 || status > 405))
           throw withNote(failure, `Looking for a table there failed too: ${named.message}`)
         refusal ??= named
       }

@@ -1,6 +1,6 @@
 // What `open` takes a folder for.
-import { join } from 'node:path'
-import { describe, expect, test } from 'vitest'
+import { join, sep } from 'node:path'
+import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { open } from '../../src/index.ts'
 import { folderWith } from '../io/support/helpers.ts'
 import { failure } from '../support/read.ts'
@@ -37,6 +37,49 @@ test('a Hudi table is refused by name, unless it is a Delta table too', async ()
   expect(await idsOf(await open('s3://lake/t', bucketOf(under('t', { ...hudi, ...withDeadFile() })).options))).toEqual([
     1,
   ])
+})
+
+describe('a folder that is read as plain files', () => {
+  const iceberg = countingIceberg(1).finish()
+  const files = {
+    ...under('lake/delta', { ...withDeadFile(), 'a=1/b=2/3.parquet': idFile([3]), 'exports/4.parquet': idFile([4]) }),
+    ...under('ice', iceberg),
+    'custom/data/1.parquet': idFile([1]),
+    'custom/meta/v1.metadata.json': iceberg['metadata/v1.metadata.json'],
+    'plain/data/a=1/1.parquet': idFile([1]),
+    'plain/metadata/notes.txt': 'notes',
+  }
+  async function warningsOf(path: string, ids: number[], options?) {
+    const emitWarning = vi.spyOn(process, 'emitWarning').mockImplementation(() => {})
+    onTestFinished(() => emitWarning.mockRestore())
+    const folder = folderWith(files)
+    for (const _ of range(0, 2)) expect(await idsOf(await open(join(folder, path), options))).toEqual(ids)
+    return emitWarning.mock.calls.map(([text]) =>
+      String(text)
+        .replaceAll(folder + sep, '')
+        .replaceAll(sep, '/'),
+    )
+  }
+
+  test.each([
+    ['lake', 'lake/delta', [3, 4, 1, 2]],
+    ['lake/delta/a=1/b=2', 'lake/delta', [3]],
+    ['ice/data', 'ice', [1]],
+    ['custom', 'custom', [1]],
+  ])('such as %s gives them all, and one warning of the table %s', async (path, table, ids) => {
+    expect(await warningsOf(path, ids)).toEqual([expect.stringContaining(`of the table ${table} come too`)])
+  })
+
+  test.each([
+    ['lake', [3, 4, 1, 2], { format: 'parquet' }],
+    ['lake/delta/*.parquet', [1, 2], {}],
+    ['lake/delta/a=1/b=2/3.parquet', [3], {}],
+    ['lake/delta/exports', [4], {}],
+    ['plain', [1], {}],
+    ['plain/data/a=1', [1], {}],
+  ])('such as %s gives no warning', async (path, ids, options) => {
+    expect(await warningsOf(path, ids, options)).toEqual([])
+  })
 })
 
 describe('on S3', () => {

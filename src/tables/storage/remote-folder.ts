@@ -1,4 +1,4 @@
-import { ParquetError } from '../../common/errors.ts'
+import { httpStatusOf } from '../../common/http-status.ts'
 import type { Limits } from '../../common/limits.ts'
 import type { HttpClient } from '../../io/http/client.ts'
 import { HttpFile, type RemoteFile } from '../../io/http/http-file.ts'
@@ -50,7 +50,7 @@ export function s3Folder(text: string, options: S3Options | undefined, client: H
 
 /** Stores that may not be listed answer 403 for a missing file, and for a denied one too. */
 export function isForbidden(error: unknown): boolean {
-  return error instanceof ParquetError && error.reason.includes('HTTP 403')
+  return httpStatusOf(error) === 403
 }
 
 function filesBy(

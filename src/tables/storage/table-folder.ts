@@ -2,6 +2,7 @@
 import { baseUrl } from '#platform/io/platform'
 import { localFolder } from '#platform/tables/storage/local-folder'
 import { locate, ParquetError } from '../../common/errors.ts'
+import { httpStatusOf } from '../../common/http-status.ts'
 import type { Limits } from '../../common/limits.ts'
 import type { OpenOptions } from '../../dataset/options.ts'
 import { HttpClient } from '../../io/http/client.ts'
@@ -72,7 +73,7 @@ export class TableFolder {
     try {
       await this.sharedFile(location).open(signal)
     } catch (error) {
-      if (error instanceof ParquetError && error.reason.includes('HTTP 404')) return false
+      if (httpStatusOf(error) === 404) return false
       throw error
     }
     this.hasLog = true
