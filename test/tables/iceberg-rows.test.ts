@@ -71,6 +71,25 @@ test('an imported column of unsigned integers is read as the signed type, as far
   )
 })
 
+test("a partition value comes before an imported file's column of that name", async () => {
+  const mapping = [
+    { 'field-id': 1, names: ['id'] },
+    { 'field-id': 2, names: ['part'] },
+  ]
+  const table = new IcebergWriter([ID, field(2, 'part', 'int')], {
+    properties: { 'schema.name-mapping.default': JSON.stringify(mapping) },
+  })
+  const file = (id: number, more?) =>
+    table.file(`data/${id}`, writeParquet([column('id', 'int32'), column('part', 'int32')], [{ id, part: 5 }]), 1, more)
+  table.commit([file(1)]).setSpec([[2, 'identity', 'int']])
+  const folder = folderWith(table.commit([file(2, { partition: [7] })]).finish())
+  expect(await readRows(folder)).toEqual([
+    { id: 1, part: 5 },
+    { id: 2, part: 7 },
+  ])
+  expect(await readRows(folder, { where: 'part = 7' })).toEqual([{ id: 2, part: 7 }])
+})
+
 describe('defaults', () => {
   const withDefault = (id, name, type, value) => field(id, name, type, { 'initial-default': value })
   const item = structOf(field(4, 'old', 'int'), withDefault(5, 'unit', 'string', 'kg'))

@@ -1,7 +1,7 @@
 // Finds a table's fields in one data file, and gives the file's stored columns the table's names.
 import { type DataType, describeType, type Field, isVariableWidth } from '../../common/data-type.ts'
 import { ParquetError } from '../../common/errors.ts'
-import { type FieldPath, stepsOf } from '../../common/field-path.ts'
+import { type FieldPath, pathKey, stepsOf } from '../../common/field-path.ts'
 import { canConvert } from '../../compute/compatibility.ts'
 import type { ParquetType } from '../../schema/parquet-type.ts'
 import { withChildren } from '../../schema/project.ts'
@@ -21,7 +21,12 @@ export interface MappedFile {
   readonly unmapped: readonly UnmappedField[]
 }
 
-export function mapColumns(root: ParquetType, fields: readonly TableField[]): MappedFile {
+/** `partitioned` has the keys of the paths that have a partition value, which comes before a match by name. */
+export function mapColumns(
+  root: ParquetType,
+  fields: readonly TableField[],
+  partitioned: readonly string[],
+): MappedFile {
   const unmapped: UnmappedField[] = []
 
   /** `path` is the field's in the table, and `names` are those that errors give for it. */
@@ -46,7 +51,8 @@ export function mapColumns(root: ParquetType, fields: readonly TableField[]): Ma
     const found = new Map<ParquetType, ParquetType>()
     for (const field of wanted) {
       const fieldPath = [...path, field.name]
-      const child = field.type.kind === 'null' ? undefined : find(field)
+      const sought = partitioned.includes(pathKey(fieldPath)) ? { ...field, storedNames: [] } : field
+      const child = field.type.kind === 'null' ? undefined : find(sought)
       if (child && !found.has(child)) found.set(child, mapNode(child, field, fieldPath, [...node.path, field.name]))
       else unmapped.push({ path: fieldPath, field, isPromoted: false })
     }

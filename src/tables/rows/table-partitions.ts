@@ -1,6 +1,7 @@
 // Turns a data file into the partitions of its table. Workers and splits do it from the same plain description.
 import type { Field } from '../../common/data-type.ts'
 import { corrupt, locate } from '../../common/errors.ts'
+import { pathKey } from '../../common/field-path.ts'
 import type { LoadedFile } from '../../dataset/file.ts'
 import { type DatasetSchema, FileView } from '../../dataset/file-view.ts'
 import { matchFile } from '../../dataset/match-file.ts'
@@ -31,7 +32,7 @@ export function tablePartitions(file: LoadedFile, layout: FileLayout, schema: re
     if (lastDeleted >= file.footer.numRows) {
       throw corrupt(`The table deletes row ${lastDeleted} of a file of ${file.footer.numRows} rows`)
     }
-    const { root, unmapped, storedFields, viewOf } = mappingOf(file.root, layout.fields, schema)
+    const { root, unmapped, storedFields, viewOf } = mappingOf(file.root, layout, schema)
     const supplements = new Supplements(unmapped, layout.partitionValues, schema, storedFields)
     const view = viewOf({ ...file, root })
     setLayout(view, layout)
@@ -50,6 +51,8 @@ export function tablePartitions(file: LoadedFile, layout: FileLayout, schema: re
 interface Mapping extends MappedFile {
   readonly fields: readonly TableField[]
   readonly schema: readonly Field[]
+  /** The keys of the paths that have partition values. */
+  readonly partitioned: readonly string[]
   readonly storedFields: Supplements['storedFields']
   /** Once a file's columns have the table's names, their types are converted like those of any file of a dataset. */
   viewOf(renamed: LoadedFile): FileView
@@ -57,10 +60,11 @@ interface Mapping extends MappedFile {
 
 const mappings = /* @__PURE__ */ new WeakMap<ParquetType, Mapping>()
 
-function mappingOf(root: ParquetType, fields: readonly TableField[], schema: readonly Field[]): Mapping {
+function mappingOf(root: ParquetType, { fields, partitionValues }: FileLayout, schema: readonly Field[]): Mapping {
+  const partitioned = partitionValues.map(([path]) => pathKey(path))
   const known = mappings.get(root)
-  if (known?.fields === fields && known.schema === schema) return known
-  const mapped = mapColumns(root, fields)
+  if (known?.fields === fields && known.schema === schema && `${known.partitioned}` === `${partitioned}`) return known
+  const mapped = mapColumns(root, fields, partitioned)
   const storedFields = storedFieldsFor(mapped.unmapped)
   const viewOf = (renamed: LoadedFile): FileView => {
     const { file, conversions } = matchFile(renamed, asStored)
@@ -75,7 +79,7 @@ function mappingOf(root: ParquetType, fields: readonly TableField[], schema: rea
     takesUnsigned: true,
     viewOf,
   }
-  const mapping = { ...mapped, fields, schema, storedFields, viewOf }
+  const mapping = { ...mapped, fields, schema, partitioned, storedFields, viewOf }
   if (!known) mappings.set(root, mapping)
   return mapping
 }
