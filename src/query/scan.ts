@@ -14,6 +14,7 @@ import { createTable, type Table } from '../vectors/table.ts'
 import { resolveForm } from '../vectors/values/form.ts'
 import type { ValueOptions } from '../vectors/vector.ts'
 import { loadQueries, loadQueryReports, runOf } from './doors.ts'
+import { snapshot } from './snapshot.ts'
 
 /** An immutable description of what to read. Each iteration or call is a run of its own. */
 export interface Scan<Row = Record<string, unknown>> extends AsyncIterable<Batch<Row>> {
@@ -80,7 +81,7 @@ class PlannedScan<Row> implements Scan<Row> {
 
   constructor(provider: Provider, options: ScanOptions) {
     this.#plan = planScan(provider, options)
-    this.#options = { ...options, ...this.#plan.query }
+    this.#options = { ...options }
     this.schema = this.#plan.schema
   }
 
@@ -156,10 +157,12 @@ class PlannedScan<Row> implements Scan<Row> {
   }
 
   async aggregate(options: AggregateOptions): Promise<Table> {
+    options = snapshot(options)
     return (await loadAggregate()).aggregate(this.#plan, options)
   }
 
   async explain(options?: ExplainOptions): Promise<Explanation> {
+    options = snapshot(options)
     if (options?.aggregate !== undefined) return (await loadAggregate()).explainAggregate(this.#plan, options)
     return (await (this.#plan.query ? loadQueryReports : loadExplain)()).explain(this.#plan, options)
   }
@@ -186,7 +189,7 @@ class PlannedScan<Row> implements Scan<Row> {
 }
 
 export function createScan<Row = Record<string, unknown>>(provider: Provider, options: ScanOptions = {}): Scan<Row> {
-  return new PlannedScan<Row>(provider, options)
+  return new PlannedScan<Row>(provider, snapshot(options))
 }
 
 export async function takeFrom<Row>(
@@ -196,6 +199,7 @@ export async function takeFrom<Row>(
 ): Promise<Table<Row>> {
   // The positions are copied at once, since a loader may shuffle its array again while the rows are read.
   const given = Symbol.iterator in Object(positions) ? [...positions] : undefined
+  options = snapshot(options)
   return (await loadQueries()).takeRows(provider, given, options) as Promise<Table<Row>>
 }
 

@@ -69,14 +69,7 @@ export function planScan(provider: Provider, options: ScanOptions): ScanPlan {
     rowNumber: rowNumber !== undefined,
     fileName: fileName !== undefined,
     filter: where === undefined || where === '' ? undefined : bindFilter(where, all, provider.limits),
-    query:
-      orderBy?.length || sample || fullBatches
-        ? {
-            orderBy: typeof orderBy === 'object' ? orderBy.map(key => ({ ...key })) : orderBy,
-            sample: sample && { ...sample },
-            fullBatches,
-          }
-        : undefined,
+    query: orderBy?.length || sample || fullBatches ? { orderBy, sample, fullBatches } : undefined,
     offset: options.limit === 0 ? 0 : (options.offset ?? 0),
     limit: options.limit ?? Number.POSITIVE_INFINITY,
     batchRows: Math.min(options.batchRows ?? BATCH_ROWS, MAX_BATCH_ROWS),
