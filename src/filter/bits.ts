@@ -36,14 +36,3 @@ export function isEmpty(bitmap: Uint8Array): boolean {
   for (let i = 0; i < bitmap.length; i++) if (bitmap[i] !== 0) return false
   return true
 }
-
-/** The position of the last set bit in [start, end), or -1. */
-export function lastSetBit(bitmap: Uint8Array, start: number, end: number): number {
-  for (let top = end - 1; top >= start; top = (top & ~7) - 1) {
-    const byte = bitmap[top >>> 3] & (0xff >>> (7 - (top & 7)))
-    if (byte === 0) continue
-    const position = (top & ~7) + 31 - Math.clz32(byte)
-    return position >= start ? position : -1
-  }
-  return -1
-}

@@ -3,7 +3,7 @@ import type { StructType } from '../common/data-type.ts'
 import { locate } from '../common/errors.ts'
 import { fullBitmap, getBit, newBitmap, setBit } from '../vectors/bitmap.ts'
 import type { ListVector, MapVector, StructVector, VariantVector, Vector } from '../vectors/vector.ts'
-import { andInto, invert, isEmpty, lastSetBit, orInto } from './bits.ts'
+import { andInto, invert, isEmpty, orInto } from './bits.ts'
 import type { Condition } from './condition.ts'
 import { extension, partsToTest } from './extension.ts'
 import type { Filter, Test } from './filter.ts'
@@ -55,20 +55,7 @@ function evaluateRoute(test: Test, at: number, vector: Vector): Uint8Array {
     const slots = evaluateRoute(test, at + 1, struct.children[index])
     return struct.structOffsets && struct.validity ? toStructRows(slots, struct, passesNull(test, at)) : slots
   }
-
-  const group = vector as ListVector | MapVector
-  const { offsets, length } = group
-  const base = offsets[0]
-  const own = (child: Vector): Vector => child.slice(base, offsets[length])
-  const passing = evaluateRoute(test, at + 1, own(group.kind === 'list' ? group.child : group.values))
-  const wanted = step.kind === 'lookup' ? match(step.key, own((group as MapVector).keys)) : passing
-  const missing = passesNull(test, at)
-  const rows = newBitmap(length)
-  for (let row = 0; row < length; row++) {
-    const slot = lastSetBit(wanted, offsets[row] - base, offsets[row + 1] - base)
-    if (slot < 0 ? missing : getBit(passing, slot)) setBit(rows, row)
-  }
-  return rows
+  return extension.matchItems(test, at, vector as ListVector | MapVector, evaluateRoute)
 }
 
 /** Spreads one bit per child slot to one per row. The children of a compact struct have no slots for null rows. */

@@ -1,7 +1,7 @@
 // What judging and evaluating ask of extended/, the code that only some filters need. It is loaded by prepare.ts.
 import type { DataType } from '../common/data-type.ts'
 import type { Box, Edges, StatisticsLookup, Verdict } from '../common/statistics.ts'
-import type { AnyBytesVector, VariantVector, Vector } from '../vectors/vector.ts'
+import type { AnyBytesVector, ListVector, MapVector, VariantVector, Vector } from '../vectors/vector.ts'
 import type { BoxCondition, Condition, MemberSet, PatternCondition, ValueSet } from './condition.ts'
 import type {
   AnyElement,
@@ -17,12 +17,14 @@ import type {
 
 export type ColumnLookup = (name: string) => Vector
 export type TestEvaluator = (test: Test, vector: Vector) => Uint8Array
+export type RouteEvaluator = (test: Test, at: number, vector: Vector) => Uint8Array
 
 export interface Extension {
   follow(vector: Vector, step: RouteStep): Vector
   judgePair(pair: ColumnPair, statistics: StatisticsLookup): Verdict
   matchBox(condition: BoxCondition, vector: AnyBytesVector): Uint8Array
   matchElements(filter: AnyElement, column: ColumnLookup, numRows: number, evaluateTest: TestEvaluator): Uint8Array
+  matchItems(test: Test, at: number, group: ListVector | MapVector, evaluateRoute: RouteEvaluator): Uint8Array
   matchByteMembers(set: MemberSet, vector: Vector): Uint8Array
   matchMembers(set: MemberSet, values: ArrayBufferView, width: number): Uint8Array
   matchPair(pair: ColumnPair, column: ColumnLookup): Uint8Array
@@ -36,9 +38,9 @@ export interface Extension {
 /** Empty until `prepareFilter` has been awaited for a filter that needs it. */
 export const extension = {} as Extension
 
-/** Whether a set is tested by hashing. Up to 6 numbers or 2 strings, one pass for each member is faster. */
+/** Whether a set is tested by hashing. Up to 6 members, one pass for each member is faster. */
 export function isHashed(set: Check | ValueSet): boolean {
-  return set.kind === 'members' && set.values.length > (typeof set.values[0] === 'object' ? 2 : 6)
+  return set.kind === 'members' && set.values.length > 6
 }
 
 /** A junction of more parts than this has its equalities on one column merged into a set. */

@@ -13,8 +13,6 @@ export async function prepareFilter(filter: Filter): Promise<void> {
 function isExtended(filter: Filter): boolean {
   if (filter.kind !== 'test')
     return 'text' in filter || filter.parts.length > MANY_PARTS || filter.parts.some(isExtended)
-  return (
-    isHashed(filter.check) ||
-    [filter.check, ...filter.route].some(({ kind }) => /box|pattern|variant|item|length/.test(kind))
-  )
+  const { check, route } = filter
+  return isHashed(check) || /box|pattern|variant/.test(check.kind) || route.some(step => step.kind !== 'field')
 }

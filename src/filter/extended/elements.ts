@@ -1,12 +1,13 @@
 // Evaluates an any() of several tests. Its lists lie on one chain: level 0 is the rows, level 1 the elements of the
 // outermost list, and so on. A test holds or fails at its own level, and so for all that lies inside that element.
 import { take } from '../../compute/take.ts'
-import { fullBitmap, getBit, newBitmap, setBit } from '../../vectors/bitmap.ts'
+import { fullBitmap, getBit, newBitmap } from '../../vectors/bitmap.ts'
 import type { ListVector, Vector } from '../../vectors/vector.ts'
 import { andInto, invert, orInto } from '../bits.ts'
 import type { ColumnLookup, TestEvaluator } from '../extension.ts'
 import { type AnyElement, type Filter, stepsToElements, type Test, testsOf } from '../filter.ts'
 import { follow } from './follow.ts'
+import { withSomeElement } from './items.ts'
 import { compareVectors } from './pair.ts'
 
 export function matchElements(
@@ -87,18 +88,4 @@ function bitsAt(bits: Uint8Array, positions: Int32Array): Uint8Array {
   const taken = newBitmap(positions.length)
   for (let i = 0; i < positions.length; i++) taken[i >>> 3] |= getBit(bits, positions[i]) << (i & 7)
   return taken
-}
-
-/** The lists of which some element has its bit set. */
-function withSomeElement(elements: Uint8Array, offsets: Int32Array): Uint8Array {
-  const lists = newBitmap(offsets.length - 1)
-  const base = offsets[0]
-  for (let at = 0, list = 0; at < elements.length; at++) {
-    for (let rest = elements[at]; rest !== 0; rest &= rest - 1) {
-      const slot = base + 8 * at + 31 - Math.clz32(rest & -rest)
-      while (offsets[list + 1] <= slot) list++
-      setBit(lists, list)
-    }
-  }
-  return lists
 }

@@ -4,9 +4,9 @@ import { newBitmap, nullsOf, setBit } from '../../vectors/bitmap.ts'
 import { fixedVector } from '../../vectors/create.ts'
 import { spread } from '../../vectors/spread.ts'
 import type { ListVector, MapVector, StructVector, Vector } from '../../vectors/vector.ts'
-import { lastSetBit } from '../bits.ts'
 import type { RouteStep } from '../filter.ts'
 import { match } from '../match/leaf.ts'
+import { lastSetBit } from './items.ts'
 
 /** The values that a step leads to. After 'each' they are the elements; after any other step, one for each slot. */
 export function follow(vector: Vector, step: RouteStep): Vector {

@@ -3,12 +3,15 @@ import { newBitmap, setBit } from '../../vectors/bitmap.ts'
 import type { Vector } from '../../vectors/vector.ts'
 import { orInto } from '../bits.ts'
 import type { MemberSet } from '../condition.ts'
-import { bytesOf, equals } from '../match/bytes.ts'
+import { type Bytes, bytesOf, compare, viewOf, wordAt } from '../match/bytes.ts'
 import { matchRange } from '../match/range.ts'
+
+/** A short list gets a table this large, since each false hit is a mispredicted branch. */
+const MIN_BUCKETS = 4096
 
 /** Builds an open-addressing table. A bucket holds a member's position plus one, or 0; at most a quarter are used. */
 function buildBuckets(count: number, hashOf: (member: number) => number): Int32Array {
-  const buckets = new Int32Array(2 ** (34 - Math.clz32(count)))
+  const buckets = new Int32Array(Math.max(MIN_BUCKETS, 2 ** (34 - Math.clz32(count))))
   const mask = buckets.length - 1
   for (let member = 0; member < count; member++) {
     let bucket = hashOf(member) & mask
@@ -37,7 +40,18 @@ export function matchMembers(set: MemberSet & { nan?: boolean }, values: ArrayBu
     tables.set(set, table)
   }
 
-  const { keys, buckets } = table
+  const slots = findWords(words, length, stride, table.keys, table.buckets)
+  if (set.nan) orInto(slots, matchRange(values, width, Infinity, -Infinity, true))
+  return slots
+}
+
+function findWords(
+  words: Int32Array,
+  length: number,
+  stride: number,
+  keys: Int32Array,
+  buckets: Int32Array,
+): Uint8Array {
   const mask = buckets.length - 1
   const slots = newBitmap(length)
   for (let slot = 0, at = 0; slot < length; slot++, at += stride) {
@@ -50,7 +64,6 @@ export function matchMembers(set: MemberSet & { nan?: boolean }, values: ArrayBu
       break
     }
   }
-  if (set.nan) orInto(slots, matchRange(values, width, Infinity, -Infinity, true))
   return slots
 }
 
@@ -75,35 +88,43 @@ function wordsOf({ buffer, byteOffset, byteLength }: ArrayBufferView): Int32Arra
 }
 
 function hashWords(words: Int32Array, at: number, count: number): number {
-  let hash = 0
-  for (let i = 0; i < count; i++) hash = mix(hash, words[at + i])
+  let hash = mix(0, words[at])
+  if (count === 2) return mix(hash, words[at + 1])
+  for (let i = 1; i < count; i++) hash = mix(hash, words[at + i])
   return hash
 }
 
-const byteTables = new WeakMap<MemberSet, Int32Array>()
+const byteTables = new WeakMap<MemberSet, { members: Bytes[]; buckets: Int32Array }>()
 
 export function matchByteMembers(set: MemberSet, vector: Vector): Uint8Array {
+  let table = byteTables.get(set)
+  if (!table) {
+    const members = (set.values as readonly Uint8Array[]).map(viewOf)
+    table = { members, buckets: buildBuckets(members.length, at => hashBytes(members[at], 0, members[at].size)) }
+    byteTables.set(set, table)
+  }
   const { offsets, data } = bytesOf(vector)
-  const { length } = vector
-  const slots = newBitmap(length)
-  const members = set.values as readonly Uint8Array[]
-  const buckets =
-    byteTables.get(set) ?? buildBuckets(members.length, at => hashBytes(members[at], 0, members[at].length))
-  byteTables.set(set, buckets)
+  return findBytes(viewOf(data), offsets, table.members, table.buckets)
+}
+
+function findBytes(bytes: Bytes, offsets: Int32Array, members: readonly Bytes[], buckets: Int32Array): Uint8Array {
+  const length = offsets.length - 1
   const mask = buckets.length - 1
+  const slots = newBitmap(length)
   for (let slot = 0; slot < length; slot++) {
     const start = offsets[slot]
     const end = offsets[slot + 1]
-    let bucket = hashBytes(data, start, end) & mask
-    while (buckets[bucket] !== 0 && !equals(data, start, end, members[buckets[bucket] - 1]))
+    let bucket = hashBytes(bytes, start, end) & mask
+    while (buckets[bucket] !== 0 && compare(bytes, start, end, members[buckets[bucket] - 1]) !== 0)
       bucket = (bucket + 1) & mask
     if (buckets[bucket] !== 0) setBit(slots, slot)
   }
   return slots
 }
 
-function hashBytes(data: Uint8Array, start: number, end: number): number {
+/** Takes eight bytes at a time, so that for most keys the loop runs once. */
+function hashBytes(bytes: Bytes, start: number, end: number): number {
   let hash = end - start
-  for (let at = start; at < end; at++) hash = Math.imul(hash ^ data[at], 0x01000193)
-  return mix(0, hash)
+  for (let at = start; at < end; at += 8) hash = mix(mix(hash, wordAt(bytes, at, end)), wordAt(bytes, at + 4, end))
+  return hash
 }

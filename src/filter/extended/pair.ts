@@ -1,15 +1,21 @@
 // Compares one column with another. Every comparison is `less` or `equal`, perhaps swapped and perhaps negated.
-import { compareScalars, type Scalar, type StatisticsLookup, type Verdict } from '../../common/statistics.ts'
+import {
+  compareScalars,
+  type LeafStatistics,
+  type Scalar,
+  type StatisticsLookup,
+  type Verdict,
+} from '../../common/statistics.ts'
 import { newBitmap, setBit } from '../../vectors/bitmap.ts'
-import type { Vector } from '../../vectors/vector.ts'
+import type { AnyFixedVector, Vector } from '../../vectors/vector.ts'
 import { andInto, invert } from '../bits.ts'
 import { isBytes, isFloat } from '../domain.ts'
 import type { ColumnLookup } from '../extension.ts'
-import type { ColumnPair } from '../filter.ts'
+import type { ColumnPair, Test } from '../filter.ts'
 import { hasOnlyNulls } from '../judge.ts'
 import { bytesOf } from '../match/bytes.ts'
 import { bigintsOf, doublesOf, type Scaling, scaled, scalingsOf } from './common-scale.ts'
-import { compareDoubles } from './compare-doubles.ts'
+import { type Comparable, compareArrays } from './compare-arrays.ts'
 import { follow } from './follow.ts'
 
 function relationOf({ op, negated }: ColumnPair): { equal: boolean; swapped: boolean; inverted: boolean } {
@@ -39,13 +45,23 @@ export function compareVectors(pair: ColumnPair, left: Vector, right: Vector): U
 
 function compareNumbers(left: Vector, right: Vector, equal: boolean): Uint8Array {
   const [ofLeft, ofRight] = scalingsOf(left.type, right.type)
+  const [stored, otherStored] = [signedIntegersOf(left, ofLeft), signedIntegersOf(right, ofRight)]
+  if (stored && stored.BYTES_PER_ELEMENT === otherStored?.BYTES_PER_ELEMENT)
+    return compareArrays(stored, otherStored, equal)
   const a = doublesOf(left, ofLeft, 0)
   const b = a && doublesOf(right, ofRight, 1)
-  if (a && b) return compareDoubles(a, b, equal)
+  if (a && b) return compareArrays(a, b, equal)
   const [x, y] = [bigintsOf(left, ofLeft), bigintsOf(right, ofRight)]
   const slots = newBitmap(x.length)
   for (let i = 0; i < x.length; i++) slots[i >>> 3] |= +(equal ? x[i] === y[i] : x[i] < y[i]) << (i & 7)
   return slots
+}
+
+/** A vector's own values, if they are integers that a kernel can compare as they are. */
+function signedIntegersOf(vector: Vector, { factor, places }: Scaling): Comparable | undefined {
+  const { values } = vector as AnyFixedVector
+  const isSigned = values instanceof Int32Array || values instanceof BigInt64Array
+  return isSigned && factor === 1n && places === undefined ? values : undefined
 }
 
 function compareBytes(left: Vector, right: Vector, equal: boolean): Uint8Array {
@@ -69,28 +85,38 @@ function compareBytes(left: Vector, right: Vector, equal: boolean): Uint8Array {
   return slots
 }
 
+/** For each pair that has been judged, since every page or zone is. */
+const knownScalings = new WeakMap<ColumnPair, Scaling[]>()
+
 /** Decides by the bounds of the two columns, where they do not overlap or are one value. */
 export function judgePair(pair: ColumnPair, statistics: StatisticsLookup): Verdict {
-  if (pair.parts.some(({ type }) => type.kind === 'null')) return 'none'
-  if (pair.parts.some(({ route }) => route.at(-1)?.kind === 'length')) return 'some'
-  const known = pair.parts.map(({ leaf }) => statistics(leaf) ?? {})
-  if (known.some(hasOnlyNulls)) return 'none'
-  if (pair.parts.some(({ type }, i) => isFloat(type) && known[i].nanCount !== 0)) return 'some'
-  const scalings = scalingsOf(pair.parts[0].type, pair.parts[1].type)
-  const bounds = known.map(({ min, max }, i) => ({ min: bound(min, scalings[i]), max: bound(max, scalings[i]) }))
   const { equal, swapped, inverted } = relationOf(pair)
-  const [a, b] = swapped ? bounds.reverse() : bounds
-  const order = (x?: Scalar, y?: Scalar) => (x === undefined || y === undefined ? Number.NaN : compareScalars(x, y))
-  const [high, low] = [order(a.max, b.min), order(a.min, b.max)]
+  const left = pair.parts[swapped ? 1 : 0]
+  const right = pair.parts[swapped ? 0 : 1]
+  if (left.type.kind === 'null' || right.type.kind === 'null') return 'none'
+  if (left.route.at(-1)?.kind === 'length' || right.route.at(-1)?.kind === 'length') return 'some'
+  const a = statistics(left.leaf) ?? {}
+  const b = statistics(right.leaf) ?? {}
+  if (hasOnlyNulls(a) || hasOnlyNulls(b)) return 'none'
+  if ((isFloat(left.type) && a.nanCount !== 0) || (isFloat(right.type) && b.nanCount !== 0)) return 'some'
+  const scalings = knownScalings.get(pair) ?? scalingsOf(left.type, right.type)
+  knownScalings.set(pair, scalings)
+  const high = order(a.max, b.min, scalings)
+  const low = order(a.min, b.max, scalings)
   const always = equal ? high === 0 && low === 0 : high < 0
   const never = equal ? high < 0 || low > 0 : low >= 0
   if (inverted ? always : never) return 'none'
-  const isComplete = pair.parts.every(
-    ({ route }, i) => known[i].nullCount === 0 && route.every(step => step.kind === 'field'),
-  )
-  return isComplete && (inverted ? never : always) ? 'all' : 'some'
+  return (inverted ? never : always) && isComplete(left, a) && isComplete(right, b) ? 'all' : 'some'
 }
 
-function bound(value: Scalar | undefined, scaling: Scaling): Scalar | undefined {
-  return value === undefined || typeof value === 'object' ? value : scaled(value, scaling)
+/** Whether every row has a value. */
+function isComplete({ route }: Test, { nullCount }: LeafStatistics): boolean {
+  return nullCount === 0 && route.every(step => step.kind === 'field')
+}
+
+/** Compares a bound of the left column with one of the right. NaN if either is unknown. */
+function order(a: Scalar | undefined, b: Scalar | undefined, scalings: readonly Scaling[]): number {
+  if (a === undefined || b === undefined) return Number.NaN
+  if (typeof a === 'object' || typeof b === 'object') return compareScalars(a, b)
+  return compareScalars(scaled(a, scalings[0]), scaled(b, scalings[1]))
 }

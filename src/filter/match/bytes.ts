@@ -1,27 +1,42 @@
-// Strings, binary and UUIDs, compared in place as unsigned bytes.
+// Strings, binary and UUIDs, compared in place as unsigned bytes. Four bytes of each value are first tested as one
+// number, which decides for most values without a branch.
 import { byteWidthOf } from '../../common/data-type.ts'
-import { newBitmap, setBit } from '../../vectors/bitmap.ts'
+import { newBitmap, setBit, setBitIndices } from '../../vectors/bitmap.ts'
 import { type FixedVector, isBytesVector, type Vector } from '../../vectors/vector.ts'
+import { andInto, invert } from '../bits.ts'
 import type { ValueSet } from '../condition.ts'
+import { matchRange } from './range.ts'
+
+/** Used again by each call that it is long enough for, since a new array costs as much as filling it. */
+const keptWords = /* @__PURE__ */ new Int32Array(2 ** 16)
 
 export function matchBytes(set: ValueSet, vector: Vector): Uint8Array {
   const { offsets, data } = bytesOf(vector)
   const { length } = vector
-  const slots = newBitmap(length)
-  if (set.kind === 'range') {
-    const low = set.low as Uint8Array
-    const high = set.high as Uint8Array | undefined
-    for (let slot = 0; slot < length; slot++) {
-      const start = offsets[slot]
-      const end = offsets[slot + 1]
-      if (compare(data, start, end, low) >= 0 && (!high || compare(data, start, end, high) < 0)) setBit(slots, slot)
+  const view = viewOf(data)
+  const isRange = set.kind === 'range'
+  const members = (isRange ? [] : set.values) as Uint8Array[]
+  // Keys tend to share their beginnings, so members are told apart by their ends.
+  const skip = members.length > 0 ? Math.max(0, Math.min(...members.map(member => member.length - 4))) : 0
+  const words = wordsAt(view, offsets, skip)
+  /** Sets the slots whose value equals `other` or, for a range, is not below it. */
+  const matchOne = (other: Uint8Array, slots?: Uint8Array): Uint8Array => {
+    const otherView = viewOf(other)
+    const word = wordAt(otherView, skip, other.length)
+    slots ??= word === -1 ? newBitmap(length) : matchRange(words, 4, word + 1, -1)
+    const ties = setBitIndices(matchRange(words, 4, word, word), length)
+    for (let i = 0; i < ties.length; i++) {
+      const order = compare(view, offsets[ties[i]], offsets[ties[i] + 1], otherView)
+      if (isRange ? order >= 0 : order === 0) setBit(slots, ties[i])
     }
     return slots
   }
-
-  for (const member of set.values as readonly Uint8Array[]) {
-    for (let slot = 0; slot < length; slot++)
-      if (equals(data, offsets[slot], offsets[slot + 1], member)) setBit(slots, slot)
+  if (!isRange) return members.reduce((slots, member) => matchOne(member, slots), newBitmap(length))
+  const slots = matchOne(set.low as Uint8Array)
+  if (set.high) {
+    const below = matchOne(set.high as Uint8Array)
+    invert(below, length)
+    andInto(slots, below)
   }
   return slots
 }
@@ -36,15 +51,40 @@ export function bytesOf(vector: Vector): { offsets: Int32Array; data: Uint8Array
   return { offsets, data: values }
 }
 
-function compare(data: Uint8Array, start: number, end: number, other: Uint8Array): number {
-  const shared = Math.min(end - start, other.length)
-  for (let i = 0; i < shared; i++) if (data[start + i] !== other[i]) return data[start + i] - other[i]
-  return end - start - other.length
+/** Bytes that can be read a word at a time. A DataView's own length is slow to get. */
+export interface Bytes {
+  readonly view: DataView
+  readonly size: number
 }
 
-/** Compares from the last byte back, because keys tend to share their beginnings. */
-export function equals(data: Uint8Array, start: number, end: number, other: Uint8Array): boolean {
-  if (end - start !== other.length) return false
-  for (let i = other.length - 1; i >= 0; i--) if (data[start + i] !== other[i]) return false
-  return true
+export function viewOf({ buffer, byteOffset, length }: Uint8Array): Bytes {
+  return { view: new DataView(buffer, byteOffset, length), size: length }
+}
+
+/** For each value, its four bytes after the first `skip`. Valid until the next call. */
+function wordsAt(view: Bytes, offsets: Int32Array, skip: number): Int32Array {
+  const length = offsets.length - 1
+  const words = length > keptWords.length ? new Int32Array(length) : keptWords.subarray(0, length)
+  for (let slot = 0; slot < length; slot++) words[slot] = wordAt(view, offsets[slot] + skip, offsets[slot + 1])
+  return words
+}
+
+/** The four bytes from `at`, first byte highest, with zeros for those from `end` on. */
+export function wordAt({ view, size }: Bytes, at: number, end: number): number {
+  let word = 0
+  if (at + 4 <= size) word = view.getInt32(at)
+  else for (let i = at; i < end; i++) word |= view.getUint8(i) << (24 - 8 * (i - at))
+  const left = end - at
+  // Lengths vary at random, so the mask is chosen without a branch.
+  return word & (-left >> 31) & ~((-1 >>> (8 * left)) & ((left - 4) >> 31))
+}
+
+/** Negative, zero or positive as the bytes from `start` up to `end` are below, equal to or above all of `other`. */
+export function compare(view: Bytes, start: number, end: number, other: Bytes): number {
+  for (let i = 0; i < other.size; i += 4) {
+    const own = wordAt(view, start + i, end)
+    const others = wordAt(other, i, other.size)
+    if (own !== others) return own >>> 0 < others >>> 0 ? -1 : 1
+  }
+  return end - start - other.size
 }

@@ -14,6 +14,7 @@ interface RangeKernels {
   range16: IntegerKernel<number>
   range32: IntegerKernel<number>
   range64: IntegerKernel<bigint>
+  range128(count: number, output: number, bounds: number): void
   rangeWide(count: number, output: number, width: number, bounds: number): void
   rangeFloat32: FloatKernel
   rangeFloat64: FloatKernel
@@ -75,6 +76,7 @@ function chooseKernel(
       limbs[limb] = low >> BigInt(64 * limb)
       limbs[limb + width / 8] = span >> BigInt(64 * limb)
     }
+    if (width === 16) return (count, output) => kernels.range128(count, output, BOUNDS)
     return (count, output) => kernels.rangeWide(count, output, width, BOUNDS)
   }
   const to = high as number

@@ -68,6 +68,34 @@ export function rangeWide(count: i32, output: usize, width: usize, bounds: usize
   }
 }
 
+/** As `rangeWide`, for the 16 bytes that nearly all decimals have. */
+export function range128(count: i32, output: usize, bounds: usize): void {
+  const lowLimbs = v128.load64_splat(bounds)
+  const highLimbs = v128.load64_splat(bounds, 8)
+  const lowSpans = v128.load64_splat(bounds, 16)
+  const highSpans = v128.load64_splat(bounds, 24)
+  for (let at: usize = 0; at < <usize>count * 16; output++) {
+    let bits = 0
+    for (let bit = 0; bit < 8; bit += 2, at += 32) {
+      const first = v128.load(at)
+      const second = v128.load(at, 16)
+      const lows = v128.shuffle<u64>(first, second, 0, 2)
+      const lowDistances = i64x2.sub(lows, lowLimbs)
+      const highs = i64x2.sub(v128.shuffle<u64>(first, second, 1, 3), highLimbs)
+      const highDistances = i64x2.add(highs, inline.always(isAbove(lowLimbs, lows)))
+      const ties = v128.and(i64x2.eq(highDistances, highSpans), inline.always(isAbove(lowDistances, lowSpans)))
+      bits |= i64x2.bitmask(v128.or(inline.always(isAbove(highDistances, highSpans)), ties)) << bit
+    }
+    store<u8>(output, ~bits)
+  }
+}
+
+/** Compares as unsigned. */
+function isAbove(a: v128, b: v128): v128 {
+  const sign = i64x2.splat(i64.MIN_VALUE)
+  return i64x2.gt_s(v128.xor(a, sign), v128.xor(b, sign))
+}
+
 // A comparison with NaN is false, so `outside` is false for it and `value != value` alone decides: `dropNan` is -1 or 0.
 
 export function rangeFloat32(count: i32, output: usize, low: f32, high: f32, dropNan: i32): void {
