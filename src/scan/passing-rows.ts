@@ -83,7 +83,7 @@ export class PassingRows {
 
   /** Whether so many rows pass, all over the ranges, that reading them all costs less than picking them out. */
   isDense(readerTakesMask: boolean | undefined): boolean {
-    return this.count * (readerTakesMask ? 3 : 16) >= 32 * this.#words.length && !this.#hasGap(32 * LONG_GAP_WORDS)
+    return this.count * (readerTakesMask ? 3 : 48) >= 32 * this.#words.length && !this.#hasGap(32 * LONG_GAP_WORDS)
   }
 
   /** Whether some `rows` neighbouring rows have none that passes. */

@@ -3,7 +3,7 @@ import { newBitmap, setBit } from '../../vectors/bitmap.ts'
 import type { Vector } from '../../vectors/vector.ts'
 import { orInto } from '../bits.ts'
 import type { MemberSet } from '../condition.ts'
-import { type Bytes, bytesOf, compare, viewOf, wordAt } from '../match/bytes.ts'
+import { type Bytes, type BytesLiteral, bytesOf, compare, literalOf, viewOf, wordAt } from '../match/bytes.ts'
 import { matchRange } from '../match/range.ts'
 
 /** A short list gets a table this large, since each false hit is a mispredicted branch. */
@@ -94,20 +94,26 @@ function hashWords(words: Int32Array, at: number, count: number): number {
   return hash
 }
 
-const byteTables = new WeakMap<MemberSet, { members: Bytes[]; buckets: Int32Array }>()
+const byteTables = new WeakMap<MemberSet, { members: BytesLiteral[]; buckets: Int32Array }>()
 
 export function matchByteMembers(set: MemberSet, vector: Vector): Uint8Array {
   let table = byteTables.get(set)
   if (!table) {
-    const members = (set.values as readonly Uint8Array[]).map(viewOf)
-    table = { members, buckets: buildBuckets(members.length, at => hashBytes(members[at], 0, members[at].size)) }
+    const values = set.values as readonly Uint8Array[]
+    const buckets = buildBuckets(values.length, at => hashBytes(viewOf(values[at]), 0, values[at].length))
+    table = { members: values.map(literalOf), buckets }
     byteTables.set(set, table)
   }
   const { offsets, data } = bytesOf(vector)
   return findBytes(viewOf(data), offsets, table.members, table.buckets)
 }
 
-function findBytes(bytes: Bytes, offsets: Int32Array, members: readonly Bytes[], buckets: Int32Array): Uint8Array {
+function findBytes(
+  bytes: Bytes,
+  offsets: Int32Array,
+  members: readonly BytesLiteral[],
+  buckets: Int32Array,
+): Uint8Array {
   const length = offsets.length - 1
   const mask = buckets.length - 1
   const slots = newBitmap(length)

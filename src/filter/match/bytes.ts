@@ -21,12 +21,12 @@ export function matchBytes(set: ValueSet, vector: Vector): Uint8Array {
   const words = wordsAt(view, offsets, skip)
   /** Sets the slots whose value equals `other` or, for a range, is not below it. */
   const matchOne = (other: Uint8Array, slots?: Uint8Array): Uint8Array => {
-    const otherView = viewOf(other)
-    const word = wordAt(otherView, skip, other.length)
+    const literal = literalOf(other)
+    const word = wordAt(viewOf(other), skip, other.length)
     slots ??= word === -1 ? newBitmap(length) : matchRange(words, 4, word + 1, -1)
     const ties = setBitIndices(matchRange(words, 4, word, word), length)
     for (let i = 0; i < ties.length; i++) {
-      const order = compare(view, offsets[ties[i]], offsets[ties[i] + 1], otherView)
+      const order = compare(view, offsets[ties[i]], offsets[ties[i] + 1], literal)
       if (isRange ? order >= 0 : order === 0) setBit(slots, ties[i])
     }
     return slots
@@ -79,12 +79,24 @@ export function wordAt({ view, size }: Bytes, at: number, end: number): number {
   return word & (-left >> 31) & ~((-1 >>> (8 * left)) & ((left - 4) >> 31))
 }
 
-/** Negative, zero or positive as the bytes from `start` up to `end` are below, equal to or above all of `other`. */
-export function compare(view: Bytes, start: number, end: number, other: Bytes): number {
-  for (let i = 0; i < other.size; i += 4) {
-    const own = wordAt(view, start + i, end)
-    const others = wordAt(other, i, other.size)
-    if (own !== others) return own >>> 0 < others >>> 0 ? -1 : 1
+/** Bytes that many values are compared with. */
+export interface BytesLiteral {
+  readonly words: readonly number[]
+  readonly size: number
+}
+
+export function literalOf(bytes: Uint8Array): BytesLiteral {
+  const view = viewOf(bytes)
+  const words: number[] = []
+  for (let at = 0; at < view.size; at += 4) words.push(wordAt(view, at, view.size))
+  return { words, size: view.size }
+}
+
+/** Negative, zero or positive as the bytes from `start` up to `end` are below, equal to or above the literal. */
+export function compare(view: Bytes, start: number, end: number, { words, size }: BytesLiteral): number {
+  for (let i = 0; i < words.length; i++) {
+    const word = wordAt(view, start + 4 * i, end)
+    if (word !== words[i]) return word >>> 0 < words[i] >>> 0 ? -1 : 1
   }
-  return end - start - other.size
+  return end - start - size
 }

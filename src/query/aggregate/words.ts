@@ -47,19 +47,23 @@ export function isFloating({ kind }: DataType): boolean {
 }
 
 /** Fills `workspace.words` with integers or, for floats, doubles. Null slots are 0. */
-export function loadWords(workspace: Workspace, { vector, start, count, picks }: Chunk): Address {
+export function loadWords(workspace: Workspace, chunk: Chunk): Address {
+  const { vector, start, count, picks } = chunk
   const { kernels, words } = workspace
   const { values } = vector as AnyFixedVector
   const width = byteWidthOf(vector.type)
   const span = picks?.span ?? count
   const end = start + span
+  const form = FORMS[vector.type.kind] ?? forms.INT32
   if (vector.kind === 'null') workspace.view(words, span * 8).fill(0)
   else if (vector.kind === 'boolean') {
     kernels.widen(forms.BITS, workspace.load(values, start >>> 3, (end + 7) >>> 3), start & 7, span, words)
   } else if (width === 8) workspace.write(words, values, start * 8, end * 8)
+  else if (width < 4) kernels.widen(form, workspace.load(values, start * width, end * width), 0, span, words)
   else {
-    const form = FORMS[vector.type.kind] ?? forms.INT32
-    kernels.widen(form, workspace.load(values, start * width, end * width), 0, span, words)
+    // These can be picked first, so that only the picked are widened.
+    kernels.widen(form, loadFixed(workspace, chunk), 0, count, words)
+    return words
   }
   if (picks) kernels.gather(words, 8, picks.address, count, words)
   return words

@@ -12,6 +12,8 @@ import { Threshold } from './threshold.ts'
 const SORT_BYTES = 16
 /** Up to this many wanted rows, choosing among them costs less than the reading that a fresh threshold saves. */
 const FEW_ROWS = 4096
+/** A fresh threshold costs about as much as reading this many local rows, so none is made for fewer. */
+const ROWS_BETWEEN_CUTS = 8192
 /** How many times the wanted rows may be held. Choosing among them costs about as much as reading them did. */
 const SPARE_FACTOR = 4
 
@@ -25,6 +27,8 @@ export class Candidates {
   #threshold: Threshold | undefined
   /** Whether rows have come since the threshold was set. */
   #isStale = false
+  /** The count of decoded rows from which a fresh threshold is worth making. */
+  #nextCutAt = 0
   #isInFileOrder = true
   #lastStart = 0
 
@@ -39,6 +43,7 @@ export class Candidates {
   add(batch: Batch, part: Part): void {
     this.held.add(this.#pass.keptVectors(batch, part), batch.numRows)
     this.#isStale = true
+    if (part.member.remote) this.#nextCutAt = 0
     this.#isInFileOrder &&= part.start >= this.#lastStart
     this.#lastStart = part.start
     const bytes = (): number => this.held.bytes + this.held.numRows * SORT_BYTES
@@ -54,7 +59,8 @@ export class Candidates {
 
   /** The filter that the rows at `position` and after it must pass to become candidates. */
   readonly filterAt = (position: number): Filter | undefined => {
-    if (this.#isStale && this.#wanted <= Math.min(FEW_ROWS, this.held.numRows)) this.#cut()
+    const isDue = this.#isStale && this.#scope.run.counters.rowsDecoded >= this.#nextCutAt
+    if (isDue && this.#wanted <= Math.min(FEW_ROWS, this.held.numRows)) this.#cut()
     return this.#threshold ? this.#threshold.filterAt(position) : this.#firstFilter
   }
 
@@ -85,5 +91,6 @@ export class Candidates {
     const position = (vectors[positionColumn as number] as AnyFixedVector).values[last] as number
     this.#threshold = new Threshold(plan, keys, keyVectors, earlier, position)
     this.#isStale = false
+    this.#nextCutAt = this.#scope.run.counters.rowsDecoded + ROWS_BETWEEN_CUTS
   }
 }
