@@ -4,7 +4,7 @@ import { formatBytes } from '../../common/quantities.ts'
 import { CHUNK, DECIMAL_TOO_LARGE, OVER_LIMIT } from '../../kernels/assembly/aggregate/layout.ts'
 import { wasm } from '../../kernels/generated/aggregate.ts'
 import { instantiate } from '../../kernels/instantiate.ts'
-import { RecycledBuffers } from './recycled-buffers.ts'
+import { RecycledBuffers } from '../recycled-buffers.ts'
 
 /** A position in the kernels' memory. One that a kernel returns is signed, and needs `>>> 0` to index an array. */
 export type Address = number

@@ -119,7 +119,7 @@ async function* sortedRuns(
   scope: QueryScope,
 ): AsyncGenerator<{ held: HeldRows; indices: Int32Array }> {
   const { plan, keys } = pass
-  const reader = new PartReader(plan, scope)
+  const reader = new PartReader(plan, scope, pass.isTransient)
   await reader.startWorkers()
   if (offset + limit <= FEW_ROWS) {
     const candidates = await topRows(offset + limit, pass, reader, scope)

@@ -3,6 +3,7 @@ import type { Field } from '../../common/data-type.ts'
 import { leavesOf } from '../../common/field-path.ts'
 import { fullPathsOf } from '../../common/variant-paths.ts'
 import { conform } from '../../compute/conform.ts'
+import { gather } from '../../compute/gather.ts'
 import type { ScanPlan } from '../../scan/plan.ts'
 import { findByName } from '../../schema/find-by-name.ts'
 import { projectFields } from '../../schema/project.ts'
@@ -32,6 +33,8 @@ export class SortPass {
   readonly keyColumns: readonly number[]
   /** The index of the rows' positions, which are kept only where rows are read out of file order. */
   readonly positionColumn: number | undefined
+  /** Whether so few rows are kept that they are copied out of their batch, whose buffers can then be used again. */
+  readonly isTransient: boolean
   readonly #getters: ((columns: readonly Vector[], part: Part) => Vector)[]
 
   constructor(
@@ -40,6 +43,7 @@ export class SortPass {
     keysOnly: boolean,
   ) {
     const hasPositions = keysOnly || result.limit < Number.POSITIVE_INFINITY
+    this.isTransient = hasPositions && !result.provider.countsBatches
     const selected = keysOnly ? [] : result.fields
     const fields = withKeys(result.provider.schema, selected, keys)
     const needs = (extra: 'rowNumber' | 'fileName'): boolean =>
@@ -68,7 +72,8 @@ export class SortPass {
 
   keptVectors(batch: Batch, part: Part): Vector[] {
     const columns = columnsOf(batch)
-    return this.#getters.map(get => get(columns, part))
+    const vectors = this.#getters.map(get => get(columns, part))
+    return this.isTransient ? vectors.map(vector => gather([{ vector, ranges: [0, vector.length] }])) : vectors
   }
 }
 

@@ -5,6 +5,7 @@ import { PartitionScan } from '../../scan/partition-scan.ts'
 import { type Phases, phasesOf, type ScanPlan } from '../../scan/plan.ts'
 import { judgeUnder } from '../../scan/prune.ts'
 import type { Batch } from '../../vectors/batch.ts'
+import { RecycledBuffers } from '../recycled-buffers.ts'
 import type { Part } from './parts.ts'
 import type { PickedPlan, QueryScope } from './query-scope.ts'
 
@@ -36,10 +37,13 @@ export class PartReader {
   readonly #plan: PickedPlan
   readonly #scope: QueryScope
   readonly #unfiltered: Phases
+  readonly #buffers: RecycledBuffers | undefined
   #executor: Executor | undefined
 
-  constructor(plan: ScanPlan, scope: QueryScope) {
-    this.#plan = plan
+  /** With `isTransient`, a batch lasts only until the next is asked for. That leaves no garbage for each batch of a file. */
+  constructor(plan: ScanPlan, scope: QueryScope, isTransient: boolean) {
+    this.#buffers = isTransient && !plan.provider.countsBatches ? new RecycledBuffers() : undefined
+    this.#plan = this.#buffers ? { ...plan, read: { ...plan.read, lend: this.#buffers.lend } } : plan
     this.#scope = scope
     this.#unfiltered = phasesOf(plan, undefined)
   }
@@ -121,6 +125,7 @@ export class PartReader {
     const isRuledOut = latest !== cursor.query.filter && (await judgeUnder(plan, latest, part.partition)) === 'none'
     while (!isRuledOut && !cursor.isDone) {
       await scope.run.yieldIfBusy()
+      this.#buffers?.recycle()
       const step = await cursor.step(WHOLE)
       if (!step) continue
       cursor.commit(step)

@@ -35,7 +35,7 @@ export function passOver(
 /** Where the rows that pass the filter lie, in file order. Only its columns are read, where statistics leave it open. */
 export async function* passingRows(given: ScanPlan, scope: QueryScope): AsyncGenerator<Stretch & { part: Part }> {
   const plan = passOver(given, [], ROW_NUMBER)
-  const reader = new PartReader(plan, scope)
+  const reader = new PartReader(plan, scope, true)
   await reader.startWorkers()
   const waves = wavesOfParts(plan, plan.provider.members.keys(), scope.run)
   for await (const { part, batch } of reader.read(waves, { skipsPassing: true })) {
