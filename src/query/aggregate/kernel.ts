@@ -141,13 +141,23 @@ export class Workspace {
 
   /** Copies bytes to a buffer that holds them until the next call. */
   load(array: ArrayBufferView, start: number, end: number): Address {
-    return this.write(this.kernels.reserve(this.#input, end - start), array, start, end)
+    return this.write(this.input(end - start), array, start, end)
+  }
+
+  /** The buffer of `load`, with room for `size` bytes. */
+  input(size: number): Address {
+    return this.kernels.reserve(this.#input, size)
+  }
+
+  /** The whole memory, valid until the next kernel call. */
+  int32s(): Int32Array {
+    return new Int32Array(this.#memory().buffer)
   }
 
   /** A copy of the values at `ids` of an array whose values have `width` bytes, a multiple of 4. */
   gather(address: Address, width: number, ids: Int32Array): Uint8Array {
     const values = new Uint8Array(ids.length * width)
-    const target = this.kernels.reserve(this.#input, Math.min(ids.length, CHUNK) * width)
+    const target = this.input(Math.min(ids.length, CHUNK) * width)
     for (let start = 0; start < ids.length; start += CHUNK) {
       const count = Math.min(CHUNK, ids.length - start)
       this.kernels.gather(address, width, this.write(this.ids, ids, start * 4, (start + count) * 4), count, target)

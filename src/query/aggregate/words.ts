@@ -26,6 +26,9 @@ export interface Picks {
 /** The digits that always fit a word. */
 const WORD_DIGITS = 18
 
+/** Copying one picked value by itself costs about as much as copying this many bytes in a row. */
+const PICK_BYTES = 128
+
 const FORMS: Partial<Record<DataType['kind'], number>> = {
   int8: forms.INT8,
   uint8: forms.UINT8,
@@ -58,7 +61,7 @@ export function loadWords(workspace: Workspace, chunk: Chunk): Address {
   if (vector.kind === 'null') workspace.view(words, span * 8).fill(0)
   else if (vector.kind === 'boolean') {
     kernels.widen(forms.BITS, workspace.load(values, start >>> 3, (end + 7) >>> 3), start & 7, span, words)
-  } else if (width === 8) workspace.write(words, values, start * 8, end * 8)
+  } else if (width === 8) return loadFixed(workspace, chunk, words)
   else if (width < 4) kernels.widen(form, workspace.load(values, start * width, end * width), 0, span, words)
   else {
     // These can be picked first, so that only the picked are widened.
@@ -69,13 +72,34 @@ export function loadWords(workspace: Workspace, chunk: Chunk): Address {
   return words
 }
 
-/** Returns the address of fixed-width values as they are stored. It lasts until the next load. */
-export function loadFixed(workspace: Workspace, { vector, start, count, picks }: Chunk): Address {
+/** Returns the address of fixed-width values as they are stored. Without a `target`, it lasts until the next load. */
+export function loadFixed(workspace: Workspace, { vector, start, count, picks }: Chunk, target?: Address): Address {
+  const { values } = vector as AnyFixedVector
   const width = byteWidthOf(vector.type)
-  const end = start + (picks?.span ?? count)
-  const values = workspace.load((vector as AnyFixedVector).values, start * width, end * width)
-  if (picks) workspace.kernels.gather(values, width, picks.address, count, values)
-  return values
+  const span = picks?.span ?? count
+  const address = target ?? workspace.input(span * width)
+  if (picks && count * PICK_BYTES < span * width && values.byteOffset % 4 === 0) {
+    const source = new Int32Array(values.buffer, values.byteOffset + start * width, (span * width) / 4)
+    copyPicked(source, width / 4, workspace.int32s(), picks.address >>> 2, count, address >>> 2)
+  } else {
+    workspace.write(address, values, start * width, (start + span) * width)
+    if (picks) workspace.kernels.gather(address, width, picks.address, count, address)
+  }
+  return address
+}
+
+/** `picks` and `target` are places in `memory`. */
+function copyPicked(
+  source: Int32Array,
+  stride: number,
+  memory: Int32Array,
+  picks: number,
+  count: number,
+  target: number,
+): void {
+  for (let i = 0; i < count; i++) {
+    for (let from = memory[picks + i] * stride, end = from + stride; from < end; from++) memory[target++] = source[from]
+  }
 }
 
 /**

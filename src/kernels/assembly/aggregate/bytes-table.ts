@@ -1,9 +1,16 @@
 // A hash table that numbers distinct byte strings from 1, and keeps them as Arrow's offsets and data.
+import { CHUNK } from './layout'
 import { allocateZeros, Block, clear, dispose, MULTIPLIER, newBlock, reserve, seed } from './memory'
-import { CACHED_SLOTS, hash, hashSlotsFor, touch } from './word-table'
+import { gather } from './slots'
+import { CACHED_SLOTS, hashSlotsFor, touch } from './word-table'
 
-/** Sixteen bytes of ones, then of zeros. A load that starts n bytes before the middle masks n bytes. */
-const MASKS = memory.data<i64>([-1, -1, 0, 0])
+/** Values are taken this many bytes at a time. Most keys then need no loop, whose end would be mispredicted. */
+const STEP: u32 = 32
+/** STEP bytes of ones, then of zeros. A load that starts n bytes before the middle masks n bytes. */
+const MASKS = memory.data<i64>([-1, -1, -1, -1, 0, 0, 0, 0])
+
+/** A chunk's ids, for `touchKeys`. */
+const FOUND = memory.data((CHUNK + 1) * 4)
 
 @unmanaged
 export class BytesTable {
@@ -53,7 +60,7 @@ export function internBytes(
     const start = load<u32>(offset)
     store<u32>(ids + i * 4, inline.always(hashBytes(data + start, load<u32>(offset, 4) - start, salt)))
   }
-  if (table.slotCount >= CACHED_SLOTS) touch(table.slots.address, 8, ids, count, clz(table.slotCount - 1))
+  if (table.slotCount >= CACHED_SLOTS / 2) touchKeys(table, ids, count)
   for (let i = findBytes(table, data, offsets, indices, 0, count, ids); i < count; ) {
     if (table.count * 2 >= table.slotCount) grow(table)
     const offset = offsets + load<u32>(indices + i * 4) * 4
@@ -61,6 +68,22 @@ export function internBytes(
     reserve(table.data, <f64>load<u32>(table.offsets.address + table.count * 4) + <f64>length + 1)
     i = findBytes(table, data, offsets, indices, i, count, ids)
   }
+}
+
+/** Brings the slots of these hashes into the processor's cache, and then the keys that they most likely stand for. */
+function touchKeys(table: BytesTable, codes: usize, count: u32): void {
+  const slots = table.slots.address
+  const shift = clz(table.slotCount - 1)
+  touch(slots, 8, codes, count, shift)
+  let next = FOUND
+  for (const end = codes + count * 4; codes < end; codes += 4) {
+    const slot = slots + (load<u32>(codes) >> shift) * 8
+    store<u32>(next, load<u32>(slot))
+    next += u32(load<u32>(slot, 4) === load<u32>(codes)) * 4
+  }
+  const found = <u32>(next - FOUND) >> 2
+  gather(table.offsets.address, 4, FOUND, found, FOUND)
+  touch(table.data.address, 1, FOUND, found, 0)
 }
 
 /** Replaces hashes by ids from value `i` on, and returns the first value for which the table has no room. */
@@ -98,7 +121,7 @@ function findBytes(
       id = table.count
       const used = load<u32>(keyOffsets + id * 4)
       if (id * 2 > mask || length >= table.data.capacity - used) break
-      for (let at: u32 = 0; at < length; at += 16) v128.store(keyData + used + at, v128.load(data + start + at))
+      inline.always(copyBytes(data + start, keyData + used, length))
       store<u32>(keyOffsets + id * 4, used + length, 4)
       store<u32>(slots + slot * 8, id)
       store<u32>(slots + slot * 8, code, 4)
@@ -109,14 +132,27 @@ function findBytes(
   return i
 }
 
+function copyBytes(from: usize, to: usize, length: u32): void {
+  let at: u32 = 0
+  do {
+    v128.store(to + at, v128.load(from + at))
+    v128.store(to + at, v128.load(from + at, 16), 16)
+    at += STEP
+  } while (at < length)
+}
+
 function hashBytes(at: usize, length: u32, salt: u64): u32 {
   let state = salt + length
-  for (; length > 16; length -= 16, at += 16) {
-    state = inline.always(mix(inline.always(mix(state, load<u64>(at))), load<u64>(at, 8)))
+  while (true) {
+    const mask = MASKS + STEP - min(length, STEP)
+    state = inline.always(mix(state, load<u64>(at) & load<u64>(mask)))
+    state = inline.always(mix(state, load<u64>(at, 8) & load<u64>(mask, 8)))
+    state = inline.always(mix(state, load<u64>(at, 16) & load<u64>(mask, 16)))
+    state = inline.always(mix(state, load<u64>(at, 24) & load<u64>(mask, 24)))
+    if (length <= STEP) return <u32>((state * MULTIPLIER) >> 32)
+    length -= STEP
+    at += STEP
   }
-  const mask = MASKS + 16 - length
-  state = inline.always(mix(state, load<u64>(at) & load<u64>(mask)))
-  return inline.always(hash(state ^ (load<u64>(at, 8) & load<u64>(mask, 8))))
 }
 
 function mix(state: u64, word: u64): u64 {
@@ -124,12 +160,16 @@ function mix(state: u64, word: u64): u64 {
 }
 
 function areEqual(a: usize, b: usize, length: u32): bool {
-  let difference = i64x2.splat(0)
-  for (; length > 16; length -= 16, a += 16, b += 16) {
-    difference = v128.or(difference, v128.xor(v128.load(a), v128.load(b)))
+  while (true) {
+    const mask = MASKS + STEP - min(length, STEP)
+    const first = v128.and(v128.xor(v128.load(a), v128.load(b)), v128.load(mask))
+    const second = v128.and(v128.xor(v128.load(a, 16), v128.load(b, 16)), v128.load(mask, 16))
+    if (v128.any_true(v128.or(first, second))) return false
+    if (length <= STEP) return true
+    length -= STEP
+    a += STEP
+    b += STEP
   }
-  const tail = v128.and(v128.xor(v128.load(a), v128.load(b)), v128.load(MASKS + 16 - length))
-  return !v128.any_true(v128.or(difference, tail))
 }
 
 /** An entry's new slot lies in the same order as its old one, so both arrays are passed through once. */

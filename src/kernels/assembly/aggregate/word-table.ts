@@ -179,7 +179,7 @@ export function touch(slots: usize, width: u32, codes: usize, count: u32, shift:
   store<u32>(UNREAD, seen)
 }
 
-export function hash(word: u64): u32 {
+function hash(word: u64): u32 {
   const mixed = (word ^ (word >> 32)) * MULTIPLIER
   return <u32>(((mixed ^ (mixed >> 32)) * MULTIPLIER) >> 32)
 }
