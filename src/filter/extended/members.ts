@@ -3,7 +3,7 @@ import { newBitmap, setBit } from '../../vectors/bitmap.ts'
 import type { Vector } from '../../vectors/vector.ts'
 import { orInto } from '../bits.ts'
 import type { MemberSet } from '../condition.ts'
-import { type Bytes, type BytesLiteral, bytesOf, compare, literalOf, viewOf, wordAt } from '../match/bytes.ts'
+import { bytesOf } from '../match/bytes.ts'
 import { matchRange } from '../match/range.ts'
 
 /** A short list gets a table this large, since each false hit is a mispredicted branch. */
@@ -94,43 +94,37 @@ function hashWords(words: Int32Array, at: number, count: number): number {
   return hash
 }
 
-const byteTables = new WeakMap<MemberSet, { members: BytesLiteral[]; buckets: Int32Array }>()
+const byteTables = new WeakMap<MemberSet, Int32Array>()
 
 export function matchByteMembers(set: MemberSet, vector: Vector): Uint8Array {
-  let table = byteTables.get(set)
-  if (!table) {
-    const values = set.values as readonly Uint8Array[]
-    const buckets = buildBuckets(values.length, at => hashBytes(viewOf(values[at]), 0, values[at].length))
-    table = { members: values.map(literalOf), buckets }
-    byteTables.set(set, table)
-  }
   const { offsets, data } = bytesOf(vector)
-  return findBytes(viewOf(data), offsets, table.members, table.buckets)
-}
-
-function findBytes(
-  bytes: Bytes,
-  offsets: Int32Array,
-  members: readonly BytesLiteral[],
-  buckets: Int32Array,
-): Uint8Array {
-  const length = offsets.length - 1
-  const mask = buckets.length - 1
+  const { length } = vector
   const slots = newBitmap(length)
+  const members = set.values as readonly Uint8Array[]
+  const buckets =
+    byteTables.get(set) ?? buildBuckets(members.length, at => hashBytes(members[at], 0, members[at].length))
+  byteTables.set(set, buckets)
+  const mask = buckets.length - 1
   for (let slot = 0; slot < length; slot++) {
     const start = offsets[slot]
     const end = offsets[slot + 1]
-    let bucket = hashBytes(bytes, start, end) & mask
-    while (buckets[bucket] !== 0 && compare(bytes, start, end, members[buckets[bucket] - 1]) !== 0)
+    let bucket = hashBytes(data, start, end) & mask
+    while (buckets[bucket] !== 0 && !equals(data, start, end, members[buckets[bucket] - 1]))
       bucket = (bucket + 1) & mask
     if (buckets[bucket] !== 0) setBit(slots, slot)
   }
   return slots
 }
 
-/** Takes eight bytes at a time, so that for most keys the loop runs once. */
-function hashBytes(bytes: Bytes, start: number, end: number): number {
+function hashBytes(data: Uint8Array, start: number, end: number): number {
   let hash = end - start
-  for (let at = start; at < end; at += 8) hash = mix(mix(hash, wordAt(bytes, at, end)), wordAt(bytes, at + 4, end))
-  return hash
+  for (let at = start; at < end; at++) hash = Math.imul(hash ^ data[at], 0x01000193)
+  return mix(0, hash)
+}
+
+/** Compares from the last byte back, because keys tend to share their beginnings. */
+function equals(data: Uint8Array, start: number, end: number, other: Uint8Array): boolean {
+  if (end - start !== other.length) return false
+  for (let i = other.length - 1; i >= 0; i--) if (data[start + i] !== other[i]) return false
+  return true
 }

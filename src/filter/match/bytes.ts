@@ -1,42 +1,66 @@
-// Strings, binary and UUIDs, compared in place as unsigned bytes. Four bytes of each value are first tested as one
-// number, which decides for most values without a branch.
+// Strings, binary and UUIDs, compared in place as unsigned bytes.
 import { byteWidthOf } from '../../common/data-type.ts'
-import { newBitmap, setBit, setBitIndices } from '../../vectors/bitmap.ts'
+import type { Scalar } from '../../common/statistics.ts'
+import { fullBitmap, newBitmap, setBit } from '../../vectors/bitmap.ts'
 import { type FixedVector, isBytesVector, type Vector } from '../../vectors/vector.ts'
-import { andInto, invert } from '../bits.ts'
+import { andInto, orInto } from '../bits.ts'
 import type { ValueSet } from '../condition.ts'
-import { matchRange } from './range.ts'
+import { filterKernels } from './kernels.ts'
 
-/** Used again by each call that it is long enough for, since a new array costs as much as filling it. */
-const keptWords = /* @__PURE__ */ new Int32Array(2 ** 16)
+/** The ways in which a value may compare with a literal, as bits. */
+const BELOW = 1
+const EQUAL = 2
+const ABOVE = 4
+/** With this bit, only as much of a value counts as the literal is long. */
+const AS_PREFIX = 8
+
+// The kernel's memory: offsets at 0, the literal, bits, then the values. It reads up to 16 bytes past those.
+const CHUNK = 2048
+const LITERAL = 4 * (CHUNK + 16)
+const OUTPUT = LITERAL + 1024
+const VALUES = OUTPUT + CHUNK / 8
+const MAX_VALUE_BYTES = 2 ** 17 - 16 - VALUES
 
 export function matchBytes(set: ValueSet, vector: Vector): Uint8Array {
   const { offsets, data } = bytesOf(vector)
-  const { length } = vector
-  const view = viewOf(data)
-  const isRange = set.kind === 'range'
-  const members = (isRange ? [] : set.values) as Uint8Array[]
-  // Keys tend to share their beginnings, so members are told apart by their ends.
-  const skip = members.length > 0 ? Math.max(0, Math.min(...members.map(member => member.length - 4))) : 0
-  const words = wordsAt(view, offsets, skip)
-  /** Sets the slots whose value equals `other` or, for a range, is not below it. */
-  const matchOne = (other: Uint8Array, slots?: Uint8Array): Uint8Array => {
-    const literal = literalOf(other)
-    const word = wordAt(viewOf(other), skip, other.length)
-    slots ??= word === -1 ? newBitmap(length) : matchRange(words, 4, word + 1, -1)
-    const ties = setBitIndices(matchRange(words, 4, word, word), length)
-    for (let i = 0; i < ties.length; i++) {
-      const order = compare(view, offsets[ties[i]], offsets[ties[i] + 1], literal)
-      if (isRange ? order >= 0 : order === 0) setBit(slots, ties[i])
-    }
+  const matching = (literal: Scalar, orders: number) => matchOrder(offsets, data, literal as Uint8Array, orders)
+  if (set.kind === 'range') {
+    const { low, high } = set as { low: Uint8Array; high?: Uint8Array }
+    const isPrefix =
+      high?.length === low.length && low.every((byte, i) => high[i] === byte + Number(i === low.length - 1))
+    if (isPrefix) return matching(low, EQUAL | AS_PREFIX)
+    const slots = low.length > 0 ? matching(low, EQUAL | ABOVE) : fullBitmap(vector.length)
+    if (high) andInto(slots, matching(high, BELOW))
     return slots
   }
-  if (!isRange) return members.reduce((slots, member) => matchOne(member, slots), newBitmap(length))
-  const slots = matchOne(set.low as Uint8Array)
-  if (set.high) {
-    const below = matchOne(set.high as Uint8Array)
-    invert(below, length)
-    andInto(slots, below)
+  const slots = newBitmap(vector.length)
+  for (const member of set.values) orInto(slots, matching(member, EQUAL))
+  return slots
+}
+
+/** The slots whose value compares with `literal` in one of the `orders`. */
+function matchOrder(offsets: Int32Array, data: Uint8Array, literal: Uint8Array, orders: number): Uint8Array {
+  const { kernels, memory } = filterKernels()
+  const length = offsets.length - 1
+  const longest = orders & AS_PREFIX ? literal.length : 2 ** 31 - 1
+  const slots = newBitmap(length)
+  for (let first = 0; first < length; first += CHUNK) {
+    const count = Math.min(CHUNK, length - first)
+    const start = offsets[first]
+    const end = offsets[first + count]
+    // Long values mostly differ from the literal at once, so copying them would cost more than the kernel saves.
+    if (end - start > MAX_VALUE_BYTES || literal.length > OUTPUT - LITERAL) {
+      for (let slot = first; slot < first + count; slot++) {
+        const order = compare(data, offsets[slot], Math.min(offsets[slot + 1], offsets[slot] + longest), literal)
+        if (orders & (order < 0 ? BELOW : order > 0 ? ABOVE : EQUAL)) setBit(slots, slot)
+      }
+      continue
+    }
+    memory.set(new Uint8Array(offsets.buffer, offsets.byteOffset + 4 * first, 4 * count + 4))
+    memory.set(literal, LITERAL)
+    memory.set(data.subarray(start, end), VALUES)
+    kernels.orderBytes(count, OUTPUT, VALUES - start, LITERAL, literal.length, longest, orders)
+    slots.set(memory.subarray(OUTPUT, OUTPUT + ((count + 7) >>> 3)), first / 8)
   }
   return slots
 }
@@ -51,52 +75,8 @@ export function bytesOf(vector: Vector): { offsets: Int32Array; data: Uint8Array
   return { offsets, data: values }
 }
 
-/** Bytes that can be read a word at a time. A DataView's own length is slow to get. */
-export interface Bytes {
-  readonly view: DataView
-  readonly size: number
-}
-
-export function viewOf({ buffer, byteOffset, length }: Uint8Array): Bytes {
-  return { view: new DataView(buffer, byteOffset, length), size: length }
-}
-
-/** For each value, its four bytes after the first `skip`. Valid until the next call. */
-function wordsAt(view: Bytes, offsets: Int32Array, skip: number): Int32Array {
-  const length = offsets.length - 1
-  const words = length > keptWords.length ? new Int32Array(length) : keptWords.subarray(0, length)
-  for (let slot = 0; slot < length; slot++) words[slot] = wordAt(view, offsets[slot] + skip, offsets[slot + 1])
-  return words
-}
-
-/** The four bytes from `at`, first byte highest, with zeros for those from `end` on. */
-export function wordAt({ view, size }: Bytes, at: number, end: number): number {
-  let word = 0
-  if (at + 4 <= size) word = view.getInt32(at)
-  else for (let i = at; i < end; i++) word |= view.getUint8(i) << (24 - 8 * (i - at))
-  const left = end - at
-  // Lengths vary at random, so the mask is chosen without a branch.
-  return word & (-left >> 31) & ~((-1 >>> (8 * left)) & ((left - 4) >> 31))
-}
-
-/** Bytes that many values are compared with. */
-export interface BytesLiteral {
-  readonly words: readonly number[]
-  readonly size: number
-}
-
-export function literalOf(bytes: Uint8Array): BytesLiteral {
-  const view = viewOf(bytes)
-  const words: number[] = []
-  for (let at = 0; at < view.size; at += 4) words.push(wordAt(view, at, view.size))
-  return { words, size: view.size }
-}
-
-/** Negative, zero or positive as the bytes from `start` up to `end` are below, equal to or above the literal. */
-export function compare(view: Bytes, start: number, end: number, { words, size }: BytesLiteral): number {
-  for (let i = 0; i < words.length; i++) {
-    const word = wordAt(view, start + 4 * i, end)
-    if (word !== words[i]) return word >>> 0 < words[i] >>> 0 ? -1 : 1
-  }
-  return end - start - size
+function compare(data: Uint8Array, start: number, end: number, other: Uint8Array): number {
+  const shared = Math.min(end - start, other.length)
+  for (let i = 0; i < shared; i++) if (data[start + i] !== other[i]) return data[start + i] - other[i]
+  return end - start - other.length
 }

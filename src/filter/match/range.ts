@@ -1,33 +1,14 @@
 // Range tests on fixed-width values, by the SIMD kernels.
 import type { Scalar } from '../../common/statistics.ts'
-import { wasm } from '../../kernels/generated/filter.ts'
-import { instantiate } from '../../kernels/instantiate.ts'
 import { newBitmap } from '../../vectors/bitmap.ts'
 import { clearTail } from '../bits.ts'
+import { type FilterKernels, filterKernels } from './kernels.ts'
 
-type IntegerKernel<Bound> = (count: number, output: number, low: Bound, span: Bound) => void
-type FloatKernel = (count: number, output: number, low: number, high: number, dropNan: number) => void
-
-interface RangeKernels {
-  memory: WebAssembly.Memory
-  range8: IntegerKernel<number>
-  range16: IntegerKernel<number>
-  range32: IntegerKernel<number>
-  range64: IntegerKernel<bigint>
-  range128(count: number, output: number, bounds: number): void
-  rangeWide(count: number, output: number, width: number, bounds: number): void
-  rangeFloat32: FloatKernel
-  rangeFloat64: FloatKernel
-}
-
-// The kernels' one page of memory: values at 0, few enough to stay in the first-level cache, then bounds, then bits.
+// The kernels' memory: values at 0, few enough to stay in the first-level cache, then bounds, then bits.
 const INPUT_BYTES = 16_384
 const BOUNDS = INPUT_BYTES
 const OUTPUT = 2 * INPUT_BYTES
 const OUTPUT_BYTES = 2 * INPUT_BYTES
-
-let kernels: RangeKernels | undefined
-let memory: Uint8Array
 
 /** Returns a new bitmap of the values from `low` to `high`, both included, and of the NaNs if `nan` is set. */
 export function matchRange(
@@ -37,11 +18,7 @@ export function matchRange(
   high?: Scalar,
   nan = false,
 ): Uint8Array {
-  if (!kernels) {
-    kernels = instantiate<RangeKernels>(wasm)
-    kernels.memory.grow(1)
-    memory = new Uint8Array(kernels.memory.buffer)
-  }
+  const { kernels, memory } = filterKernels()
   const run = chooseKernel(kernels, values, width, low as number | bigint, high as number | bigint, nan)
   const { buffer, byteOffset, byteLength } = values
   const length = byteLength / width
@@ -61,7 +38,7 @@ export function matchRange(
 }
 
 function chooseKernel(
-  kernels: RangeKernels,
+  kernels: FilterKernels,
   values: ArrayBufferView,
   width: number,
   low: number | bigint,
@@ -71,7 +48,7 @@ function chooseKernel(
   if (typeof low === 'bigint') {
     const span = (high as bigint) - low
     if (width === 8) return (count, output) => kernels.range64(count, output, low, span)
-    const limbs = new BigUint64Array(memory.buffer, BOUNDS, width / 4)
+    const limbs = new BigUint64Array(kernels.memory.buffer, BOUNDS, width / 4)
     for (let limb = 0; limb < width / 8; limb++) {
       limbs[limb] = low >> BigInt(64 * limb)
       limbs[limb + width / 8] = span >> BigInt(64 * limb)

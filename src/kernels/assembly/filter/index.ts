@@ -1,4 +1,4 @@
-// Range tests on fixed-width values. Each reads `count` values from address 0 and writes one bit per value to `output`.
+// Tests of values against bounds. Each reads `count` values from address 0 and writes one bit per value to `output`.
 // They work 16 values at a time, so the bits past `count` in the last group mean nothing.
 //
 // An integer is within [low, low + span] when (value - low) wraps to at most `span`, whether the type is signed or not.
@@ -125,5 +125,41 @@ export function rangeFloat64(count: i32, output: usize, low: f64, high: f64, dro
       bits |= i64x2.bitmask(v128.or(outside, v128.and(f64x2.ne(values, values), nans))) << bit
     }
     store<u8>(output, ~bits)
+  }
+}
+
+/**
+ * Compares byte strings with the `size` bytes at `literal`. Address 0 holds their offsets, which count from `shift`.
+ * Values are cut to `longest` bytes. The bits of `orders` say whether one passes if it is below, equal or above. No bits
+ * are set past `count`.
+ */
+export function orderBytes(
+  count: u32,
+  output: usize,
+  shift: usize,
+  literal: usize,
+  size: u32,
+  longest: u32,
+  orders: u32,
+): void {
+  let bits: u32 = 0
+  for (let slot: u32 = 0; slot < count; slot++) {
+    const start = load<u32>(slot * 4)
+    const length = min(load<u32>(slot * 4, 4) - start, longest)
+    const value = shift + start
+    const shared = min(length, size)
+    let same: u32 = 0
+    let run: u32
+    do {
+      run = ctz(~i8x16.bitmask(i8x16.eq(v128.load(value + same), v128.load(literal + same))))
+      same += run
+    } while (u32(run === 16) & u32(same < shared))
+    same = min(same, shared)
+    // Where one is the start of the other, the lengths decide.
+    const ofBytes = <i32>load<u8>(value + same) - <i32>load<u8>(literal + same)
+    const order = ((ofBytes ^ (length - size)) & -i32(same < shared)) ^ (length - size)
+    bits =
+      select<u32>(bits, 0, slot & 7) | (((orders >> (u32(<i32>order >= 0) + u32(<i32>order > 0))) & 1) << (slot & 7))
+    store<u8>(output + (slot >> 3), bits)
   }
 }
