@@ -1,8 +1,9 @@
 // Orders of more rows than one chunk, one zone or one small top-k holds.
 import { expect, test } from 'vitest'
-import { BatchCache } from '../../src/index.ts'
+import { BatchCache, open } from '../../src/index.ts'
 import { createBatch } from '../../src/vectors/batch.ts'
 import { fixedVector } from '../../src/vectors/create.ts'
+import { column, list, struct, writeParquet } from '../support/writer.ts'
 
 const ROWS = 150_000
 const BATCH_ROWS = 30_000
@@ -40,4 +41,27 @@ test('a top-k looks further when its filter rejects the rows of the best zones',
 test('take gives many rows in any order, and repeats them', async () => {
   const positions = [...BY_SCORE, 7, 7]
   expect((await table.take(positions)).column('id').toArray().join()).toBe(positions.join())
+})
+
+test('a full sort moves columns of every layout, into batches of any size', async () => {
+  const fields = [
+    column('key', 'int32'),
+    column('small', 'int8'),
+    column('flag', 'boolean'),
+    struct('inner', [column('text', 'string'), column('ratio', 'float64')]),
+    list('items', column('element', 'int32')),
+  ]
+  const rows = Array.from(score.subarray(0, 70_001), (key, i) => ({
+    key,
+    small: i % 7 ? (i % 256) - 128 : null,
+    flag: i < 40_000 || i % 5 ? i % 3 === 0 : null,
+    inner: i % 11 ? { text: i % 13 ? `${i}`.repeat(i % 17) : null, ratio: i / 4 } : null,
+    items: i % 2 ? [i] : [],
+  }))
+  const file = await open(writeParquet(fields, rows, { rowGroupRows: 30_001 }))
+  const expected = JSON.stringify(rows.toSorted((a, b) => a.key - b.key))
+  for (const options of [{}, { batchRows: 9000, structLayout: 'compact' }, { batchBytes: 2 ** 20 }]) {
+    const sorted = await file.scan({ orderBy: 'key', ...options }).toTable()
+    expect(JSON.stringify(sorted.toRows()) === expected).toBe(true)
+  }
 })

@@ -49,7 +49,9 @@ export class SortPass {
     const needs = (extra: 'rowNumber' | 'fileName'): boolean =>
       (!keysOnly && result[extra]) || keys.some(key => key.extra === extra)
     const rowNumber = hasPositions || needs('rowNumber') ? ROW_NUMBER : undefined
-    this.plan = passOver(result, fields, rowNumber, needs('fileName') ? FILE_NAME : undefined)
+    const pass = passOver(result, fields, rowNumber, needs('fileName') ? FILE_NAME : undefined)
+    // A full sort returns every row, and the reader expands dictionaries faster than it could.
+    this.plan = hasPositions ? pass : { ...pass, read: { ...pass.read, dictionaries: result.read.dictionaries } }
     const extraAt = { rowNumber: fields.length, fileName: this.plan.schema.length - 1 }
 
     this.#getters = selected.map(

@@ -10,6 +10,7 @@ import { type Batch, createBatch } from '../../vectors/batch.ts'
 import { byteLengthOf } from '../../vectors/size.ts'
 import { sliceVector } from '../../vectors/slice.ts'
 import type { Vector } from '../../vectors/vector.ts'
+import { isFlat, LeafGatherer } from './leaf-gatherer.ts'
 import { countBelow } from './parts.ts'
 import { Permutation } from './permutation.ts'
 
@@ -18,6 +19,8 @@ const CHUNK_ROWS = 65_536
 const CHUNK_BYTES = 2 ** 24
 /** Values of this size on average are copied once, each by itself, since every further copy costs more than that. */
 const LARGE_VALUE_BYTES = 1024
+/** A larger column is not copied whole into the memory of a kernel. */
+const MAX_LOADED_BYTES = 2 ** 28
 /** Leaves room below what a vector's offsets can reach, for a batch that turns out larger than was guessed. */
 const MAX_BATCH_BYTES = 2 ** 30
 
@@ -61,13 +64,13 @@ export class HeldRows {
 
   /** The rows at `indices`, of every column. The rows are held no longer. */
   take(indices: Int32Array): Vector[] {
-    return this.#permuted(indices, this.#columns.length)(0, indices.length)
+    return this.#permuted(indices, this.#columns.length, indices.length)(0, indices.length)
   }
 
   /** The rows at `indices` as batches of the plan, whose columns are the first here. The rows are held no longer. */
   *batches(indices: Int32Array, plan: ScanPlan): Generator<Batch> {
     if (indices.length === 0) return
-    const rowsAt = this.#permuted(indices, plan.schema.length)
+    const rowsAt = this.#permuted(indices, plan.schema.length, CHUNK_ROWS)
     const room = Math.min(plan.batchBytes, MAX_BATCH_BYTES)
     let bytesPerRow = this.bytes / this.numRows
     for (let at = 0; at < indices.length; ) {
@@ -88,15 +91,24 @@ export class HeldRows {
     }
   }
 
-  /** Returns a function that gives a stretch of the rows at `indices`, of the first `count` columns. */
-  #permuted(indices: Int32Array, count: number): (start: number, end: number) => Vector[] {
+  /**
+   * Returns a function that gives a stretch of the rows at `indices`, of the first `count` columns. No stretch may start
+   * before an earlier one. They cost least if each has `pieceRows` rows.
+   */
+  #permuted(indices: Int32Array, count: number, pieceRows: number): (start: number, end: number) => Vector[] {
     const columns = this.#columns.splice(0).slice(0, count)
     let permutation: Permutation | undefined
+    let leaves: LeafGatherer | undefined
+    const takesMost = indices.length >= Math.max(CHUNK_ROWS, this.numRows / 4)
     const takers = columns.map((chunks): ((start: number, end: number) => Vector) => {
       const bytes = chunks.flat().reduce((sum, vector) => sum + byteLengthOf(vector), 0)
       if (bytes >= this.numRows * LARGE_VALUE_BYTES) {
         const gatherAt = gatherer(chunks.splice(0).flat())
         return (start, end) => gatherAt(indices.subarray(start, end))
+      }
+      if (takesMost && bytes <= MAX_LOADED_BYTES && chunks.flat().every(isFlat)) {
+        leaves ??= new LeafGatherer(indices)
+        return slicer(leaves.gather(chunks.splice(0).flat(), pieceRows), pieceRows)
       }
       if (chunks.length === 1) {
         const joined = concat(chunks[0].splice(0))
@@ -106,6 +118,20 @@ export class HeldRows {
       return permutation.taker(chunks)
     })
     return (start, end) => takers.map(taker => taker(start, end))
+  }
+}
+
+/** Returns a function that gives a stretch of the rows of `pieces`, which have `rows` each. It frees those before it. */
+function slicer(pieces: (Vector | undefined)[], rows: number): (start: number, end: number) => Vector {
+  return (start, end) => {
+    const first = Math.floor(start / rows)
+    pieces.fill(undefined, 0, first)
+    const sources = (pieces.slice(first, Math.ceil(end / rows)) as Vector[]).map((vector, i) => {
+      const before = (first + i) * rows
+      return { vector, ranges: [Math.max(0, start - before), Math.min(vector.length, end - before)] }
+    })
+    const { vector } = sources[0]
+    return start === first * rows && end - start === vector.length ? vector : gather(sources)
   }
 }
 
