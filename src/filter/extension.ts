@@ -1,6 +1,6 @@
 // What judging and evaluating ask of extended/, the code that only some filters need. It is loaded by prepare.ts.
 import type { DataType } from '../common/data-type.ts'
-import type { Box, Edges, StatisticsLookup, Verdict } from '../common/statistics.ts'
+import type { Box, Edges, Scalar, StatisticsLookup, Verdict } from '../common/statistics.ts'
 import type { AnyBytesVector, ListVector, MapVector, VariantVector, Vector } from '../vectors/vector.ts'
 import type { BoxCondition, Condition, MemberSet, PatternCondition, ValueSet } from './condition.ts'
 import type {
@@ -27,12 +27,14 @@ export interface Extension {
   matchItems(test: Test, at: number, group: ListVector | MapVector, evaluateRoute: RouteEvaluator): Uint8Array
   matchByteMembers(set: MemberSet, vector: Vector): Uint8Array
   matchMembers(set: MemberSet, values: ArrayBufferView, width: number): Uint8Array
+  matchOtherWidth(values: ArrayBufferView, width: number, low: Scalar, high: Scalar): Uint8Array
   matchPair(pair: ColumnPair, column: ColumnLookup): Uint8Array
   matchPattern(pattern: PatternCondition, vector: Vector): Uint8Array
   matchVariants(test: Test, step: VariantStep, vector: VariantVector): Uint8Array
   mayMeet(extent: Box, box: Box, edges: Edges): boolean
   mergedParts(junction: Junction): readonly Filter[]
   variantCondition(check: VariantCheck, type: DataType): Condition | undefined
+  widenHalves(halves: Uint16Array): Float32Array
 }
 
 /** Empty until `prepareFilter` has been awaited for a filter that needs it. */

@@ -13,6 +13,11 @@ export async function prepareFilter(filter: Filter): Promise<void> {
 function isExtended(filter: Filter): boolean {
   if (filter.kind !== 'test')
     return 'text' in filter || filter.parts.length > MANY_PARTS || filter.parts.some(isExtended)
-  const { check, route } = filter
-  return isHashed(check) || /box|pattern|variant/.test(check.kind) || route.some(step => step.kind !== 'field')
+  // Decimals and numbers of 8 or 16 bits are known by the name of their kind.
+  const { check, route, type } = filter
+  return (
+    isHashed(check) ||
+    /box|pattern|variant|decimal|8|16/.test(check.kind + type.kind) ||
+    route.some(step => step.kind !== 'field')
+  )
 }

@@ -3,7 +3,7 @@ import { byteWidthOf, type DataType } from '../../common/data-type.ts'
 import { getBit } from '../../vectors/bitmap.ts'
 import type { AnyFixedVector, Vector } from '../../vectors/vector.ts'
 import { isFloat } from '../domain.ts'
-import { widenHalves } from '../match/leaf.ts'
+import { widenHalves } from './other-widths.ts'
 
 /** Stored values are multiplied by `factor`; or, if `places` is set, divided by ten to that power and rounded. */
 export interface Scaling {

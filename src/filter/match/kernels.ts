@@ -7,12 +7,8 @@ type FloatKernel = (count: number, output: number, low: number, high: number, dr
 
 export interface FilterKernels {
   memory: WebAssembly.Memory
-  range8: IntegerKernel<number>
-  range16: IntegerKernel<number>
   range32: IntegerKernel<number>
   range64: IntegerKernel<bigint>
-  range128(count: number, output: number, bounds: number): void
-  rangeWide(count: number, output: number, width: number, bounds: number): void
   rangeFloat32: FloatKernel
   rangeFloat64: FloatKernel
   orderBytes(

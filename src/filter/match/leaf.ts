@@ -2,7 +2,6 @@
 
 import { byteWidthOf } from '../../common/data-type.ts'
 import { fullBitmap, getBit, newBitmap } from '../../vectors/bitmap.ts'
-import { float16FromBits } from '../../vectors/values/scalars.ts'
 import type { AnyBytesVector, AnyFixedVector, DictionaryVector, Vector } from '../../vectors/vector.ts'
 import { andInto, clearTail, invert, orInto } from '../bits.ts'
 import type { Condition, MemberSet, ValueSet } from '../condition.ts'
@@ -74,7 +73,7 @@ function matchSet(set: ValueSet, vector: Vector): Uint8Array {
     return isHashed(set) ? extension.matchByteMembers(set as MemberSet, vector) : matchBytes(set, vector)
   const { kind, length, values: stored } = vector as AnyFixedVector
   if (kind === 'boolean') return matchBooleans(set, stored as Uint8Array, length)
-  const values = kind === 'float16' ? widenHalves(stored as Uint16Array) : stored
+  const values = kind === 'float16' ? extension.widenHalves(stored as Uint16Array) : stored
   const width = kind === 'float16' ? 4 : byteWidthOf(vector.type)
   if (set.kind === 'range') return matchRange(values, width, set.low, set.high, set.nan)
   if (isHashed(set)) return extension.matchMembers(set, values, width)
@@ -95,10 +94,4 @@ function matchBooleans(set: ValueSet, values: Uint8Array, length: number): Uint8
   for (let i = 0; i < slots.length; i++) slots[i] = (values[i] & ifTrue) | (~values[i] & ifFalse)
   clearTail(slots, length)
   return slots
-}
-
-export function widenHalves(halves: Uint16Array): Float32Array {
-  const floats = new Float32Array(halves.length)
-  for (let i = 0; i < halves.length; i++) floats[i] = float16FromBits(halves[i])
-  return floats
 }

@@ -2,13 +2,16 @@
 import type { Scalar } from '../../common/statistics.ts'
 import { newBitmap } from '../../vectors/bitmap.ts'
 import { clearTail } from '../bits.ts'
+import { extension } from '../extension.ts'
 import { type FilterKernels, filterKernels } from './kernels.ts'
 
-// The kernels' memory: values at 0, few enough to stay in the first-level cache, then bounds, then bits.
-const INPUT_BYTES = 16_384
-const BOUNDS = INPUT_BYTES
+// A kernel's memory: values at 0, few enough to stay in the first-level cache, then room for bounds, then bits.
+export const INPUT_BYTES = 16_384
 const OUTPUT = 2 * INPUT_BYTES
 const OUTPUT_BYTES = 2 * INPUT_BYTES
+
+/** Tests `count` values at address 0, and writes their bits to `output`. */
+type RangeTest = (count: number, output: number) => void
 
 /** Returns a new bitmap of the values from `low` to `high`, both included, and of the NaNs if `nan` is set. */
 export function matchRange(
@@ -18,8 +21,14 @@ export function matchRange(
   high?: Scalar,
   nan = false,
 ): Uint8Array {
+  if (width !== 4 && width !== 8) return extension.matchOtherWidth(values, width, low, high as Scalar)
   const { kernels, memory } = filterKernels()
-  const run = chooseKernel(kernels, values, width, low as number | bigint, high as number | bigint, nan)
+  const test = chooseKernel(kernels, values, low as number | bigint, high as number | bigint, nan)
+  return testInChunks(values, width, memory, test)
+}
+
+/** Returns a new bitmap of the values that pass. `memory` is that of the test's kernel. */
+export function testInChunks(values: ArrayBufferView, width: number, memory: Uint8Array, test: RangeTest): Uint8Array {
   const { buffer, byteOffset, byteLength } = values
   const length = byteLength / width
   const slots = newBitmap(length)
@@ -29,7 +38,7 @@ export function matchRange(
     for (let slot = first; slot < end; slot += perCall) {
       const count = Math.min(perCall, end - slot)
       memory.set(new Uint8Array(buffer, byteOffset + slot * width, count * width))
-      run(count, OUTPUT + (slot - first) / 8)
+      test(count, OUTPUT + (slot - first) / 8)
     }
     slots.set(memory.subarray(OUTPUT, OUTPUT + Math.ceil((end - first) / 8)), first / 8)
   }
@@ -40,22 +49,11 @@ export function matchRange(
 function chooseKernel(
   kernels: FilterKernels,
   values: ArrayBufferView,
-  width: number,
   low: number | bigint,
   high: number | bigint,
   nan: boolean,
-): (count: number, output: number) => void {
-  if (typeof low === 'bigint') {
-    const span = (high as bigint) - low
-    if (width === 8) return (count, output) => kernels.range64(count, output, low, span)
-    const limbs = new BigUint64Array(kernels.memory.buffer, BOUNDS, width / 4)
-    for (let limb = 0; limb < width / 8; limb++) {
-      limbs[limb] = low >> BigInt(64 * limb)
-      limbs[limb + width / 8] = span >> BigInt(64 * limb)
-    }
-    if (width === 16) return (count, output) => kernels.range128(count, output, BOUNDS)
-    return (count, output) => kernels.rangeWide(count, output, width, BOUNDS)
-  }
+): RangeTest {
+  if (typeof low === 'bigint') return (count, output) => kernels.range64(count, output, low, (high as bigint) - low)
   const to = high as number
   const dropNan = nan ? 0 : -1
   if (values instanceof Float64Array) return (count, output) => kernels.rangeFloat64(count, output, low, to, dropNan)
@@ -64,8 +62,7 @@ function chooseKernel(
     const last = -float32Above(-to)
     return (count, output) => kernels.rangeFloat32(count, output, first, last, dropNan)
   }
-  const kernel = width === 4 ? kernels.range32 : width === 2 ? kernels.range16 : kernels.range8
-  return (count, output) => kernel(count, output, low | 0, (to - low) | 0)
+  return (count, output) => kernels.range32(count, output, low | 0, (to - low) | 0)
 }
 
 /** The least float32 that is not below `value`. */
