@@ -25,6 +25,8 @@ export interface ValueRange {
   readonly kind: 'range'
   readonly low: Scalar
   readonly high?: Scalar
+  /** Whether these are exactly the bytes that start with `low`. */
+  readonly isPrefix?: boolean
 }
 
 export interface MemberSet {
@@ -196,7 +198,7 @@ function prefixRange(prefix: string, type: DataType): ValueSet | undefined {
   // UTF-8 has no byte 0xFF, so there is never a carry.
   const high = low.slice()
   high[high.length - 1]++
-  return bytesRange(low, high)
+  return { kind: 'range', low, high, isPrefix: true }
 }
 
 function bytesRange(low: Uint8Array, high: Uint8Array | undefined): ValueSet {

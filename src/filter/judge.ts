@@ -9,7 +9,6 @@ import {
   type StatisticsLookup,
   type Verdict,
 } from '../common/statistics.ts'
-import { countBits } from '../vectors/bitmap.ts'
 import type { Vector } from '../vectors/vector.ts'
 import type { Condition, MemberSet, ValueSet } from './condition.ts'
 import { isFloat } from './domain.ts'
@@ -149,9 +148,8 @@ function judgeValues(condition: Condition, type: DataType, known: LeafStatistics
   }
   if (condition.negated) verdict = OPPOSITE[verdict]
   if (verdict !== 'some' || !probe?.dictionary) return verdict
-  const { length } = probe.dictionary
-  const passing = countBits(matchDictionary(condition, probe.dictionary).bits, length)
-  return passing === 0 ? 'none' : passing === length ? 'all' : 'some'
+  const { count } = matchDictionary(condition, probe.dictionary)
+  return count === 0 ? 'none' : count === probe.dictionary.length ? 'all' : 'some'
 }
 
 /** How many of the values that are neither null nor NaN are in the set. */

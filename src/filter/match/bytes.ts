@@ -1,18 +1,20 @@
 // Strings, binary and UUIDs, compared in place as unsigned bytes.
 import { byteWidthOf } from '../../common/data-type.ts'
-import type { Scalar } from '../../common/statistics.ts'
 import { fullBitmap, newBitmap, setBit } from '../../vectors/bitmap.ts'
 import { type FixedVector, isBytesVector, type Vector } from '../../vectors/vector.ts'
 import { andInto, orInto } from '../bits.ts'
 import type { ValueSet } from '../condition.ts'
 import { filterKernels } from './kernels.ts'
 
+interface Bytes {
+  readonly offsets: Int32Array
+  readonly data: Uint8Array
+}
+
 /** The ways in which a value may compare with a literal, as bits. */
 const BELOW = 1
 const EQUAL = 2
 const ABOVE = 4
-/** With this bit, only as much of a value counts as the literal is long. */
-const AS_PREFIX = 8
 
 // The kernel's memory: offsets at 0, the literal, bits, then the values. It reads up to 16 bytes past those.
 const CHUNK = 2048
@@ -22,27 +24,23 @@ const VALUES = OUTPUT + CHUNK / 8
 const MAX_VALUE_BYTES = 2 ** 17 - 16 - VALUES
 
 export function matchBytes(set: ValueSet, vector: Vector): Uint8Array {
-  const { offsets, data } = bytesOf(vector)
-  const matching = (literal: Scalar, orders: number) => matchOrder(offsets, data, literal as Uint8Array, orders)
+  const bytes = bytesOf(vector)
   if (set.kind === 'range') {
     const { low, high } = set as { low: Uint8Array; high?: Uint8Array }
-    const isPrefix =
-      high?.length === low.length && low.every((byte, i) => high[i] === byte + Number(i === low.length - 1))
-    if (isPrefix) return matching(low, EQUAL | AS_PREFIX)
-    const slots = low.length > 0 ? matching(low, EQUAL | ABOVE) : fullBitmap(vector.length)
-    if (high) andInto(slots, matching(high, BELOW))
+    if (set.isPrefix) return matchOrder(bytes, low, EQUAL, low.length)
+    const slots = low.length > 0 ? matchOrder(bytes, low, EQUAL | ABOVE) : fullBitmap(vector.length)
+    if (high) andInto(slots, matchOrder(bytes, high, BELOW))
     return slots
   }
   const slots = newBitmap(vector.length)
-  for (const member of set.values) orInto(slots, matching(member, EQUAL))
+  for (const member of set.values as Uint8Array[]) orInto(slots, matchOrder(bytes, member, EQUAL))
   return slots
 }
 
-/** The slots whose value compares with `literal` in one of the `orders`. */
-function matchOrder(offsets: Int32Array, data: Uint8Array, literal: Uint8Array, orders: number): Uint8Array {
+/** The slots whose value compares with `literal` in one of the `orders`, once it is cut to `longest` bytes. */
+function matchOrder({ offsets, data }: Bytes, literal: Uint8Array, orders: number, longest = 2 ** 31 - 1): Uint8Array {
   const { kernels, memory } = filterKernels()
   const length = offsets.length - 1
-  const longest = orders & AS_PREFIX ? literal.length : 2 ** 31 - 1
   const slots = newBitmap(length)
   for (let first = 0; first < length; first += CHUNK) {
     const count = Math.min(CHUNK, length - first)
@@ -66,7 +64,7 @@ function matchOrder(offsets: Int32Array, data: Uint8Array, literal: Uint8Array, 
 }
 
 /** The values of a vector of bytes, of any width or of one, in the layout of strings. */
-export function bytesOf(vector: Vector): { offsets: Int32Array; data: Uint8Array } {
+export function bytesOf(vector: Vector): Bytes {
   if (isBytesVector(vector)) return vector
   const { type, length, values } = vector as FixedVector<'fixedBinary'>
   const width = byteWidthOf(type)

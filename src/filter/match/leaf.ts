@@ -1,7 +1,7 @@
 // Tests the values of one leaf vector against a condition.
 
 import { byteWidthOf } from '../../common/data-type.ts'
-import { fullBitmap, getBit, newBitmap } from '../../vectors/bitmap.ts'
+import { fullBitmap, getBit, newBitmap, setBitIndices } from '../../vectors/bitmap.ts'
 import type { AnyBytesVector, AnyFixedVector, DictionaryVector, Vector } from '../../vectors/vector.ts'
 import { andInto, clearTail, invert, orInto } from '../bits.ts'
 import type { Condition, MemberSet, ValueSet } from '../condition.ts'
@@ -14,11 +14,10 @@ import { matchRange } from './range.ts'
 
 interface DictionaryResult {
   readonly bits: Uint8Array
-  /** The first entry that passes and the last; -1 when none does. */
+  /** How many entries pass and, if any do, the first and the last of them. */
+  readonly count: number
   readonly first: number
   readonly last: number
-  /** Whether all entries between those two pass. */
-  readonly contiguous: boolean
 }
 
 /** Returns a new bitmap of the slots that are not null and pass. */
@@ -40,23 +39,15 @@ export const matchDictionary = /* @__PURE__ */ memoizePairs(matchEntries)
 
 function matchEntries(condition: Condition, dictionary: Vector): DictionaryResult {
   const bits = match(condition, dictionary)
-  let first = -1
-  let last = -1
-  let count = 0
-  for (let entry = 0; entry < dictionary.length; entry++) {
-    if (!getBit(bits, entry)) continue
-    if (count++ === 0) first = entry
-    last = entry
-  }
-  return { bits, first, last, contiguous: count === last - first + 1 }
+  const entries = setBitIndices(bits, dictionary.length)
+  return { bits, count: entries.length, first: entries[0], last: entries[entries.length - 1] }
 }
 
-function matchIndices({ bits, first, last, contiguous }: DictionaryResult, vector: DictionaryVector): Uint8Array {
+function matchIndices({ bits, count, first, last }: DictionaryResult, vector: DictionaryVector): Uint8Array {
   const { indices, length } = vector
-  if (first < 0) return newBitmap(length)
-  if (contiguous) {
-    return last - first + 1 === vector.dictionary.length ? fullBitmap(length) : matchRange(indices, 4, first, last)
-  }
+  if (count === 0) return newBitmap(length)
+  if (count === vector.dictionary.length) return fullBitmap(length)
+  if (count === last - first + 1) return matchRange(indices, 4, first, last)
   const slots = newBitmap(length)
   for (let slot = 0; slot < length; slot += 8) {
     let byte = 0

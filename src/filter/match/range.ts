@@ -5,10 +5,9 @@ import { clearTail } from '../bits.ts'
 import { extension } from '../extension.ts'
 import { type FilterKernels, filterKernels } from './kernels.ts'
 
-// A kernel's memory: values at 0, few enough to stay in the first-level cache, then room for bounds, then bits.
-export const INPUT_BYTES = 16_384
-const OUTPUT = 2 * INPUT_BYTES
-const OUTPUT_BYTES = 2 * INPUT_BYTES
+// A kernel's memory: values at 0, few enough to stay in the processor's cache, then room for bounds, then bits.
+export const INPUT_BYTES = 32_768
+const OUTPUT = INPUT_BYTES + 1024
 
 /** Tests `count` values at address 0, and writes their bits to `output`. */
 type RangeTest = (count: number, output: number) => void
@@ -33,14 +32,11 @@ export function testInChunks(values: ArrayBufferView, width: number, memory: Uin
   const length = byteLength / width
   const slots = newBitmap(length)
   const perCall = INPUT_BYTES / width
-  for (let first = 0; first < length; first += OUTPUT_BYTES * 8) {
-    const end = Math.min(length, first + OUTPUT_BYTES * 8)
-    for (let slot = first; slot < end; slot += perCall) {
-      const count = Math.min(perCall, end - slot)
-      memory.set(new Uint8Array(buffer, byteOffset + slot * width, count * width))
-      test(count, OUTPUT + (slot - first) / 8)
-    }
-    slots.set(memory.subarray(OUTPUT, OUTPUT + Math.ceil((end - first) / 8)), first / 8)
+  for (let first = 0; first < length; first += perCall) {
+    const count = Math.min(perCall, length - first)
+    memory.set(new Uint8Array(buffer, byteOffset + first * width, count * width))
+    test(count, OUTPUT)
+    slots.set(memory.subarray(OUTPUT, OUTPUT + ((count + 7) >>> 3)), first / 8)
   }
   clearTail(slots, length)
   return slots
