@@ -43,8 +43,10 @@ export function integerDomain(type: DataType): IntegerDomain | undefined {
 export function toNeighbours(literal: StoredLiteral, type: DataType): Neighbours | undefined {
   if ((type.kind === 'boolean') !== (typeof literal === 'boolean')) return undefined
   const scale = type.kind === 'decimal' ? type.scale : 0
-  if (typeof literal === 'boolean') return rescale({ digits: BigInt(literal), exponent: 0 }, 0)
-  if (typeof literal === 'number' && Number.isInteger(literal) && Math.abs(literal) < 1e21) {
+  if (
+    typeof literal === 'boolean' ||
+    (typeof literal === 'number' && Number.isInteger(literal) && Math.abs(literal) < 1e21)
+  ) {
     return rescale({ digits: BigInt(literal), exponent: 0 }, scale)
   }
   // A fraction means the digits that it prints as: 19.99 is 19.99, not the double beside it.
@@ -58,8 +60,7 @@ export function toNeighbours(literal: StoredLiteral, type: DataType): Neighbours
     typeof tagged === 'string' ? tagged : type.kind === 'time' ? tagged.time : (tagged.timestamp ?? tagged.date)
   if (text === undefined) return undefined
   if (type.kind === 'date') return rescale(readTimestamp(text), 0, 86_400n)
-  if (type.kind === 'time') return rescale(readTime(text), UNIT_DIGITS[type.unit])
-  if (type.kind === 'timestamp') return rescale(readTimestamp(text), UNIT_DIGITS[type.unit])
+  if ('unit' in type) return rescale((type.kind === 'time' ? readTime : readTimestamp)(text), UNIT_DIGITS[type.unit])
   // Rows give decimals as strings, and 64-bit integers too on request, so those strings are taken back.
   return byteWidthOf(type) >= 8 ? rescale(readNumber(text), scale) : undefined
 }
@@ -68,7 +69,6 @@ export function toNeighbours(literal: StoredLiteral, type: DataType): Neighbours
 function rescale(value: ExactNumber | undefined, places: number, divisor = 1n): Neighbours | undefined {
   if (!value) return undefined
   const exponent = value.exponent + places
-  if (exponent === 0 && divisor === 1n) return { floor: value.digits, ceiling: value.digits }
   const numerator = value.digits * 10n ** BigInt(Math.max(exponent, 0))
   const denominator = divisor * 10n ** BigInt(Math.max(-exponent, 0))
   const quotient = numerator / denominator

@@ -3,6 +3,7 @@
 // If its meaning is a new kind of Condition, extended/ evaluates that and judge.ts decides it from statistics.
 import { badQuery } from '../common/errors.ts'
 import type { Box, Edges } from '../common/statistics.ts'
+import { quoteName } from '../schema/resolve.ts'
 import { describeLiteral, isStoredLiteral, NULL_HINT, type StoredLiteral } from './literal.ts'
 
 const VALUES_SHOWN = 8
@@ -82,14 +83,10 @@ export function checkTestNode(op: string, node: Record<string, unknown>): void {
   subject(node)
 }
 
-function describeName(name: string): string {
-  return /^[\p{L}_][\p{L}\p{N}_]*$/u.test(name) ? name : `"${name.replaceAll('"', '""')}"`
-}
-
 export function describeSubject({ path, accessors = [] }: Subject): string {
-  let text = typeof path === 'string' ? path : path.map(describeName).join('.')
+  let text = typeof path === 'string' ? path : path.map(quoteName).join('.')
   for (const step of accessors) {
-    if (typeof step === 'string') text += `.${describeName(step)}`
+    if (typeof step === 'string') text += `.${quoteName(step)}`
     else text = step.length === true ? `len(${text})` : `${text}[${describeLiteral(keyOf(step))}]`
   }
   return text

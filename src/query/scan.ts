@@ -74,20 +74,16 @@ const loadOrdering = /* @__PURE__ */ onDemand('ordering()', () => import('../sca
 /** Rows made at a time by `rows`: few enough to be collected young. */
 const ROWS_AT_A_TIME = 2048
 
+const internals = /* @__PURE__ */ new WeakMap<object, ScanInternals>()
+
 class PlannedScan<Row> implements Scan<Row> {
   readonly schema: readonly Field[]
-  readonly #options: ScanOptions
   readonly #plan: ScanPlan
 
   constructor(provider: Provider, options: ScanOptions) {
     this.#plan = planScan(provider, options)
-    this.#options = { ...options }
+    internals.set(this, { provider, options: { ...options }, plan: this.#plan })
     this.schema = this.#plan.schema
-  }
-
-  static internalsOf(scan: unknown): ScanInternals | undefined {
-    if (typeof scan !== 'object' || scan === null || !(#plan in scan)) return undefined
-    return { provider: scan.#plan.provider, options: scan.#options, plan: scan.#plan }
   }
 
   run(): ScanRun<Row> {
@@ -107,12 +103,9 @@ class PlannedScan<Row> implements Scan<Row> {
 
   async toRows(options?: ValueOptions): Promise<Row[]> {
     const form = resolveForm(options, this.#plan.provider.values)
-    const parts: Row[][] = []
-    for await (const batch of this.#runForValues(this.#plan.batchRows)) parts.push(batch.toRows(form))
-    if (parts.length === 1) return parts[0]
-    const rows = new Array<Row>(parts.reduce((sum, part) => sum + part.length, 0))
-    let at = 0
-    for (const part of parts) for (let i = 0; i < part.length; i++) rows[at++] = part[i]
+    const rows: Row[] = []
+    for await (const batch of this.#runForValues(this.#plan.batchRows))
+      for (const row of batch.toRows<Row>(form)) rows.push(row)
     return rows
   }
 
@@ -178,7 +171,7 @@ class PlannedScan<Row> implements Scan<Row> {
   async splits(options?: SplitOptions): Promise<Split[]> {
     const parallelism = parallelismOf(this.#plan)
     if (!parallelism) throw new ParquetError('UNSUPPORTED', 'A cached table has no splits; split the scan of its files')
-    return parallelism.splits(this.#plan, this.#options, options ?? {})
+    return parallelism.splits(this.#plan, (internals.get(this) as ScanInternals).options, options ?? {})
   }
 
   /** A run for JavaScript values. It keeps dictionaries, so that each of their strings is made only once. */
@@ -205,5 +198,5 @@ export async function takeFrom<Row>(
 
 /** The provider, options and plan of a scan. Undefined for anything that `createScan` did not make. */
 export function internalsOf(scan: unknown): ScanInternals | undefined {
-  return PlannedScan.internalsOf(scan)
+  return internals.get(scan as object)
 }

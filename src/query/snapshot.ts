@@ -3,10 +3,8 @@ const DEPTH = 5
 
 /** Copies options as they are now, since they are read later and the caller may use its object again. Signals are shared. */
 export function snapshot<T>(value: T, depth = DEPTH): T {
-  if (!value || depth === 0) return value
-  const copy = (part: unknown): unknown => snapshot(part, depth - 1)
+  const copy = (part: unknown): unknown => (depth > 1 ? snapshot(part, depth - 1) : part)
   if (Array.isArray(value)) return value.map(copy) as T
-  // A plain object's prototype has no prototype, whichever realm it comes from.
-  if (Object.getPrototypeOf(Object.getPrototypeOf(value) ?? Object.prototype)) return value
+  if (!value || Object.getPrototypeOf(value) !== Object.prototype) return value
   return Object.fromEntries(Object.entries(value).map(([name, part]) => [name, copy(part)])) as T
 }
