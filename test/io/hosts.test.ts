@@ -112,6 +112,29 @@ describe('RateLimit', () => {
     expect(early).toEqual([])
   })
 
+  test('is kept to by requests that start together, in each period', async () => {
+    const period = { endsAt: 0, left: 0 }
+    let refusals = 0
+    const server = await serverWith({ file: LARGE }, reply => {
+      if (performance.now() >= period.endsAt) Object.assign(period, { endsAt: performance.now() + 990, left: 12 })
+      if (--period.left < 0) refusals++
+      const headers = { ...reply.headers, ratelimit: `"resolvers";r=${Math.max(0, period.left)};t=1` }
+      return period.left < 0 ? { status: 429, headers } : { ...reply, headers }
+    })
+    await readRanges(await openSource(server.url('file')), 30)
+    expect(refusals).toBe(0)
+  })
+
+  test('holds nothing back once replies come without it', async () => {
+    const together = []
+    const server = await serverWith({ file: LARGE }, async (_, { index }) => {
+      if (index === 0) return { status: 429, headers: { ratelimit: '"resolvers";r=0;t=0' } }
+      if (index > 1) await new Promise(resolve => together.push(resolve) === 30 && together.map(go => go()))
+    })
+    await readRanges(await openSource(server.url('file')), 30)
+    expect(server.requests).toHaveLength(32)
+  })
+
   test.each(['"pages";r=7;t=900, "resolvers";r=0;t=246', 'limit=100, remaining=0, reset=246'])(
     '%s is too long a wait, and is reported',
     async ratelimit => {
@@ -120,6 +143,29 @@ describe('RateLimit', () => {
       expect(server.requests).toHaveLength(1)
     },
   )
+})
+
+describe('a server that is too busy for one range', () => {
+  /** Refuses the first range five times. With `answersOthers`, another read succeeds before each refusal. */
+  async function readFromBusy(answersOthers, options?) {
+    let refusals = 0
+    const server = await serverWith({ file: LARGE }, async (_, { range }) => {
+      if (!range?.startsWith('bytes=0-') || refusals++ === 5) return undefined
+      if (answersOthers) await file.read(5000, 10)
+      return { status: 503 }
+    })
+    const file = await openSource(server.url('file'), options)
+    return file.read(0, 10)
+  }
+
+  test('is asked more often while it answers other requests', async () => {
+    expectBytes(await readFromBusy(true), LARGE.subarray(0, 10))
+  })
+
+  test('is given up on if it answers none, or when http.retries says so', async () => {
+    const errors = await Promise.all([readFromBusy(false), readFromBusy(true, { http: { retries: 4 } })].map(failureOf))
+    for (const { reason } of errors) expect(reason).toMatch(/503; gave up after 5 attempts/)
+  })
 })
 
 describe('load-balanced servers', () => {

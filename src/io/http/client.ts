@@ -2,9 +2,13 @@ import { badQuery, ParquetError } from '../../common/errors.ts'
 import { onDemand } from '../../common/on-demand.ts'
 import { untilAborted } from '../abort.ts'
 import type { SourceOptions } from '../source.ts'
-import { Exchange, type RequestTarget, rateLimitWait, TransientFailure } from './exchange.ts'
+import { Exchange, type RequestTarget, TransientFailure } from './exchange.ts'
 import type { KeptFile } from './kept-file.ts'
+import type { Quota } from './quota.ts'
 
+const RETRIES = 4
+/** Unless `http.retries` is set, a server that is busy but answers other requests gets this many instead. */
+const BUSY_RETRIES = 10
 const FIRST_BACKOFF_MS = 100
 const MAX_BACKOFF_MS = 5_000
 const MAX_RETRY_AFTER_MS = 60_000
@@ -12,20 +16,23 @@ const MAX_RETRY_AFTER_MS = 60_000
 const MAX_HELD_BYTES = 128 * 2 ** 20
 
 const loadKeeping = onDemand('kept ranges', () => import('../keep/keep.ts'))
+const loadQuota = onDemand('rate limits', () => import('./quota.ts'))
 
 /** The settings and kept bytes that a dataset's remote files share. All private, so that a log shows no header. */
 export class HttpClient {
   /** Gives what is kept of a file. Undefined unless `persist` or `http.minRequestBytes` is set. */
   readonly keptFile: ((identity: string | undefined) => Promise<KeptFile>) | undefined
+  /** Set once a reply has had a `RateLimit` header. */
+  quota: Quota | undefined
   readonly #fetch: typeof fetch | undefined
   readonly #headers: Headers
-  readonly #retries: number
+  readonly #retries: number | undefined
   readonly #timeoutMs: number
   /** The last bytes of each file, oldest first. */
   readonly #held = new Map<object, Uint8Array>()
   #heldBytes = 0
-  /** No request is sent before this time, since the server has said that its rate limit is reached. */
-  #notBefore = 0
+  #inFlight = 0
+  #successes = 0
 
   constructor({ fetch, headers, http, persist }: SourceOptions) {
     if (persist || http?.minRequestBytes !== undefined) {
@@ -37,10 +44,11 @@ export class HttpClient {
       }
     }
     this.#fetch = fetch
-    this.#retries = http?.retries ?? 4
+    this.#retries = http?.retries ?? undefined
     this.#timeoutMs = http?.timeoutMs ?? 15_000
     if (fetch !== undefined && typeof fetch !== 'function') throw badQuery('fetch must be a function')
-    if (!Number.isInteger(this.#retries) || this.#retries < 0) throw badQuery('http.retries must be a whole number')
+    const retries = this.#retries ?? RETRIES
+    if (!Number.isInteger(retries) || retries < 0) throw badQuery('http.retries must be a whole number')
     if (!(this.#timeoutMs > 0)) throw badQuery('http.timeoutMs must be a number above 0')
     try {
       this.#headers = new Headers(headers)
@@ -62,26 +70,40 @@ export class HttpClient {
     attempt: (exchange: Exchange) => Promise<T>,
     retries = this.#retries,
   ): Promise<T> {
-    for (let failures = 0; ; failures++) {
-      while (this.#notBefore > performance.now()) await pause(this.#notBefore - performance.now(), signal)
+    for (let failures = 0, successes = this.#successes; ; failures++) {
+      for (let wait = this.quota?.take(); wait; wait = this.quota?.take()) await pause(wait, signal)
       signal?.throwIfAborted()
       const exchange = new Exchange(target, this.#fetch ?? fetch, this.#headers, this.#timeoutMs, signal)
       let failure: TransientFailure
+      let resetMs: number | undefined
+      this.#inFlight++
       try {
-        return await attempt(exchange)
+        const result = await attempt(exchange)
+        this.#successes++
+        return result
       } catch (error) {
         signal?.throwIfAborted()
         if (!(error instanceof TransientFailure)) throw error
         failure = error
       } finally {
         exchange.end()
-        const wait = exchange.response ? rateLimitWait(exchange.response) : 0
-        if (wait <= MAX_RETRY_AFTER_MS) this.#notBefore = Math.max(this.#notBefore, performance.now() + wait)
+        this.#inFlight--
+        const rateLimit = exchange.response?.headers.get('ratelimit')
+        if (rateLimit && !this.quota) {
+          const { Quota } = await loadQuota()
+          this.quota ??= new Quota(MAX_RETRY_AFTER_MS)
+        }
+        resetMs = this.quota?.update(rateLimit, this.#inFlight)
       }
-      const { message, retryAfterMs, cause } = failure
+      const { message, cause } = failure
+      const retryAfterMs = failure.retryAfterMs || resetMs || 0
+      const status = exchange.response?.status
+      const isBusy = (status === 429 || status === 503) && this.#successes > successes
+      successes = this.#successes
       const giveUp = (why: string) =>
         new ParquetError('IO', message + why, { file: target.name }, cause ? { cause } : {})
-      if (failures >= retries) throw giveUp(failures > 0 ? `; gave up after ${failures + 1} attempts` : '')
+      if (failures >= (retries ?? (isBusy ? BUSY_RETRIES : RETRIES)))
+        throw giveUp(failures > 0 ? `; gave up after ${failures + 1} attempts` : '')
       if (retryAfterMs > MAX_RETRY_AFTER_MS) throw giveUp(` and asks for a wait of ${Math.ceil(retryAfterMs / 1000)} s`)
       const backoff = Math.min(FIRST_BACKOFF_MS * 2 ** failures, MAX_BACKOFF_MS) * (0.75 + Math.random() / 2)
       await pause(Math.max(backoff, retryAfterMs), signal)

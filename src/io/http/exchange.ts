@@ -105,9 +105,7 @@ export class Exchange {
     const hint = (await this.#explanation(response)) ?? STATUS_HINTS[status]
     const reason = `The server answered HTTP ${status}${hint ? ` ${hint}` : ''}`
     if (status !== 408 && status !== 429 && (status < 500 || status === 501)) throw this.failure(reason)
-    throw new TransientFailure(reason, {
-      retryAfterMs: retryAfter(response.headers.get('retry-after')) || rateLimitWait(response),
-    })
+    throw new TransientFailure(reason, { retryAfterMs: retryAfter(response.headers.get('retry-after')) })
   }
 
   /** The next piece of the body, or undefined at its end. */
@@ -230,11 +228,4 @@ async function* chunksOf(response: Response): AsyncGenerator<Uint8Array> {
 function retryAfter(header: string | null): number {
   if (!header) return 0
   return Math.max(0, /^[\d.]+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now()) || 0
-}
-
-/** The milliseconds until a quota that is used up is renewed, by a header such as `RateLimit: "api";r=0;t=55`. */
-export function rateLimitWait({ headers }: Response): number {
-  const policies = headers.get('ratelimit')?.split(/,\s*(?=")/) ?? []
-  const spent = policies.filter(policy => /\b(r|remaining)=0\b/.test(policy))
-  return 1000 * Math.max(0, ...spent.map(policy => Number(/\b(?:t|reset)=(\d+)/.exec(policy)?.[1] ?? 0)))
 }

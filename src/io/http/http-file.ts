@@ -68,11 +68,13 @@ export class HttpFile implements FileSource {
 
   /**
    * What `resume` needs on another thread. Undefined where all threads should read through this one: it has the whole
-   * file, keeps ranges or knows a redirect's target, or it is a page's, whose queued requests must be timed together.
+   * file, keeps ranges, knows a redirect's target or a quota, or is a page's, whose requests must be timed together.
    */
   get validators(): Validators | undefined {
     const isWhole = this.#isCompressed || this.#client.heldBy(this).length === this.byteLength
-    return isWhole || this.#fillKept || this.#redirects || pageOrigin() ? undefined : this.#validators
+    return isWhole || this.#fillKept || this.#redirects || this.#client.quota || pageOrigin()
+      ? undefined
+      : this.#validators
   }
 
   /** Takes the place of `open` for a file that another thread has opened. */
