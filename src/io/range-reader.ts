@@ -1,7 +1,7 @@
 import { ParquetError } from '../common/errors.ts'
 import { nextTask } from '../common/next-task.ts'
 import { onAbort } from './abort.ts'
-import type { FileSource } from './source.ts'
+import type { ByteRange, FileSource } from './source.ts'
 
 /** Ranges of a remote file this close are fetched as one: the bytes between them cost less than a request. */
 const MAX_GAP = 32 * 1024
@@ -15,9 +15,7 @@ const MAX_BYTES_IN_FLIGHT = 32 * 2 ** 20
 /** A smaller request is left to finish, since cancelling it would cost its connection. */
 const MIN_CANCELLED = 2 ** 17
 
-interface Wanted {
-  readonly start: number
-  readonly end: number
+interface Wanted extends ByteRange {
   /** Position among the reads of its turn. */
   readonly order: number
   readonly owner: object | undefined
@@ -111,9 +109,14 @@ export class RangeReader {
     this.#counters.bytesRead += length
   }
 
-  #fetch(offset: number, length: number, signal: AbortSignal | undefined): Uint8Array | Promise<Uint8Array> {
+  #fetch(
+    offset: number,
+    length: number,
+    signal: AbortSignal | undefined,
+    needed?: ByteRange[],
+  ): Uint8Array | Promise<Uint8Array> {
     this.#count(length)
-    return this.#source.read(offset, length, signal)
+    return this.#source.read(offset, length, signal, needed)
   }
 
   #isUnwanted({ parts }: MergedRead): boolean {
@@ -148,7 +151,7 @@ export class RangeReader {
       await undefined
       signal?.throwIfAborted()
       if (this.#isUnwanted(request)) throw new Error('The bytes are no longer needed')
-      const bytes = await this.#fetch(start, end - start, signal)
+      const bytes = await this.#fetch(start, end - start, signal, parts)
       for (const part of parts) part.resolve(bytes.subarray(part.start - start, part.end - start))
     } catch (error) {
       for (const part of parts) part.reject(error)

@@ -74,6 +74,12 @@ export interface S3Credentials {
 /** How another thread could open the same file. A `url` is complete, signature included: never print or store it. */
 type Locator = { path: string } | { url: string } | { blob: Blob } | { bytes: Uint8Array }
 
+/** Bytes of a file. `end` is exclusive. */
+export interface ByteRange {
+  readonly start: number
+  readonly end: number
+}
+
 /** One file, wherever it lives. */
 export interface FileSource {
   /** A name that is safe to print: no credentials and no query string. */
@@ -92,9 +98,14 @@ export interface FileSource {
   open(signal?: AbortSignal): Promise<void>
   /**
    * Exactly `length` bytes from within the file, or an error. The result may be a view of bytes that the source
-   * holds, so it must not be written to.
+   * holds, so it must not be written to. With `needed`, the bytes outside those ranges may be anything.
    */
-  read(offset: number, length: number, signal?: AbortSignal): Uint8Array | Promise<Uint8Array>
+  read(
+    offset: number,
+    length: number,
+    signal?: AbortSignal,
+    needed?: readonly ByteRange[],
+  ): Uint8Array | Promise<Uint8Array>
   /** Fills `target` at once, for a source that never waits. The caller then runs `checkUnchanged`, which does not wait either. */
   readInto?(offset: number, target: Uint8Array): void
   /** Makes an open file read the copy that has this version, where several servers each give a copy their own. */

@@ -9,7 +9,7 @@ import type { Filter } from '../filter/filter.ts'
 import type { PlainVector } from '../handles/plain.ts'
 import type { BatchHandle } from '../handles/stash.ts'
 import type { Validators } from '../io/http/reply-headers.ts'
-import type { HttpOptions } from '../io/source.ts'
+import type { ByteRange, HttpOptions } from '../io/source.ts'
 import type { AggregatePlan } from '../query/aggregate/partial.ts'
 import type { TransferMode } from '../scan/options.ts'
 import type { ReadOptions } from '../scan/provider.ts'
@@ -125,4 +125,5 @@ export interface BytesRequest {
   readonly file: number
   readonly offset: number
   readonly length: number
+  readonly needed: readonly ByteRange[] | undefined
 }

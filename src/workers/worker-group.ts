@@ -128,8 +128,8 @@ export class WorkerGroup {
     return !this.context.signal.aborted && (error as { code?: string } | undefined)?.code === 'WORKER'
   }
 
-  async readBytes({ file, offset, length }: BytesRequest): Promise<Transferred<Uint8Array>> {
-    const copy = new Uint8Array(await this.views[file].file.source.read(offset, length, this.context.signal))
+  async readBytes({ file, offset, length, needed }: BytesRequest): Promise<Transferred<Uint8Array>> {
+    const copy = new Uint8Array(await this.views[file].file.source.read(offset, length, this.context.signal, needed))
     return new Transferred(copy, [copy.buffer])
   }
 

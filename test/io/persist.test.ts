@@ -5,6 +5,7 @@ import { join } from 'node:path'
 import { promisify } from 'node:util'
 import { expect, test, vi } from 'vitest'
 import { open } from '../../src/index.ts'
+import { RangeReader } from '../../src/io/range-reader.ts'
 import { expectBytes, failureOf, folderWith, noise, openSource, serverWith } from './support/helpers.ts'
 import { orders, ordersFile } from './support/orders.ts'
 import { storeWith } from './support/s3-store.ts'
@@ -68,6 +69,19 @@ test('only the gaps between kept ranges are fetched', async () => {
   expectBytes(await second.read(0, 450), LARGE.subarray(0, 450))
   const ranges = server.requests.slice(before).map(({ range }) => range)
   expect(ranges.sort()).toEqual(['bytes=0-99', 'bytes=250-399'])
+})
+
+test('a second visit that merges ranges which the first fetched apart does not fetch what lies between', async () => {
+  const server = await serverWith({ file: LARGE })
+  const { options } = keptIn()
+  const first = await openSource(server.url('file'), options)
+  for (const offset of [100, 900]) await first.read(offset, 100)
+  const reader = new RangeReader(await openSource(server.url('file'), options), { bytesRead: 0, requests: 0 })
+  const before = server.requests.length
+  const offsets = [100, 900, 1000]
+  const parts = await Promise.all(offsets.map(offset => reader.read(offset, 100)))
+  for (const [i, offset] of offsets.entries()) expectBytes(parts[i], LARGE.subarray(offset, offset + 100))
+  expect(server.requests.slice(before).map(({ range }) => range)).toEqual(['bytes=1000-1099'])
 })
 
 test('an S3 folder takes its listing and one request for each file, and nothing secret is stored', async () => {

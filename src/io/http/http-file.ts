@@ -1,6 +1,6 @@
 import { onDemand } from '../../common/on-demand.ts'
 import { untilAborted } from '../abort.ts'
-import { type FileSource, fileChanged } from '../source.ts'
+import { type ByteRange, type FileSource, fileChanged } from '../source.ts'
 import type { HttpClient } from './client.ts'
 import { type Exchange, pageOrigin, type RequestTarget, TransientFailure } from './exchange.ts'
 import type { FillRange } from './kept-file.ts'
@@ -131,14 +131,14 @@ export class HttpFile implements FileSource {
     this.#isOpen = true
   }
 
-  async read(offset: number, length: number, signal?: AbortSignal): Promise<Uint8Array> {
+  async read(offset: number, length: number, signal?: AbortSignal, needed?: readonly ByteRange[]): Promise<Uint8Array> {
     const held = this.#client.heldBy(this)
     const heldFrom = this.byteLength - held.length
     if (offset >= heldFrom) return held.subarray(offset - heldFrom, offset - heldFrom + length)
     const bytes = new Uint8Array(length)
     const missing = Math.min(length, heldFrom - offset)
     bytes.set(held.subarray(0, length - missing), missing)
-    await (this.#fillKept ?? this.#fillRange)(bytes.subarray(0, missing), offset, signal)
+    await (this.#fillKept ?? this.#fillRange)(bytes.subarray(0, missing), offset, signal, needed)
     return bytes
   }
 

@@ -1,5 +1,12 @@
-/** Fills `bytes` with those of a file from `offset` on. */
-export type FillRange = (bytes: Uint8Array, offset: number, signal: AbortSignal | undefined) => Promise<void>
+import type { ByteRange } from '../source.ts'
+
+/** Fills `bytes` with those of a file from `offset` on. With `needed`, it may leave out what lies outside those ranges. */
+export type FillRange = (
+  bytes: Uint8Array,
+  offset: number,
+  signal: AbortSignal | undefined,
+  needed?: readonly ByteRange[],
+) => Promise<void>
 
 /** What is kept of one remote file, in memory or for later visits. */
 export interface KeptFile {

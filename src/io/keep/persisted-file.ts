@@ -1,4 +1,5 @@
 import type { FillRange, KeptFile } from '../http/kept-file.ts'
+import type { ByteRange } from '../source.ts'
 import { digestOf, type Entry, type FileVersion, type RangeStore } from './range-store.ts'
 
 /** A later visit fetches this much of the file's end. It is part of the version, since a date counts only seconds. */
@@ -30,8 +31,11 @@ export async function persistedFile(store: RangeStore, identity: string): Promis
 
 /** Wraps `fill`, so that it takes what the store has, and keeps there what it has to fetch. */
 function throughStore(store: RangeStore, key: FileVersion, fill: FillRange): FillRange {
-  return async (bytes, offset, signal) => {
-    const parts = partsOf(store, key, offset, offset + bytes.length)
+  return async (bytes, offset, signal, needed) => {
+    // Which ranges are merged depends on timing, so a later visit may span gaps that the first one did not fetch.
+    const isNeeded = (part: Part): boolean =>
+      needed?.some(({ start, end }) => start < part.end && end > part.start) ?? true
+    const parts = partsOf(store, key, offset, offset + bytes.length).filter(isNeeded)
     const fillPart = async ({ start, end, entry }: Part): Promise<void> => {
       const target = bytes.subarray(start - offset, end - offset)
       const stored = entry && (await store.read(entry))
@@ -51,9 +55,7 @@ async function keep(store: RangeStore, key: FileVersion, bytes: Uint8Array, offs
 }
 
 /** A stretch of a file, and the entry that has it, if any. */
-interface Part {
-  readonly start: number
-  readonly end: number
+interface Part extends ByteRange {
   readonly entry?: Entry
 }
 

@@ -73,10 +73,15 @@ function sourceOf({ id, place, remote, tail }: FileSetup, own: FileSource | unde
     readInto: own?.readInto?.bind(own),
     checkUnchanged: own?.readInto && own.checkUnchanged?.bind(own),
     async open() {},
-    async read(offset, length, signal) {
+    async read(offset, length, signal, needed) {
       if (offset >= tailStart) return tail.subarray(offset - tailStart, offset - tailStart + length)
       if (own) return own.read(offset, length, signal)
-      const request: BytesRequest = { file: id, offset, length }
+      const request: BytesRequest = {
+        file: id,
+        offset,
+        length,
+        needed: needed?.map(({ start, end }) => ({ start, end })),
+      }
       return link.call<Uint8Array>('bytes', request).catch(error => Promise.reject(locate(error, { file: name })))
     },
   }
