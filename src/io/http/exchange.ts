@@ -1,7 +1,9 @@
 import { concatBytes } from '../../common/concat-bytes.ts'
 import { ParquetError } from '../../common/errors.ts'
+import { onDemand } from '../../common/on-demand.ts'
 import { onAbort, untilAborted } from '../abort.ts'
 import { redactError } from './redact.ts'
+import type { Explain } from './refusal.ts'
 
 /** A resource to GET, and how to authorise requests for it. */
 export interface RequestTarget {
@@ -9,8 +11,7 @@ export interface RequestTarget {
   readonly name: string
   /** Adds what authorises one request to `headers`, and gives the URL to ask. */
   prepare(headers: Headers): string | Promise<string>
-  /** What a refusal says beyond its status, in words that are safe to print. */
-  explain?(body: string, headers: Headers): string | undefined
+  readonly explain?: Explain
 }
 
 /** A failure that another attempt may get past. It never leaves the HttpClient. */
@@ -24,13 +25,8 @@ export class TransientFailure extends Error {
 }
 
 const MAX_TIMER_MS = 2 ** 31 - 1
-const MAX_REFUSAL_BYTES = 64 * 1024
-const STATUS_HINTS: Record<number, string> = {
-  401: 'Unauthorized: credentials are missing or wrong',
-  403: 'Forbidden: access is denied, or a signature has expired',
-  404: 'Not Found',
-  429: 'Too Many Requests',
-}
+
+const loadRefusals = /* @__PURE__ */ onDemand('refused requests', () => import('./refusal.ts'))
 
 /** The origin of the page or web worker, where CORS and the browser's cache apply. Undefined elsewhere. */
 export function pageOrigin(): string | undefined {
@@ -102,10 +98,9 @@ export class Exchange {
     const status =
       response.headers.get('content-range')?.startsWith('bytes */') && response.status === 500 ? 416 : response.status
     if (status === 200 || status === 206 || tolerated.includes(status)) return response
-    const hint = (await this.#explanation(response)) ?? STATUS_HINTS[status]
-    const reason = `The server answered HTTP ${status}${hint ? ` ${hint}` : ''}`
-    if (status !== 408 && status !== 429 && (status < 500 || status === 501)) throw this.failure(reason)
-    throw new TransientFailure(reason, { retryAfterMs: retryAfter(response.headers.get('retry-after')) })
+    const { readRefusal } = await loadRefusals()
+    const { reason, retryAfterMs } = await readRefusal(status, response.headers, this, this.#target.explain)
+    throw retryAfterMs === undefined ? this.failure(reason) : new TransientFailure(reason, { retryAfterMs })
   }
 
   /** The next piece of the body, or undefined at its end. */
@@ -149,12 +144,6 @@ export class Exchange {
     const cancelled = this.#chunks ? this.#chunks.return?.() : this.response?.body?.cancel?.()
     cancelled?.catch(() => {})
     this.#controller.abort()
-  }
-
-  async #explanation({ headers }: Response): Promise<string | undefined> {
-    if (!this.#target.explain) return undefined
-    const body = await this.body(MAX_REFUSAL_BYTES).catch(() => undefined)
-    return this.#target.explain(new TextDecoder().decode(body), headers)
   }
 
   #abort(reason: unknown): void {
@@ -222,10 +211,4 @@ async function* chunksOf(response: Response): AsyncGenerator<Uint8Array> {
   } finally {
     reader.cancel().catch(() => {})
   }
-}
-
-/** Converts Retry-After, which holds seconds or a date, to milliseconds from now. */
-function retryAfter(header: string | null): number {
-  if (!header) return 0
-  return Math.max(0, /^[\d.]+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now()) || 0
 }
