@@ -30,7 +30,10 @@ export function countOutput(bytes: number): void {
 
 /** Lets the heap shrink. A transfer to a closed port frees at once, where an idle process might never collect garbage. */
 function freeGuards(): void {
+  const idle = guards.splice(0)
+  // jsdom hides this global.
+  if (typeof MessageChannel === 'undefined') return
   const { port1 } = new MessageChannel()
   port1.close()
-  port1.postMessage(null, guards.splice(0))
+  port1.postMessage(null, idle)
 }
