@@ -1,4 +1,5 @@
 import type { Dataset } from '../../dataset/dataset.ts'
+import { withRunScope } from '../../scan/run-scope.ts'
 import {
   BLOCK_ROWS,
   type Calls,
@@ -41,7 +42,9 @@ export function createBackend({ open, isFile, cacheBytes = CACHE_BYTES }: Backen
 
   async function valueIn(address: CellAddress, path: readonly number[], signal: AbortSignal): Promise<DisplayValue> {
     const rowNumbers = await results.rowNumbersAt(address, address.position, 1, noCost(), signal)
-    const [cell] = await windows.read(address, rowNumbers, value => value, noCost(), signal)
+    const [cell] = await withRunScope(signal, scope =>
+      windows.read(address, rowNumbers, value => value, noCost(), scope),
+    )
     return path.reduce((parent, index) => childOf(parent, index).value, cell)
   }
 
@@ -56,16 +59,22 @@ export function createBackend({ open, isFile, cacheBytes = CACHE_BYTES }: Backen
       const cost = noCost()
       const position = block * BLOCK_ROWS
       const rowNumbers = await results.rowNumbersAt(query, position, BLOCK_ROWS, cost, signal)
-      const cells = columns.map(column =>
-        windows
-          .read({ ...query, position, column }, rowNumbers, value => cellOf(value, CELL_CHARACTERS), cost, signal)
-          .catch(error => {
-            // A file that cannot be reached is no fault of one column.
-            if (signal.aborted || error?.code === 'IO') throw error
-            return failureOf(error, '', !isFile)
-          }),
-      )
-      return { columns: await Promise.all(cells), rowNumbers: rowNumbers, cost }
+      // The columns share one scope, so that their neighbouring ranges are merged into one request.
+      return withRunScope(signal, async scope => {
+        const cells = await Promise.all(
+          columns.map(column =>
+            windows
+              .read({ ...query, position, column }, rowNumbers, value => cellOf(value, CELL_CHARACTERS), cost, scope)
+              .catch(error => {
+                // A file that cannot be reached is no fault of one column.
+                if (signal.aborted || error?.code === 'IO') throw error
+                return failureOf(error, '', !isFile)
+              }),
+          ),
+        )
+        cost.bytes += scope.counters.bytesRead
+        return { columns: cells, rowNumbers, cost }
+      })
     },
     async inspect({ path, start, ...address }, signal) {
       const value = await valueIn(address, path, signal)
@@ -77,7 +86,7 @@ export function createBackend({ open, isFile, cacheBytes = CACHE_BYTES }: Backen
     query: (query, signal, send) => results.run(query, signal, send),
     find: ({ row, ...query }, signal) => results.positionOf(query, row, signal),
     pages: (input, signal) => pagesOf(table, input, signal),
-    summarize: (input, signal, send) => summarizeColumn(table.dataset, input, signal, send),
+    summarize: (input, signal, send) => summarizeColumn(table, input, signal, send),
     csv: (query, signal, send) => writeCsv(table, results, query, signal, send),
   }
 }

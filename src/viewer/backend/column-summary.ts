@@ -11,6 +11,7 @@ import type { Table } from '../../vectors/table.ts'
 import type { Bar, ColumnSummary, DisplayToken, Input, SendProgress } from '../protocol.ts'
 import { binsOf } from './bins.ts'
 import { cellOf, valueAt } from './values.ts'
+import type { ViewedTable } from './viewed-table.ts'
 
 const COMMONEST = 12
 const LABEL_CHARACTERS = 80
@@ -19,26 +20,32 @@ const SAMPLE_ROWS = 100_000
 const COUNT = 'count(*)'
 
 export async function summarizeColumn(
-  dataset: Dataset,
+  table: ViewedTable,
   { where, path: steps }: Input<'summarize'>,
   signal: AbortSignal,
   send?: SendProgress,
 ): Promise<ColumnSummary> {
+  const { dataset } = table
   const { type, path, isRepeated, isKey } = leafAt(dataset, steps)
-  let done = 0
-  const scan = (options?: ScanOptions): Scan =>
-    dataset.scan({
+  let passesDone = 0
+  const scan = (options?: ScanOptions): Scan => {
+    const shareOf = table.shareMeter()
+    return dataset.scan({
       where: where || undefined,
       signal,
-      onProgress: ({ bytes, totalBytes }) => void send?.({ share: totalBytes && (done + bytes / totalBytes) / 2 }),
+      onProgress(progress) {
+        const share = shareOf(progress)
+        void send?.({ share: share === undefined ? undefined : (passesDone + share) / 2 })
+      },
       ...options,
     })
+  }
   const range = { min: { op: 'min', path }, max: { op: 'max', path } }
   const hasOrder = !isKey && !/^(null|interval|variant|geometry|geography)$/.test(type.kind)
   const totals = await scan().aggregate({
     values: { count: COUNT, present: { op: 'count', path }, ...(hasOrder && range) },
   })
-  done = 1
+  passesDone = 1
   const [count] = numbersIn(totals, 'count')
   const [present] = isKey ? [count] : numbersIn(totals, 'present')
   const summary = { count, isRepeated, nulls: count - present, bars: [] }

@@ -9,17 +9,14 @@ import type { Input, Output, QueryResult, RowGroupOutcome } from '../protocol.ts
 import { visible } from '../text.ts'
 import type { ViewedTable } from './viewed-table.ts'
 
-export interface Pruning extends Pick<QueryResult, 'rowGroups' | 'filterLeaf'> {
-  /** The rows that pruning can neither rule out nor pass. */
-  readonly undecided: number
-}
+export type Pruning = Pick<QueryResult, 'rowGroups' | 'filterLeaf'>
 
 const STAGES = ['statistics', 'pageIndex', 'bloomFilter', 'dictionary'] as const
 
 export async function pruningOf(table: ViewedTable, where: string, signal: AbortSignal): Promise<Pruning> {
   const { file, partitions } = table
   const scan = table.scanRowNumbers({ where }, { signal })
-  const { rowGroups: explained = [], rows } = where ? await scan.explain() : {}
+  const explained = where ? (await scan.explain()).rowGroups : []
   const byPlace = new Map(explained.map(group => [`${group.firstRow} ${group.file}`, group]))
   const indexes = file?.footer.rowGroups.flatMap(({ numRows }, index) => (numRows > 0 ? [index] : []))
   const rowGroups = partitions.map(({ partition: { firstRow, numRows }, file: name, start }, i): RowGroupOutcome => {
@@ -38,8 +35,7 @@ export async function pruningOf(table: ViewedTable, where: string, signal: Abort
   const filter = internalsOf(scan)?.plan.filter
   const [path] = filter ? filterPaths(filter) : []
   const node = path && file && nodeAt(file.root, path)
-  const undecided = rows ? rows.candidates - rows.certain : 0
-  return { rowGroups, undecided, filterLeaf: node && leafTypesOf(node)[0].leaf?.index }
+  return { rowGroups, filterLeaf: node && leafTypesOf(node)[0].leaf?.index }
 }
 
 export function pagesOf(

@@ -36,17 +36,20 @@ export class Results {
     const known = this.#known.get(queryKey(query))
     if (known) return { ...known.pruning, numRows: known.rows.numRows, cost: { ...cost, hits: 1 } }
     if (isWholeTable(query)) return { ...(await pruningOf(table, '', signal)), numRows: table.numRows, cost }
-    const pruning = await pruningOf(table, query.where, signal)
+    const shareOf = table.shareMeter()
     const scan = table.scanRowNumbers(query, {
       signal,
-      // Where indexes and dictionaries have just proved of little use, they are not fetched a second time.
-      pruning: pruning.undecided <= 0.9 * table.numRows,
-      onProgress({ rows, bytes, totalBytes }) {
-        cost.bytes = bytes
-        void send?.({ rows, share: totalBytes && bytes / totalBytes })
+      onProgress(progress) {
+        cost.bytes = progress.bytes
+        void send?.({ rows: progress.rows, share: shareOf(progress) })
       },
     })
     const rows = await this.#cache.import(scan)
+    // The map comes second: the scan has then fetched all that it needs, and the first rows have not waited for it.
+    const pruning = await pruningOf(table, query.where, signal).catch(async error => {
+      await rows.drop()
+      throw error
+    })
     this.#known.add(queryKey(query), { rows, pruning })
     return { ...pruning, numRows: rows.numRows, cost: { ...cost, misses: 1 } }
   }

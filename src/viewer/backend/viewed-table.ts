@@ -8,6 +8,7 @@ import { withRunScope } from '../../scan/run-scope.ts'
 import type { Batch } from '../../vectors/batch.ts'
 import type { RowQuery, SendProgress } from '../protocol.ts'
 import { firstAtLeast, mapConcurrently } from './arrays.ts'
+import { FetchedRanges } from './fetched-ranges.ts'
 
 const FOOTERS_AT_ONCE = 16
 
@@ -33,6 +34,7 @@ export class ViewedTable {
   /** Set where a file is viewed by itself. */
   file: LoadedFile | undefined
   numRows = 0
+  readonly #fetched = new FetchedRanges()
   readonly #files = new Map<string, FilePartitions>()
   readonly #rowNumber: string
   readonly #fileName: string
@@ -64,7 +66,9 @@ export class ViewedTable {
         table.#files.set(file, { firstRows: partitions[i].map(({ firstRow }) => firstRow), partitions: placed })
         for (const each of placed) table.partitions.push(each)
       }
-      if (isFile) table.file = await (provider as FileProvider).files[0].load(scope)
+      const { files } = provider as FileProvider
+      for (const { source } of files) if (source.remote) table.#fetched.attach(source)
+      if (isFile) table.file = await files[0].load(scope)
     })
     return table
   }
@@ -80,6 +84,18 @@ export class ViewedTable {
       dictionaries: 'keep',
       ...options,
     })
+  }
+
+  /**
+   * Makes a function that turns one scan's progress into the share that is done. A scan counts bytes as it requests them,
+   * so those in flight are taken off. Some of those may be another scan's, so the share is kept from falling.
+   */
+  shareMeter(): (progress: { bytes: number; totalBytes?: number }) => number | undefined {
+    let arrived = 0
+    return ({ bytes, totalBytes }) => {
+      arrived = Math.max(arrived, bytes - this.#fetched.pendingBytes)
+      return totalBytes && arrived / totalBytes
+    }
   }
 
   rowNumbersOf(batch: Batch): number[] {

@@ -1,4 +1,4 @@
-import { withRunScope } from '../../scan/run-scope.ts'
+import type { RunScope } from '../../scan/run-scope.ts'
 import { byteLengthOf } from '../../vectors/size.ts'
 import type { Vector } from '../../vectors/vector.ts'
 import { BLOCK_ROWS, type CellAddress, queryKey, type ReadCost } from '../protocol.ts'
@@ -48,10 +48,10 @@ export class Windows {
     rowNumbers: readonly number[],
     convert: (value: DisplayValue) => Converted,
     cost: ReadCost,
-    signal: AbortSignal,
+    scope: RunScope,
   ): Promise<Converted[]> {
     if (rowNumbers.length === 0) return []
-    const window = await this.#windowAt(address, rowNumbers, cost, signal)
+    const window = await this.#windowAt(address, rowNumbers, cost, scope)
     if (window) {
       const starts = window.parts.map(({ start }) => start)
       return rowNumbers.map(row => {
@@ -63,7 +63,7 @@ export class Windows {
     // Even one block is too large to keep, so each value is converted as it comes.
     const sorted = ascending(rowNumbers)
     const converted = new Map<number, Converted>()
-    await this.#decode(address.column, sorted, cost, signal, (vector, start) => {
+    await this.#decode(address.column, sorted, scope, (vector, start) => {
       for (let i = 0; i < vector.length; i++) converted.set(sorted[start + i], convert(valueAt(vector, i)))
       return true
     })
@@ -75,7 +75,7 @@ export class Windows {
     address: CellAddress,
     blockRows: readonly number[],
     cost: ReadCost,
-    signal: AbortSignal,
+    scope: RunScope,
   ): Promise<ColumnWindow | undefined> {
     const { position, column } = address
     for (let size = this.#windowRows(address, blockRows[0]); ; size = Math.max(BLOCK_ROWS, size / SHRINK)) {
@@ -86,11 +86,11 @@ export class Windows {
       if (!window) {
         const isBlock = size === blockRows.length
         const rowNumbers = ascending(
-          isBlock ? blockRows : await this.#results.rowNumbersAt(address, first, size, cost, signal),
+          isBlock ? blockRows : await this.#results.rowNumbersAt(address, first, size, cost, scope.signal),
         )
         const parts: ColumnWindow['parts'][number][] = []
         let bytes = 0
-        await this.#decode(column, rowNumbers, cost, signal, (vector, start) => {
+        await this.#decode(column, rowNumbers, scope, (vector, start) => {
           parts.push({ start, vector })
           bytes += byteLengthOf(vector)
           return bytes <= this.#maxWindowBytes
@@ -107,18 +107,14 @@ export class Windows {
   #decode(
     column: number,
     rowNumbers: readonly number[],
-    cost: ReadCost,
-    signal: AbortSignal,
+    scope: RunScope,
     onVector: (vector: Vector, start: number) => boolean,
   ): Promise<void> {
     const { dataset, partitions } = this.#table
-    return withRunScope(signal, async scope => {
-      await readRows(partitions, dataset.schema[column], rowNumbers, scope, onVector)
-      cost.bytes += scope.counters.bytesRead
-    })
+    return readRows(partitions, dataset.schema[column], rowNumbers, scope, onVector)
   }
 
-  /** A power of two, so that a smaller window lies within a larger one. */
+  /** How many rows a window should have. It is a power of two, so that a smaller window lies within a larger one. */
   #windowRows(address: CellAddress, row: number): number {
     const { where, sort, position, column } = address
     // The first block may be asked for before the query has finished, and must have the same key afterwards.

@@ -25,8 +25,11 @@ import { saveCsv } from './save-csv.ts'
 import { leafNodesOf, type SchemaPanel } from './schema-panel.ts'
 import type { SummaryPanel } from './summary-panel.ts'
 
-/** A query with more than this left to run shows its first rows early, which costs a short scan of its own. */
-const EARLY_ROWS_MS = 1000
+/**
+ * A query with more than this left to run shows its first rows early, by a scan of their own. That scan is short for a
+ * filter, but a whole pass for a sort.
+ */
+const EARLY_ROWS_MS = { filter: 300, sort: 1000 }
 
 /** The parts of the page that outlive a file. */
 export interface Panels {
@@ -294,7 +297,8 @@ export class TableController {
           // Reading is at most half of a sort's work.
           const done = (progress.share || 0.5) / (query.sort ? 2 : 1)
           const elapsed = performance.now() - started
-          const isLong = elapsed > EARLY_ROWS_MS / 2 && elapsed / done - elapsed > EARLY_ROWS_MS
+          const threshold = EARLY_ROWS_MS[query.sort ? 'sort' : 'filter']
+          const isLong = elapsed > threshold / 2 && elapsed / done - elapsed > threshold
           if (hasRows && rows.count === 0 && isLong) showRows(BLOCK_ROWS)
         }),
       )
