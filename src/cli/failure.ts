@@ -1,5 +1,7 @@
 import { getSystemErrorMap } from 'node:util'
 import { ParquetError } from '../common/errors.ts'
+import { filterHint } from '../common/filter-hints.ts'
+import { syntaxError } from '../filter/tokens.ts'
 
 /** The command line is wrong, whatever the files hold. */
 export class UsageError extends Error {}
@@ -26,6 +28,14 @@ const FLAG_NAMES: readonly (readonly [RegExp, string])[] = [
 
 export function withFlagNames(reason: string): string {
   return FLAG_NAMES.reduce((text, [option, flag]) => text.replace(option, flag), reason)
+}
+
+/** Rewords a syntax error in `filter` where it is a known mistake. Any other error is returned as it is. */
+export function withFilterHint(error: unknown, filter: string | undefined): unknown {
+  const position = error instanceof ParquetError ? error.location.position : undefined
+  if (filter === undefined || position === undefined) return error
+  const hint = filterHint(filter, position)
+  return hint ? syntaxError(filter, position, hint) : error
 }
 
 export function messageOf(error: unknown): string {

@@ -2,7 +2,7 @@
 import { ParquetError } from '../common/errors.ts'
 import { intendedName, parseArguments } from './arguments.ts'
 import { COMMANDS } from './commands/index.ts'
-import { messageOf, UsageError } from './failure.ts'
+import { messageOf, UsageError, withFilterHint } from './failure.ts'
 import { commandHelp, overview, version } from './help.ts'
 import { OutputClosed, print } from './output/stdout.ts'
 import { escapeControls } from './output/terminal.ts'
@@ -23,7 +23,11 @@ async function dispatch([name, ...rest]: readonly string[]): Promise<void> {
   const { command } = await COMMANDS[name].load()
   const args = parseArguments(name, command, rest)
   if (args.has('help')) return print(commandHelp(name, command))
-  await command.run(args)
+  try {
+    await command.run(args)
+  } catch (error) {
+    throw withFilterHint(error, args.text('where'))
+  }
 }
 
 function unknownCommand(name: string): UsageError {

@@ -1,5 +1,6 @@
 // Turns the library's errors, which are written for programmers, into what happened and what to do.
 import { locate, type ParquetError } from '../../common/errors.ts'
+import { filterHint } from '../../common/filter-hints.ts'
 import { readToken } from '../../filter/tokens.ts'
 import type { Failure } from '../protocol.ts'
 import { visible } from '../text.ts'
@@ -35,7 +36,8 @@ export function failureOf(caught: unknown, where = '', namesFile = false): Failu
   const { code, reason, location } = error
   if (location.position !== undefined) {
     // The page marks the place itself, so the excerpt with its caret is left out.
-    const message = visible(reason.split('\n')[0].replace(/^Syntax error .*?\d\. /, ''))
+    const message =
+      filterHint(where, location.position) ?? visible(reason.split('\n')[0].replace(/^Syntax error .*?\d\. /, ''))
     return { code, message, span: [location.position, tokenEnd(where, location.position)] }
   }
   if (code === 'BAD_QUERY') return { code, message: visible(reason), span: spanOfColumn(reason, where) }
