@@ -84,7 +84,10 @@ function memberOf(file: ParquetFile, schema: DatasetSchema, index: number): Memb
   let partitions: readonly Partition[] | undefined
   return {
     name: file.source.name,
-    remote: file.source.remote,
+    // Reading ahead over downloaded files would keep them all in memory, or have them push each other out.
+    get remote() {
+      return file.source.remote && !file.source.isDownloaded
+    },
     isWarm: () => file.source.isWarm,
     statistics: async () => path => schema.folders.get(path[0])?.statistics(index),
     async partitions(context) {

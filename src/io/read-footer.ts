@@ -41,5 +41,7 @@ export async function readFooterBytes(source: FileSource, reader: RangeReader, l
   } catch (error) {
     throw locate(error, { file })
   }
-  return { bytes: await reader.read(offset, length), encrypted: magic === 'PARE', offset }
+  const bytes = await reader.read(offset, length)
+  // The footer is kept, and as a view it would keep all that was fetched with it.
+  return { bytes: source.readInto ? bytes : bytes.slice(), encrypted: magic === 'PARE', offset }
 }

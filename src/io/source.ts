@@ -89,6 +89,8 @@ export interface FileSource {
   readonly locator: Locator | undefined
   /** Whether reads are slow requests, which are worth coalescing and making ahead of need. */
   readonly remote: boolean
+  /** Set if opening had to download all of a large file. */
+  readonly isDownloaded?: boolean
   /** Set while all reads have been served from what an earlier visit kept. */
   readonly isWarm?: boolean
   /** The file's size. Like `version`, it is known once `open` has resolved. */

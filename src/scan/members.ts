@@ -35,8 +35,10 @@ export async function* membersOf(
   const isPruned = async (member: Member) => (await judgeUnder(plan, filter(), member)) === 'none'
   let requested = 0
   let opened = 0
+  // The files to come are taken to be like the last one, which may have ceased to be remote on opening.
+  let last = members[0]
   for (const [position, member] of members.entries()) {
-    const size = member.remote ? footersAfter(plan, opened) : 1
+    const size = member.remote && last.remote ? footersAfter(plan, opened) : 1
     // Each footer that is taken makes room for the next. Under a limit only full waves overlap, and by half.
     const refills =
       plan.offset + plan.limit === Number.POSITIVE_INFINITY ||
@@ -52,7 +54,10 @@ export async function* membersOf(
     }
     const footer = footers[position]
     footers[position] = undefined
-    if (footer) opened++
+    if (footer) {
+      opened++
+      last = member
+    }
     // A narrowed filter may rule out a member whose footer was requested under the wider one.
     const partitions = footer && filter() !== plan.filter && (await isPruned(member)) ? undefined : await footer
     if (partitions?.some(({ unlock }) => unlock)) {

@@ -1,8 +1,12 @@
 // Hosts as they really behave. What only a browser shows is in test/integration/browser-remote.test.ts.
 import { gzipSync } from 'node:zlib'
 import { describe, expect, test, vi } from 'vitest'
+import { DEFAULT_LIMITS } from '../../src/common/limits.ts'
 import { open, openSplit } from '../../src/index.ts'
+import { RangeReader } from '../../src/io/range-reader.ts'
+import { readFooterBytes } from '../../src/io/read-footer.ts'
 import { resolveSources } from '../../src/io/resolve.ts'
+import { column, writeParquet } from '../support/writer.ts'
 import { rangeReply } from './support/file-server.ts'
 import { expectBytes, failureOf, noise, openSource, serverWith } from './support/helpers.ts'
 import { orders, ordersFile } from './support/orders.ts'
@@ -165,6 +169,51 @@ describe('a server that is too busy for one range', () => {
   test('is given up on if it answers none, or when http.retries says so', async () => {
     const errors = await Promise.all([readFromBusy(false), readFromBusy(true, { http: { retries: 4 } })].map(failureOf))
     for (const { reason } of errors) expect(reason).toMatch(/503; gave up after 5 attempts/)
+  })
+})
+
+describe('large files on a server that ignores ranges', () => {
+  const blob = noise(100_000)
+  const rows = Array.from({ length: 80 }, (_, id) => ({ id, blob }))
+  const file = writeParquet([column('id', 'int32'), column('blob', 'binary')], rows, {
+    codec: 'UNCOMPRESSED',
+    rowGroupRows: 10,
+    statistics: false,
+  })
+  /** 40 files of 8 MB, which is more than a dataset keeps. */
+  async function openAll(options?) {
+    const downloads = { count: 0, running: 0, most: 0 }
+    async function* body() {
+      downloads.count++
+      downloads.most = Math.max(downloads.most, ++downloads.running)
+      await new Promise(resolve => setTimeout(resolve, 5))
+      yield file
+      downloads.running--
+    }
+    const fetch = async () => ({ status: 200, headers: new Headers({ 'content-length': file.length }), body: body() })
+    const urls = Array.from({ length: 40 }, (_, i) => `http://127.0.0.1/${i}`)
+    return { dataset: await open(urls, { fetch, ...options }), downloads }
+  }
+
+  test.each([{}, { where: 'id <> 7 OR id = 7' }, { workers: 2 }])('are each downloaded once for %j', async options => {
+    const { dataset, downloads } = await openAll()
+    expect((await dataset.scan({ columns: ['id'], ...options }).toTable()).numRows).toBe(3200)
+    expect(downloads.count).toBe(40)
+  })
+
+  test('are downloaded only a few at a time when all are opened together', async () => {
+    const { downloads } = await openAll({ mergeSchemas: true })
+    expect(downloads.most * file.length).toBeLessThan(2 ** 26 + file.length)
+  })
+
+  test('are not kept in memory by their footers', async () => {
+    const source = await openSource((await serverWith({ file }, () => rangeReply(file))).url('file'))
+    const { bytes } = await readFooterBytes(
+      source,
+      new RangeReader(source, { bytesRead: 0, requests: 0 }),
+      DEFAULT_LIMITS,
+    )
+    expect(bytes.buffer.byteLength).toBe(bytes.length)
   })
 })
 

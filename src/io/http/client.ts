@@ -14,6 +14,8 @@ const MAX_BACKOFF_MS = 5_000
 const MAX_RETRY_AFTER_MS = 60_000
 /** The most bytes of tails and whole files that are kept, over all the files of a dataset. */
 const MAX_HELD_BYTES = 128 * 2 ** 20
+/** From a server without ranges, a file up to this size is downloaded once and kept. */
+export const MAX_DOWNLOAD_BYTES = 2 ** 30
 
 const loadKeeping = onDemand('kept ranges', () => import('../keep/keep.ts'))
 const loadQuota = onDemand('rate limits', () => import('./quota.ts'))

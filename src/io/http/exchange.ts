@@ -51,6 +51,8 @@ export class Exchange {
   readonly #headers: Headers
   readonly #timeoutMs: number
   readonly #controller = new AbortController()
+  /** Aborts when the request is cancelled, stalls or is left unfinished. */
+  readonly signal: AbortSignal = this.#controller.signal
   readonly #forgetSignal: () => void
   #url = ''
   #host = ''
@@ -78,7 +80,7 @@ export class Exchange {
     if (range) headers.set('range', `bytes=${range}`)
     // Lengths must be those of the stored bytes. Bun would ask for gzip even with a range.
     headers.set('accept-encoding', 'identity')
-    const { signal } = this.#controller
+    const { signal } = this
     const url = this.#target.prepare(headers)
     this.#url = typeof url === 'string' ? url : await untilAborted(url, signal)
     const init: RequestInit = { headers: Object.fromEntries(headers), signal }
@@ -122,12 +124,6 @@ export class Exchange {
       chunks.push(chunk)
     }
     return concatBytes(chunks)
-  }
-
-  /** Leaves the body unread and waits for `other` instead. */
-  abandonFor<T>(other: Promise<T>): Promise<T> {
-    this.response?.body?.cancel?.().catch(() => {})
-    return untilAborted(other, this.#controller.signal)
   }
 
   failure(reason: string): ParquetError {
@@ -174,7 +170,7 @@ export class Exchange {
   }
 
   async #wait<T>(start: () => Promise<T>): Promise<T> {
-    const { signal } = this.#controller
+    const { signal } = this
     this.#quietSince = performance.now()
     if (!this.#timer) this.#watch(this.#timeoutMs)
     try {

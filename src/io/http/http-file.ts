@@ -1,7 +1,7 @@
 import { onDemand } from '../../common/on-demand.ts'
 import { untilAborted } from '../abort.ts'
 import { type ByteRange, type FileSource, fileChanged } from '../source.ts'
-import type { HttpClient } from './client.ts'
+import { type HttpClient, MAX_DOWNLOAD_BYTES } from './client.ts'
 import { type Exchange, pageOrigin, type RequestTarget, TransientFailure } from './exchange.ts'
 import type { FillRange } from './kept-file.ts'
 import type { Redirects } from './redirects.ts'
@@ -12,13 +12,12 @@ import { contentLength, contentRange, isEncoded, type Validators, validatorsOf, 
 const TAIL_BYTES = 64 * 1024
 /** A whole file that arrives unasked is taken when it is this small, even if the server might serve ranges. */
 const SMALL_FILE_BYTES = 2 ** 20
-/** From a server without ranges, a file up to this size is downloaded once and kept. */
-const MAX_DOWNLOAD_BYTES = 2 ** 30
 /** A reply that breaks sooner uses up a retry, or a server that always stalls could keep a read going for days. */
 const MIN_PROGRESS_BYTES = 32 * 1024
 /** The ways in which servers refuse a suffix range, or a range longer than the file. */
 const RANGE_REFUSALS = [400, 416, 501]
 
+const loadDownloads = onDemand('servers without ranges', () => import('./download.ts'))
 const loadRedirects = onDemand('redirects', () => import('./redirects.ts'))
 const loadReplicas = onDemand('load-balanced servers', () => import('./replicas.ts'))
 
@@ -39,6 +38,7 @@ export class HttpFile implements FileSource {
   readonly name: string
   readonly identity: string | undefined
   readonly remote = true
+  isDownloaded = false
   isWarm = false
   byteLength = 0
   version: string | undefined
@@ -49,8 +49,6 @@ export class HttpFile implements FileSource {
   #opening: Promise<void> | undefined
   /** Whether the server's ranges and lengths are those of a compressed copy, so that only the whole file is of use. */
   #isCompressed = false
-  /** The download of the whole file, from a server that ignores ranges. */
-  #downloading: Promise<Uint8Array> | undefined
   #redirects: Redirects | undefined
   #replicas: Replicas | undefined
   #fillKept: FillRange | undefined
@@ -71,7 +69,7 @@ export class HttpFile implements FileSource {
    * file, keeps ranges, knows a redirect's target or a quota, or is a page's, whose requests must be timed together.
    */
   get validators(): Validators | undefined {
-    const isWhole = this.#isCompressed || this.#client.heldBy(this).length === this.byteLength
+    const isWhole = this.isDownloaded || this.#isCompressed || this.#client.heldBy(this).length === this.byteLength
     return isWhole || this.#fillKept || this.#redirects || this.#client.quota || pageOrigin()
       ? undefined
       : this.#validators
@@ -127,6 +125,7 @@ export class HttpFile implements FileSource {
     const validator = this.#validators.etag ?? this.#validators.modified
     this.version = validator && `${this.byteLength}-${validator}`
     if (!this.#isCompressed) this.#fillKept = await kept?.attach(this, client.heldBy(this), this.#fillRange)
+    this.isDownloaded = client.heldBy(this).length > Math.max(tailBytes, SMALL_FILE_BYTES)
     this.isWarm = kept?.lastSize !== undefined
     this.#isOpen = true
   }
@@ -220,33 +219,9 @@ export class HttpFile implements FileSource {
     const length = this.#isCompressed ? undefined : contentLength(response)
     const isWorthTrying = mayServeRanges && response.headers.get('accept-ranges') !== 'none'
     if (length !== undefined && length > (isWorthTrying ? SMALL_FILE_BYTES : MAX_DOWNLOAD_BYTES)) return length
-    const bytes = await this.#download(exchange)
+    const bytes = await (await loadDownloads()).download(this.#client, this, exchange)
     this.#isCompressed ||= bytes.length !== (length ?? bytes.length)
     return bytes.length
-  }
-
-  /** Downloads the whole file, once for all the reads that were in flight together. */
-  async #downloadOnce(exchange: Exchange): Promise<Uint8Array> {
-    const held = this.#client.heldBy(this)
-    if (held.length === this.byteLength) return held
-    if (this.#downloading) {
-      // The download may end because its own run was cancelled, which is no reason for this read to fail.
-      const shared = this.#downloading.catch(() => Promise.reject(new TransientFailure('The download broke off')))
-      return exchange.abandonFor(shared)
-    }
-    this.#downloading = this.#download(exchange, this.byteLength)
-    return this.#downloading.finally(() => {
-      this.#downloading = undefined
-    })
-  }
-
-  async #download(exchange: Exchange, size?: number): Promise<Uint8Array> {
-    const bytes = await exchange.body(MAX_DOWNLOAD_BYTES)
-    if (!bytes) throw exchange.failure('The file is over 1 GiB, and the server gives it only whole or compressed')
-    if (bytes.length < (size ?? 0)) throw new TransientFailure('The reply was cut short')
-    if (bytes.length !== (size ?? bytes.length)) throw fileChanged(this.name)
-    this.#client.hold(this, bytes)
-    return bytes
   }
 
   /** Fills the start of `bytes` from `offset` and says how far it got: 0 only if `takes` refuses the reply's version. */
@@ -266,7 +241,7 @@ export class HttpFile implements FileSource {
     const found = validatorsOf(response)
     if (!takes(found, this.#isOpenedVersion(found))) return 0
     if (isWhole && size <= MAX_DOWNLOAD_BYTES) {
-      const whole = await this.#downloadOnce(exchange)
+      const whole = await (await loadDownloads()).downloadOnce(this.#client, this, exchange)
       bytes.set(whole.subarray(offset, offset + bytes.length))
       return bytes.length
     }
