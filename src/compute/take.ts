@@ -102,6 +102,14 @@ function takeWords(words: Words, wordsPerValue: number, indices: Int32Array): Wo
       taken[i * 2] = words[from]
       taken[i * 2 + 1] = words[from + 1]
     }
+  } else if (wordsPerValue === 4) {
+    for (let i = 0; i < indices.length; i++) {
+      const from = indices[i] * 4
+      taken[i * 4] = words[from]
+      taken[i * 4 + 1] = words[from + 1]
+      taken[i * 4 + 2] = words[from + 2]
+      taken[i * 4 + 3] = words[from + 3]
+    }
   } else {
     for (let i = 0, to = 0; i < indices.length; i++) {
       for (let from = indices[i] * wordsPerValue, end = from + wordsPerValue; from < end; from++)

@@ -5,7 +5,7 @@ import { fullBitmap, getBit, newBitmap, setBit } from '../vectors/bitmap.ts'
 import type { ListVector, MapVector, StructVector, VariantVector, Vector } from '../vectors/vector.ts'
 import { andInto, invert, isEmpty, orInto } from './bits.ts'
 import type { Condition } from './condition.ts'
-import { extension, partsToTest } from './extension.ts'
+import { extension, isExtended, partsToTest } from './extension.ts'
 import type { Filter, Test } from './filter.ts'
 import { passesNull } from './judge.ts'
 import { match } from './match/leaf.ts'
@@ -16,6 +16,7 @@ export function evaluate(filter: Filter, column: (name: string) => Vector, numRo
   if (filter.kind === 'pair') return extension.matchPair(filter, column)
   if (filter.kind === 'any') return extension.matchElements(filter, column, numRows, evaluateTest)
   const isAnd = filter.kind === 'and'
+  if (isAnd && isExtended(filter)) return extension.matchConjunction(filter, column, numRows, evaluate)
   let rows: Uint8Array | undefined
   for (const part of partsToTest(filter)) {
     const passing = evaluate(part, column, numRows)

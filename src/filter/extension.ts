@@ -16,6 +16,7 @@ import type {
 } from './filter.ts'
 
 export type ColumnLookup = (name: string) => Vector
+export type FilterEvaluator = (filter: Filter, column: ColumnLookup, numRows: number) => Uint8Array
 export type TestEvaluator = (test: Test, vector: Vector) => Uint8Array
 export type RouteEvaluator = (test: Test, at: number, vector: Vector) => Uint8Array
 
@@ -23,6 +24,7 @@ export interface Extension {
   follow(vector: Vector, step: RouteStep): Vector
   judgePair(pair: ColumnPair, statistics: StatisticsLookup): Verdict
   matchBox(condition: BoxCondition, vector: AnyBytesVector): Uint8Array
+  matchConjunction(and: Junction, column: ColumnLookup, numRows: number, evaluate: FilterEvaluator): Uint8Array
   matchElements(filter: AnyElement, column: ColumnLookup, numRows: number, evaluateTest: TestEvaluator): Uint8Array
   matchItems(test: Test, at: number, group: ListVector | MapVector, evaluateRoute: RouteEvaluator): Uint8Array
   matchByteMembers(set: MemberSet, vector: Vector): Uint8Array
@@ -50,4 +52,17 @@ export const MANY_PARTS = 16
 
 export function partsToTest(junction: Junction): readonly Filter[] {
   return junction.parts.length > MANY_PARTS ? extension.mergedParts(junction) : junction.parts
+}
+
+/** Whether judging or evaluating the filter calls on the extension. */
+export function isExtended(filter: Filter): boolean {
+  if (filter.kind !== 'test')
+    return 'text' in filter || filter.parts.length > MANY_PARTS || filter.parts.some(isExtended)
+  // Decimals and numbers of 8 or 16 bits are known by the name of their kind.
+  const { check, route, type } = filter
+  return (
+    isHashed(check) ||
+    /box|pattern|variant|decimal|8|16/.test(check.kind + type.kind) ||
+    route.some(step => step.kind !== 'field')
+  )
 }

@@ -1,8 +1,8 @@
-// The kernels that compare values, across the ends of their chunks and of their vectors.
+// Comparing many values: across the ends of the kernels' chunks, and among the rows that other tests have left.
 import { expect, test } from 'vitest'
 import { col, open } from '../../src/index.ts'
 import { Random } from '../fuzz/random.ts'
-import { column, writeParquet } from '../support/writer.ts'
+import { column, struct, writeParquet } from '../support/writer.ts'
 
 const random = new Random(1, 0)
 const ROWS = 5003
@@ -38,4 +38,19 @@ test.each([
   const dataset = await open(writeParquet([column('n', 'int32'), column('a', type), column('b', type)], rows))
   await expectSame(dataset, rows, 'a < b', ({ a, b }) => a < b)
   await expectSame(dataset, rows, 'a = b', ({ a, b }) => a === b)
+})
+
+test('the costly parts of an AND give the same rows when few are left for them', async () => {
+  const rows = Array.from({ length: ROWS }, (_, n) => ({
+    n,
+    k: random.below(40),
+    inner: random.oneIn(7) ? null : { s: random.oneIn(5) ? null : `${random.below(100)}` },
+  }))
+  const fields = [column('n', 'int32'), column('k', 'int32'), struct('inner', [column('s', 'string')])]
+  const dataset = await open(writeParquet(fields, rows, { encoding: 'PLAIN' }))
+  const compact = { scan: options => dataset.scan({ ...options, structLayout: 'compact' }) }
+  for (const source of [dataset, compact]) {
+    const where = "inner.s NOT LIKE '%1%' AND k = 3 AND inner.s > '4'"
+    await expectSame(source, rows, where, ({ k, inner }) => k === 3 && inner?.s > '4' && !inner.s.includes('1'))
+  }
 })

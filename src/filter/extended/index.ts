@@ -1,6 +1,7 @@
 // The operators that most filters do without, which are loaded apart. extension.ts lists them.
 export { mayMeet } from '../../geo/envelope.ts'
 export { matchBox } from './box.ts'
+export { matchConjunction } from './conjunction.ts'
 export { matchElements } from './elements.ts'
 export { follow } from './follow.ts'
 export { matchItems } from './items.ts'
