@@ -48,7 +48,7 @@ export function isHashed(set: Check | ValueSet): boolean {
 }
 
 /** A junction of more parts than this has its equalities on one column merged into a set. */
-export const MANY_PARTS = 16
+const MANY_PARTS = 16
 
 export function partsToTest(junction: Junction): readonly Filter[] {
   return junction.parts.length > MANY_PARTS ? extension.mergedParts(junction) : junction.parts
