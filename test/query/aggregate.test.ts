@@ -82,6 +82,11 @@ describe('terms', () => {
     ])
   })
 
+  test('a nested key is ordered by its path as data', async () => {
+    const cities = await ask({ by: ['shop.city'], orderBy: [{ path: ['shop', 'city'], descending: true }] })
+    expect(cities).toEqual([['Oslo'], ['Bergen'], [null]])
+  })
+
   test('count(1) counts rows, unless a column has that name', async () => {
     const options = { values: { n: 'count(1)' } }
     expect(await ask(options)).toEqual([[4n]])
@@ -124,6 +129,8 @@ describe('terms', () => {
     [{ by: ['bin(id, -1)'] }, 'a width above 0'],
     [{ values: { a: 'sum(*)' } }, 'sum(*) needs a column'],
     [{ values: { a: 'sum(id' } }, 'must end with a )'],
+    [{ values: { a: 'sum(id)/count(id)' } }, 'it has no arithmetic'],
+    [{ by: ["attrs['kg']"] }, 'it has no arithmetic, lookups'],
     [{ values: { a: null } }, 'A term must be text'],
     [{ by: ['id'], values: { id: 'count(*)' } }, 'Two columns of the result are named "id"'],
     [{ values: { total: 'count(*)' }, orderBy: 'totl' }, 'Did you mean "total"?'],

@@ -7,6 +7,7 @@ import { type SortColumn, sortIndices } from '../../compute/sort.ts'
 import type { AggregateOptions } from '../../scan/aggregate-options.ts'
 import { ANYTHING, checkOptions, count, type Rule } from '../../scan/check-options.ts'
 import { type ExplainOptions, type Explanation, explain } from '../../scan/explain.ts'
+import type { OrderBy } from '../../scan/options.ts'
 import type { ScanPlan } from '../../scan/plan.ts'
 import { findByName } from '../../schema/find-by-name.ts'
 import { formatPath } from '../../schema/format-path.ts'
@@ -78,7 +79,7 @@ function bind(scan: ScanPlan, options: AggregateOptions): { aggregation: Aggrega
   checkOptions('aggregate', options, rules())
   const aggregation = bindToSelected(scan, options)
   const { schema, keys } = aggregation
-  const chosen = options.orderBy === undefined ? [] : bindSortKeys(options.orderBy, schema)
+  const chosen = options.orderBy === undefined ? [] : bindSortKeys(withFlatPaths(options.orderBy), schema)
   const order = chosen.map(({ path, descending, nullsFirst }) => {
     return { column: schema.findIndex(({ name }) => name === path[0]), descending, nullsFirst }
   })
@@ -86,6 +87,14 @@ function bind(scan: ScanPlan, options: AggregateOptions): { aggregation: Aggrega
     if (!order.some(key => key.column === column)) order.push({ column, descending: false, nullsFirst: false })
   }
   return { aggregation, order }
+}
+
+/** The result has no structs, so the path ['shop', 'city'] means the key that is named 'shop.city'. */
+function withFlatPaths(orderBy: OrderBy): OrderBy {
+  if (!Array.isArray(orderBy)) return orderBy
+  return orderBy.map(key =>
+    Array.isArray(key?.path) && key.path.length > 1 ? { ...key, path: [key.path.join('.')] } : key,
+  )
 }
 
 /** A column that the source has, but the scan leaves out, is named as such and not as unknown. */

@@ -15,6 +15,8 @@ type Op = (typeof OPS)[number]
 /** What other tools call the functions, for advice. */
 const ALIASES: Record<string, Op> = { mean: 'avg', average: 'avg', total: 'sum', distinct: 'countDistinct' }
 
+const NO_EXPRESSIONS = 'A term is a column, or one function of a column: it has no arithmetic, lookups or AS'
+
 const CALL = /^([\p{L}_][\p{L}\p{N}_]*)\s*\((.*)\)$/su
 
 export interface ParsedTerm {
@@ -33,7 +35,8 @@ export function parseTerm(term: Term, schema: readonly Field[]): ParsedTerm {
   const text = term.trim()
   const [, name, inside] = CALL.exec(text) ?? []
   if (name === undefined) {
-    if (/^\w+\s*\(/.test(text) && !text.includes('.')) throw badQuery(`The term ${text} must end with a )`)
+    if (/^\w+\s*\(/.test(text) && !text.includes('.'))
+      throw badQuery(`The term ${text} must end with a ). ${NO_EXPRESSIONS}`)
     return { op: 'column', path: text, text }
   }
   const op = opNamed(name, text)
@@ -94,7 +97,7 @@ export interface Input {
 
 /** Follows a term's path, and on through any lists and maps at its end. `key` turns off at the first of those maps. */
 export function inputOf({ op, path: written, text }: ParsedTerm, schema: readonly Field[]): Input {
-  const steps = [...resolvePath(schema, written as Path)]
+  const steps = [...columnOf(written as Path, schema)]
   const lists: FieldPath[] = []
   let type: DataType = { kind: 'struct', fields: schema }
   let wantsKeys = op === 'key'
@@ -109,4 +112,14 @@ export function inputOf({ op, path: written, text }: ParsedTerm, schema: readonl
   }
   if (wantsKeys) throw badQuery(`${text} needs a map, but its column holds ${describeType(type)}`)
   return { path: steps, type, lists }
+}
+
+/** Text with brackets that names no column was most likely meant as an expression. */
+function columnOf(path: Path, schema: readonly Field[]): FieldPath {
+  try {
+    return resolvePath(schema, path)
+  } catch (error) {
+    if (typeof path !== 'string' || !/[()[]/.test(path)) throw error
+    throw badQuery(`${NO_EXPRESSIONS}. ${(error as Error).message}`)
+  }
 }
