@@ -118,17 +118,15 @@ function leafFinder(fields: readonly TableField[], schema: readonly Field[]): Sh
 
 function groupJudge(leafAt: Shared['leafAt']): Shared['rulesOut'] {
   const known = new WeakMap<Filter, Map<FileGroup, boolean>>()
+  // A group's files are neighbours, so most questions repeat the one before.
+  let last: { group: FileGroup; filter: Filter; isRuledOut: boolean } | undefined
   return (group, filter) => {
-    let verdicts = known.get(filter)
-    if (!verdicts) {
-      verdicts = new Map()
-      known.set(filter, verdicts)
-    }
-    let isRuledOut = verdicts.get(group)
-    if (isRuledOut === undefined) {
-      isRuledOut = judge(filter, byPath(leafAt, group.statistics), byPath(leafAt, group.probe)) === 'none'
-      verdicts.set(group, isRuledOut)
-    }
+    if (last?.group === group && last.filter === filter) return last.isRuledOut
+    const verdicts = known.get(filter) ?? new Map<FileGroup, boolean>()
+    const isRuledOut =
+      verdicts.get(group) ?? judge(filter, byPath(leafAt, group.statistics), byPath(leafAt, group.probe)) === 'none'
+    known.set(filter, verdicts.set(group, isRuledOut))
+    last = { group, filter, isRuledOut }
     return isRuledOut
   }
 }

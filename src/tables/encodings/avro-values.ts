@@ -4,6 +4,9 @@ import { checkLimit, type Limits } from '../../common/limits.ts'
 import { decodeText, expectArray, expectCount, expectObject, expectText, type JsonObject } from './json.ts'
 
 export class AvroInput {
+  /** When a collection finds no object of this class, V8 drops the optimized code of all that reads Avro. */
+  static readonly idle = new AvroInput(new Uint8Array(0))
+
   constructor(
     readonly bytes: Uint8Array,
     public at = 0,

@@ -204,7 +204,8 @@ function dataFileTotalOf(snapshot: JsonObject): number {
 
 /** The live files in a manifest, if its record in the list says. */
 function fileCountOf(record: JsonObject): number | undefined {
-  const [added, existing] = [countOf(record.added_files_count), countOf(record.existing_files_count)]
+  const added = countOf(record.added_files_count)
+  const existing = countOf(record.existing_files_count)
   return added === undefined || existing === undefined ? undefined : added + existing
 }
 
@@ -217,7 +218,8 @@ function hasTrueCounts(records: readonly JsonObject[], snapshot: JsonObject): bo
 /** Undefined for a manifest of deletes, and where the list has nothing by which a filter could rule it out. */
 function summaryOf(record: JsonObject, metadata: TableMetadata): ManifestSummary | undefined {
   const { content, partitions } = record
-  const [specId, fileCount] = [countOf(record.partition_spec_id), fileCountOf(record)]
+  const specId = countOf(record.partition_spec_id)
+  const fileCount = fileCountOf(record)
   if (content || specId === undefined || !fileCount || !Array.isArray(partitions)) return undefined
   const spec = metadata.spec(specId)
   const isWhole = spec.length > 0 && partitions.length === spec.length && partitions.every(isObject)
