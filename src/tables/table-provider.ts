@@ -41,7 +41,9 @@ export class TableProvider extends FileProvider implements CountingProvider {
   override readonly table: TableInfo
   readonly #state: TableState
   readonly #members: readonly TableMember[]
+  readonly #shared: Shared
   readonly #location: unknown
+  readonly #candidates = new WeakMap<Filter, readonly Member[]>()
 
   /** `title` is what errors call the table. */
   constructor(state: TableState, { folder, options, limits }: TableRequest, title: string) {
@@ -55,11 +57,16 @@ export class TableProvider extends FileProvider implements CountingProvider {
       return file
     }
     const shared = { title, fields, schema, leafAt, fileOf, rulesOut: groupJudge(leafAt) }
-    const members = state.files.map(file => new TableMember(file, shared))
+    const members: TableMember[] = []
+    for (const entry of state.files) {
+      const count = isGroup(entry) ? entry.fileCount : 1
+      for (let index = 0; index < count; index++) members.push(new TableMember(entry, index, shared))
+    }
     super(used, schema, members, limits, options)
     this.table = state.info
     this.#state = state
     this.#members = members
+    this.#shared = shared
     // The identity of a file, be it there or not, tells one S3 endpoint from another.
     this.#location = [folder.root.location, folder.root.file('log').identity]
   }
@@ -69,8 +76,23 @@ export class TableProvider extends FileProvider implements CountingProvider {
   }
 
   readonly candidates = async (members: readonly Member[], filter: Filter): Promise<readonly Member[]> => {
+    if (members !== this.members) return members
     await loadFiltersFor(filter)
-    return members.filter(member => !(member instanceof TableMember && member.isRuledOutWithGroup(filter)))
+    const left = this.#candidates.get(filter) ?? this.#outsideRuledOutGroups(filter)
+    this.#candidates.set(filter, left)
+    return left
+  }
+
+  #outsideRuledOutGroups(filter: Filter): Member[] {
+    const left: Member[] = []
+    let start = 0
+    for (const entry of this.#state.files) {
+      const end = start + (isGroup(entry) ? entry.fileCount : 1)
+      const isRuledOut = isGroup(entry) && this.#shared.rulesOut(entry, filter)
+      if (!isRuledOut) for (let at = start; at < end; at++) left.push(this.#members[at])
+      start = end
+    }
+    return left
   }
 
   /** Files whose rows all pass are counted from the log, and only the others are opened. */
@@ -103,6 +125,10 @@ export function inTable(error: unknown, title: string): ParquetError {
   return new ParquetError(code, `${title}: ${reason}`, location, cause === undefined ? {} : { cause })
 }
 
+function isGroup(entry: TableFile | FileGroup): entry is FileGroup {
+  return 'fileCount' in entry
+}
+
 function leafFinder(fields: readonly TableField[], schema: readonly Field[]): Shared['leafAt'] {
   // A filter asks of every file with the same path objects.
   const found = new WeakMap<FieldPath, TableLeaf | undefined>()
@@ -117,16 +143,18 @@ function leafFinder(fields: readonly TableField[], schema: readonly Field[]): Sh
 }
 
 function groupJudge(leafAt: Shared['leafAt']): Shared['rulesOut'] {
-  const known = new WeakMap<Filter, Map<FileGroup, boolean>>()
   // A group's files are neighbours, so most questions repeat the one before.
-  let last: { group: FileGroup; filter: Filter; isRuledOut: boolean } | undefined
+  let lastGroup: FileGroup
+  let lastFilter: Filter | undefined
+  let isRuledOut = false
+  const statistics = byPath(leafAt, leaf => lastGroup.statistics(leaf))
+  const probes = byPath(leafAt, leaf => lastGroup.probe(leaf))
   return (group, filter) => {
-    if (last?.group === group && last.filter === filter) return last.isRuledOut
-    const verdicts = known.get(filter) ?? new Map<FileGroup, boolean>()
-    const isRuledOut =
-      verdicts.get(group) ?? judge(filter, byPath(leafAt, group.statistics), byPath(leafAt, group.probe)) === 'none'
-    known.set(filter, verdicts.set(group, isRuledOut))
-    last = { group, filter, isRuledOut }
+    if (group === lastGroup && filter === lastFilter) return isRuledOut
+    lastGroup = group
+    lastFilter = undefined
+    isRuledOut = judge(filter, statistics, probes) === 'none'
+    lastFilter = filter
     return isRuledOut
   }
 }
@@ -142,67 +170,75 @@ function byPath<Known>(
   }
 }
 
-/** Nothing is asked of the entry before it is needed, since that may read a part of the log. */
 class TableMember implements Member {
-  readonly #entry: TableFile
+  /** The file's entry in the log, or its group until the entry is needed. */
+  #known: TableFile | FileGroup
+  /** Its position in that group. */
+  readonly #index: number
   readonly #shared: Shared
   #file: ParquetFile | undefined
   #partitions: readonly Partition[] | undefined
 
-  constructor(entry: TableFile, shared: Shared) {
-    this.#entry = entry
+  constructor(known: TableFile | FileGroup, index: number, shared: Shared) {
+    this.#known = known
+    this.#index = index
     this.#shared = shared
   }
 
-  get #source(): FileSource {
+  get #entry(): TableFile {
     try {
-      return this.#entry.source
+      if (isGroup(this.#known)) this.#known = this.#known.files()[this.#index]
+      return this.#known
     } catch (error) {
       throw inTable(error, this.#shared.title)
     }
   }
 
   get file(): ParquetFile {
-    this.#file ??= this.#shared.fileOf(this.#source)
+    this.#file ??= this.#shared.fileOf(this.#entry.source)
     return this.#file
   }
 
   get name(): string {
-    return this.#source.name
+    return this.#entry.source.name
   }
 
   get remote(): boolean {
-    return this.#source.remote
+    return this.#entry.source.remote
   }
 
   get isWarm(): Member['isWarm'] {
-    return () => this.#source.isWarm
+    return () => this.#entry.source.isWarm
   }
 
   get numRows(): number | undefined {
-    const [storedRows, deletedCount] = this.#ask(entry => [entry.storedRows, entry.deletedCount])
+    const { storedRows, deletedCount } = this.#entry
     if (storedRows === undefined || deletedCount === undefined || deletedCount > storedRows) return undefined
     return storedRows - deletedCount
   }
 
-  isRuledOutWithGroup(filter: Filter): boolean {
-    const { group } = this.#entry
-    return group !== undefined && this.#shared.rulesOut(group, filter)
-  }
-
   get statistics(): NonNullable<Member['statistics']> {
     return async filter => {
-      const { group } = this.#entry
-      if (group && filter) {
+      const { leafAt, rulesOut } = this.#shared
+      const known = this.#known
+      if (filter && isGroup(known)) {
         await loadFiltersFor(filter)
-        if (this.isRuledOutWithGroup(filter)) return byPath(this.#shared.leafAt, group.statistics)
+        if (rulesOut(known, filter)) return byPath(leafAt, leaf => known.statistics(leaf))
       }
-      return byPath(this.#shared.leafAt, leaf => this.#ask(entry => entry.statistics(leaf)))
+      const entry = this.#entry
+      return byPath(leafAt, leaf => {
+        try {
+          return entry.statistics(leaf)
+        } catch (error) {
+          throw this.#failure(error)
+        }
+      })
     }
   }
 
+  /** They are used after `statistics`, which has read the entry unless the group is ruled out. */
   get probes(): Member['probes'] {
-    return byPath(this.#shared.leafAt, leaf => this.#ask(entry => entry.probe?.(leaf)))
+    return byPath(this.#shared.leafAt, leaf => this.#known.probe?.(leaf))
   }
 
   async partitions(context: RunContext): Promise<readonly Partition[]> {
@@ -220,14 +256,6 @@ class TableMember implements Member {
       return this.#partitions
     } catch (error) {
       context.signal.throwIfAborted()
-      throw this.#failure(error)
-    }
-  }
-
-  #ask<Answer>(question: (entry: TableFile) => Answer): Answer {
-    try {
-      return question(this.#entry)
-    } catch (error) {
       throw this.#failure(error)
     }
   }

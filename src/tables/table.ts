@@ -32,13 +32,11 @@ export interface TableState {
   /** With the table's place and its fields, this tells the state from any other, even of a table made anew. */
   key(): string
   readonly fields: readonly TableField[]
-  readonly files: readonly TableFile[]
+  readonly files: readonly (TableFile | FileGroup)[]
 }
 
 /** A data file of a table. */
 export interface TableFile {
-  /** Set if the file's entry in the log is read on the first use of any other member, which may then fail. */
-  readonly group?: FileGroup
   readonly source: FileSource
   /** The rows that the log says it stores, deleted ones included. */
   readonly storedRows: number | undefined
@@ -56,8 +54,11 @@ export interface TableFile {
 
 /** Files of which the log has a summary that costs less to read than their entries. It holds for each of them. */
 export interface FileGroup {
+  readonly fileCount: number
   statistics(leaf: TableLeaf): LeafStatistics
   probe(leaf: TableLeaf): Probe | undefined
+  /** The first call reads their entries, and may fail. */
+  files(): readonly TableFile[]
 }
 
 /** A leaf, after the structs that lead to it. */

@@ -9,6 +9,7 @@ import type { TableRequest } from '../table.ts'
 const FOLDER = 'metadata'
 const HINT = 'version-hint.text'
 const ENDINGS = ['.metadata.json', '.gz.metadata.json', '.metadata.json.gz']
+const METADATA_NAME = /^[^.].*\.metadata\.json(\.gz)?$/s
 const NUMBERED = /^(?:v(\d+)|(\d+)(?:-.*?)?)(?:(?:\.gz)?\.metadata\.json|\.metadata\.json\.gz)$/
 
 export function readMetadataFile(request: TableRequest, path: string): Promise<JsonObject> {
@@ -32,7 +33,7 @@ function chooseListed(names: readonly string[], hint: string | undefined): strin
   const named =
     hintedNumber < 0 && hint && ['', ...ENDINGS].map(ending => hint + ending).find(name => names.includes(name))
   if (named) return named
-  const all = names.filter(name => !name.startsWith('.') && ENDINGS.some(ending => name.endsWith(ending)))
+  const all = names.filter(name => METADATA_NAME.test(name))
   const numberOf = (name: string): number => {
     const [, ofFileSystem, ofCatalog] = NUMBERED.exec(name) ?? []
     return Number(ofFileSystem ?? ofCatalog ?? -1)

@@ -12,7 +12,13 @@ import type { PackedRanges } from '../rows/packed-ranges.ts'
 import type { FileGroup, TableFile, TableLeaf, TableRequest, TableState } from '../table.ts'
 import { Deletes } from './deletes.ts'
 import { findMetadata, readMetadataFile } from './find-metadata.ts'
-import { type Manifest, type ManifestEntry, partitionValueOf, readManifests } from './manifests.ts'
+import {
+  type Manifest,
+  type ManifestEntry,
+  type ManifestSummary,
+  partitionValueOf,
+  readManifests,
+} from './manifests.ts'
 import { TableMetadata } from './metadata.ts'
 import { fieldsById } from './schema.ts'
 import { entryProbe, entryStatistics } from './statistics.ts'
@@ -30,11 +36,12 @@ export async function readIcebergTable(request: TableRequest, metadataPath?: str
   const manifests = snapshot ? await readManifests(snapshot, metadata, request) : []
   const entries = manifests.flatMap(manifest => (manifest.summary ? [] : manifest.entries()))
   const leaves = fieldsById(fields)
-  const table: Shared = {
-    leaves,
-    deletes: new Deletes(entries, metadata, leaves, request),
-    sourceOf: ({ path }) => folder.file(metadata.relocate(path)),
-  }
+  const deletes = new Deletes(entries, metadata, leaves, request)
+  const filesOf = (manifest: Manifest): TableFile[] =>
+    manifest
+      .entries()
+      .filter(({ content }) => content === 'data')
+      .map(entry => new IcebergFile(folder.file(metadata.relocate(entry.path)), entry, leaves, deletes))
   return {
     info: { format: 'iceberg', ...(id && { snapshotId: id }), history: async () => metadata.history() },
     key: () =>
@@ -45,61 +52,53 @@ export async function readIcebergTable(request: TableRequest, metadataPath?: str
         entries.map(({ path, sequenceNumber }) => [path, sequenceNumber]),
       ]),
     fields,
-    files: dataFilesOf(manifests, table),
+    files: manifests.flatMap<TableFile | FileGroup>(manifest =>
+      manifest.summary ? new ManifestFiles(manifest.summary, () => filesOf(manifest)) : filesOf(manifest),
+    ),
   }
 }
 
-/** What the files of one table share. */
-interface Shared {
-  readonly leaves: ReadonlyMap<number, TableLeaf>
-  readonly deletes: Deletes
-  sourceOf(entry: ManifestEntry): FileSource
-}
+/** The files of a manifest that has not been read. */
+class ManifestFiles implements FileGroup {
+  readonly fileCount: number
+  readonly #summary: ManifestSummary
+  readonly #read: () => readonly TableFile[]
+  #files: readonly TableFile[] | undefined
 
-function dataFilesOf(manifests: readonly Manifest[], table: Shared): IcebergFile[] {
-  const files: IcebergFile[] = []
-  for (const manifest of manifests) {
-    const { summary } = manifest
-    const group: FileGroup | undefined = summary && {
-      statistics: leaf => summaryStatistics(summary, leaf),
-      probe: leaf => summaryProbe(summary, leaf),
-    }
-    const count = summary?.fileCount ?? manifest.entries().length
-    for (let index = 0; index < count; index++) {
-      if (group || manifest.entries()[index].content === 'data')
-        files.push(new IcebergFile(manifest, index, group, table))
-    }
+  constructor(summary: ManifestSummary, read: () => readonly TableFile[]) {
+    this.fileCount = summary.fileCount
+    this.#summary = summary
+    this.#read = read
   }
-  return files
+
+  statistics(leaf: TableLeaf): LeafStatistics {
+    return summaryStatistics(this.#summary, leaf)
+  }
+
+  probe(leaf: TableLeaf): Probe | undefined {
+    return summaryProbe(this.#summary, leaf)
+  }
+
+  files(): readonly TableFile[] {
+    this.#files ??= this.#read()
+    return this.#files
+  }
 }
 
 class IcebergFile implements TableFile {
-  readonly #manifest: Manifest
-  /** Its position among the manifest's entries. */
-  readonly #index: number
-  readonly #table: Shared
-  #source: FileSource | undefined
+  readonly #entry: ManifestEntry
+  readonly #leaves: ReadonlyMap<number, TableLeaf>
+  readonly #deletes: Deletes
 
   constructor(
-    manifest: Manifest,
-    index: number,
-    readonly group: FileGroup | undefined,
-    table: Shared,
+    readonly source: FileSource,
+    entry: ManifestEntry,
+    leaves: ReadonlyMap<number, TableLeaf>,
+    deletes: Deletes,
   ) {
-    this.#manifest = manifest
-    this.#index = index
-    this.#table = table
-    // A location outside the table is refused as early as it is known.
-    if (!group) this.#source = this.source
-  }
-
-  get #entry(): ManifestEntry {
-    return this.#manifest.entries()[this.#index]
-  }
-
-  get source(): FileSource {
-    this.#source ??= this.#table.sourceOf(this.#entry)
-    return this.#source
+    this.#entry = entry
+    this.#leaves = leaves
+    this.#deletes = deletes
   }
 
   get storedRows(): number | undefined {
@@ -107,12 +106,12 @@ class IcebergFile implements TableFile {
   }
 
   get deletedCount(): number | undefined {
-    return this.#table.deletes.countFor(this.#entry)
+    return this.#deletes.countFor(this.#entry)
   }
 
   partitionValues(): ReturnType<TableFile['partitionValues']> {
     return this.#entry.spec.flatMap(({ sourceId }) => {
-      const leaf = this.#table.leaves.get(sourceId as number)
+      const leaf = this.#leaves.get(sourceId as number)
       const value = leaf && this.#identityValue(leaf)
       return leaf && value !== undefined ? [[leaf.map(({ name }) => name), value] as const] : []
     })
@@ -123,12 +122,11 @@ class IcebergFile implements TableFile {
   }
 
   probe(leaf: TableLeaf): Probe | undefined {
-    // Statistics are asked for first, so a manifest that is still unread has been ruled out and need not be read.
-    return this.#manifest.isRead ? entryProbe(this.#entry, leaf) : this.group?.probe(leaf)
+    return entryProbe(this.#entry, leaf)
   }
 
   deletedRows(context: RunContext, load: () => Promise<LoadedFile>): Promise<PackedRanges> {
-    return this.#table.deletes.rowsOf(this.#entry, load, leaf => this.#identityValue(leaf), context)
+    return this.#deletes.rowsOf(this.#entry, load, leaf => this.#identityValue(leaf), context)
   }
 
   /** Undefined unless the file is partitioned by the column itself. */

@@ -97,10 +97,6 @@ export class Manifest {
     this.#source = source
   }
 
-  get isRead(): boolean {
-    return this.#entries !== undefined
-  }
-
   /** Its live files. The first call reads a manifest that has a `summary`. */
   entries(): readonly ManifestEntry[] {
     const { folder, readSync } = this.#source
