@@ -7,6 +7,7 @@ import type { OpenOptions } from '../dataset/options.ts'
 import type { Source } from '../io/source.ts'
 import { open } from '../open.ts'
 import { createBackend, type Handlers } from './backend/backend.ts'
+import type { CsvLineEncoder } from './backend/csv.ts'
 import { failureOf } from './backend/failure.ts'
 import { Recent } from './backend/recent.ts'
 import type { CallReply, Calls } from './protocol.ts'
@@ -21,10 +22,12 @@ export interface Viewable {
 
 export class CallServer {
   readonly #options: OpenOptions
+  readonly #csvLines: CsvLineEncoder | undefined
   /** Each page has a backend of its own, so that reopening a file in one tab does not change the rows in another. */
   readonly #pages = new Recent<{ backend?: Handlers }>(PAGES_KEPT)
 
-  constructor(options: OpenOptions) {
+  constructor(options: OpenOptions, csvLines?: CsvLineEncoder) {
+    this.#csvLines = csvLines
     this.#options = options
   }
 
@@ -43,7 +46,11 @@ export class CallServer {
       const page = this.#pages.get(id) ?? {}
       where = input.where
       if (name === 'open') {
-        page.backend = createBackend({ open: () => open(source, { ...this.#options, signal }), isFile })
+        page.backend = createBackend({
+          open: () => open(source, { ...this.#options, signal }),
+          isFile,
+          csvLines: this.#csvLines,
+        })
         this.#pages.add(id, page)
       }
       if (!page.backend) throw new ParquetError('IO', 'The viewer has closed this file')

@@ -9,6 +9,7 @@ import { locate, ParquetError } from '../common/errors.ts'
 import type { OpenOptions } from '../dataset/options.ts'
 import { LocalFile } from '../io/local/local-file.node.ts'
 import type { FileSource, Source } from '../io/source.ts'
+import type { CsvLineEncoder } from './backend/csv.ts'
 import { CallServer, type Viewable } from './calls.node.ts'
 import type { ListedFile } from './protocol.ts'
 
@@ -28,6 +29,8 @@ interface ViewerOptions {
   /** The port on 127.0.0.1. Default: any free one. */
   port?: number
   openOptions?: OpenOptions
+  /** Default: the encoder that a browser uses. */
+  csvLines?: CsvLineEncoder
 }
 
 interface Viewer {
@@ -72,7 +75,7 @@ export async function serveViewer(options: ViewerOptions): Promise<Viewer> {
       isDefault: entry === first || undefined,
     }),
   )
-  const calls = new CallServer(openOptions)
+  const calls = new CallServer(openOptions, options.csvLines)
   const root = `/${randomBytes(16).toString('hex')}/`
   // Requests are looked up here and among the files by number, so no part of one ever becomes a path.
   const pages = new Map<string, Uint8Array | string>()

@@ -296,6 +296,46 @@ describe('questions', () => {
     expect(await saved(page)).toEqual(['tall.csv', 'id\n1\n0\n'])
   })
 
+  /** Views a remote file whose later row groups arrive only on `release`, in a page to which all work seems slow. */
+  async function viewHeldFile() {
+    const held = gate()
+    const rows = Array.from({ length: 60_000 }, (_, id) => ({ id, half: id % 2 }))
+    const options = { rowGroupRows: 10_000, codec: 'UNCOMPRESSED', encoding: 'PLAIN' }
+    const file = writeParquet([column('id', 'int32'), column('half', 'int32')], rows, options)
+    const remote = await serverWith({ 'a.parquet': file }, (_, { range }) =>
+      Number(/=(\d*)/.exec(range)[1]) > 150_000 ? held.promise : undefined,
+    )
+    const viewer = await view({}, [remote.url('a.parquet')])
+    await viewer.page.evaluate(() => {
+      let now = 0
+      performance.now = () => (now += 10_000)
+    })
+    return { ...viewer, release: held.release }
+  }
+
+  test('a slow filter shows its first rows before its count', async () => {
+    const { shows, enter, release } = await viewHeldFile()
+    await enter('/', 'half = 1')
+    await shows('.row.active > *, #status', '1', '1', '1', 'Filtering…')
+    release()
+    await shows('#status', '30,000 of 60,000 rows')
+  })
+
+  test('a cancelled sort comes back to its column, and r resumes a cancelled summary', async () => {
+    const { page, shows, press, release } = await viewHeldFile()
+    await page.click('[role=columnheader][title=half]')
+    await shows('[aria-sort] .type, #status', 'int32', 'Sorting…')
+    await press('Escape')
+    await shows('.task, #status', '60,000 rows')
+    await press('i')
+    await shows('.task > span:first-child', 'Summing up half…')
+    await press('Escape')
+    await shows('#summary-body p', 'Cancelled.')
+    release()
+    await press('r')
+    await shows('#summary .count', '30,000', '30,000')
+  })
+
   test('a filter on a remote file of many small row groups has its requests in flight together', async () => {
     const image = noise(2000)
     const rows = Array.from({ length: 2400 }, (_, id) => ({ image, label: (id * 37) % 101 }))

@@ -7,9 +7,13 @@ import { readFooterBytes } from '../../io/read-footer.ts'
 import { resolveSources } from '../../io/resolve.ts'
 import type { FileSource, Source } from '../../io/source.ts'
 import { open } from '../../open.ts'
+import { columnsOf } from '../../vectors/batch.ts'
+import type { CsvLineEncoder } from '../../viewer/backend/csv.ts'
 import { type NamedDataset, serveViewer } from '../../viewer/server.node.ts'
 import type { Arguments, Command } from '../arguments.ts'
 import { messageOf, systemReason, UsageError } from '../failure.ts'
+import { CsvEncoder } from '../formats/csv.ts'
+import { OutputBuffer } from '../formats/output-buffer.ts'
 import { INPUT_FLAGS, inputOptionsOf, sourcesOf } from '../input/open.ts'
 import { print } from '../output/stdout.ts'
 import { escapeControls } from '../output/terminal.ts'
@@ -47,6 +51,7 @@ export const command: Command = {
       assets: ASSETS,
       port,
       openOptions,
+      csvLines: csvLineEncoder(),
       ...(await entriesOf(args.positionals, openOptions)),
     })
     await print(url)
@@ -54,8 +59,24 @@ export const command: Command = {
   },
 }
 
+/** The encoder of `convert`, for the page's Save CSV. */
+function csvLineEncoder(): CsvLineEncoder {
+  const encoder = new CsvEncoder('csv', { guardFormulas: true, isTerminal: false })
+  return batch => {
+    const writeRow = encoder.rowWriter(batch.schema, columnsOf(batch))
+    return (start, end) => {
+      const out = new OutputBuffer(2 ** 20)
+      for (let row = start; row < end; row++) {
+        writeRow(out, row)
+        out.ascii('\n')
+      }
+      return out.drain().toString()
+    }
+  }
+}
+
 /**
- * What the page can choose from. Names are tried until one opens, so that a wrong name or password is reported where it
+ * Lists what the page can choose from. Names are tried until one opens, so that a wrong name or password is reported where it
  * was typed. Only if none opens does the command fail.
  */
 async function entriesOf(

@@ -10,7 +10,7 @@ import {
   type SendProgress,
 } from '../protocol.ts'
 import { summarizeColumn } from './column-summary.ts'
-import { writeCsv } from './csv.ts'
+import { type CsvLineEncoder, portableCsvLines, writeCsv } from './csv.ts'
 import { failureOf } from './failure.ts'
 import { overviewOf } from './overview.ts'
 import { pagesOf } from './pruning.ts'
@@ -32,10 +32,16 @@ interface BackendOptions {
   /** Whether the dataset is one file as it is stored, whose footer and pages can then be shown. */
   isFile: boolean
   cacheBytes?: number
+  csvLines?: CsvLineEncoder
 }
 
 /** Makes the handlers of one page's calls about one table. `open` must have succeeded before any other is called. */
-export function createBackend({ open, isFile, cacheBytes = CACHE_BYTES }: BackendOptions): Handlers {
+export function createBackend({
+  open,
+  isFile,
+  cacheBytes = CACHE_BYTES,
+  csvLines = portableCsvLines,
+}: BackendOptions): Handlers {
   let table: ViewedTable
   let results: Results
   let windows: Windows
@@ -87,6 +93,6 @@ export function createBackend({ open, isFile, cacheBytes = CACHE_BYTES }: Backen
     find: ({ row, ...query }, signal) => results.positionOf(query, row, signal),
     pages: (input, signal) => pagesOf(table, input, signal),
     summarize: (input, signal, send) => summarizeColumn(table, input, signal, send),
-    csv: (query, signal, send) => writeCsv(table, results, query, signal, send),
+    csv: (query, signal, send) => writeCsv(table, results, csvLines, query, signal, send),
   }
 }

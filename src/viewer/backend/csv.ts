@@ -1,4 +1,4 @@
-// Writes a result as the CSV that `intarsia convert` gives. The command's own encoder is faster, but needs Node.
+// Writes a result as the CSV that `intarsia convert` gives.
 import { FORMULA, QUOTED_CHARACTERS } from '../../common/csv.ts'
 import { type Batch, columnsOf } from '../../vectors/batch.ts'
 import { shortestFloat16 } from '../../vectors/values/float16-digits.ts'
@@ -14,9 +14,20 @@ const BATCH_BYTES = 2 ** 22
 /** A sorted result is taken from the table in parts of about this size, each of which may cost a pass over it. */
 const SORTED_PART_BYTES = 2 ** 27
 
+/** Makes a function that gives rows [start, end) of a batch as lines of CSV, each with its line break. */
+export type CsvLineEncoder = (batch: Batch) => (start: number, end: number) => string
+
+/** The encoder for a browser. The command supplies its own, which is faster but needs Node. */
+export const portableCsvLines: CsvLineEncoder = batch => (start, end) => {
+  const columns = columnsOf(batch).map(vector => cellsOf(vector.slice(start, end)))
+  const lines = Array.from({ length: end - start }, (_, row) => columns.map(cells => cells[row]).join(','))
+  return `${lines.join('\n')}\n`
+}
+
 export async function writeCsv(
   table: ViewedTable,
   results: Results,
+  encoder: CsvLineEncoder,
   query: RowQuery,
   signal: AbortSignal,
   send?: SendProgress,
@@ -29,12 +40,11 @@ export async function writeCsv(
   let rows = 0
   await send?.({ text: `${dataset.schema.map(({ name }) => textCell(name)).join(',')}\n` })
   for await (const batch of batches) {
+    const linesOf = encoder(batch)
     for (let start = 0; start < batch.numRows; start += BATCH_ROWS) {
       const end = Math.min(batch.numRows, start + BATCH_ROWS)
-      const columns = columnsOf(batch).map(vector => cellsOf(vector.slice(start, end)))
-      const lines = Array.from({ length: end - start }, (_, row) => columns.map(cells => cells[row]).join(','))
-      rows += lines.length
-      await send?.({ rows, share: rows / numRows, text: `${lines.join('\n')}\n` })
+      rows += end - start
+      await send?.({ rows, share: rows / numRows, text: linesOf(start, end) })
       signal.throwIfAborted()
     }
   }

@@ -196,7 +196,7 @@ function listenForCommands(): void {
     s: () => view?.sortByActiveColumn(),
     i: () => view?.toggleSummary(),
     e: () => view?.save(),
-    r: () => (byId('notice').hidden ? view?.reloadFailedCells() : byId('notice-action').click()),
+    r: () => (byId('notice').hidden ? view?.reloadFailed() : byId('notice-action').click()),
     '?': () => help.showModal(),
   }
   // Escape cancels running work before it does anything else, wherever the focus is.

@@ -17,6 +17,7 @@ export class SummaryPanel {
   readonly #body = byId('summary-body')
   readonly #chooser = byId<HTMLSelectElement>('summary-leaf')
   readonly #loading = new LatestTask()
+  #isStopped = false
   #shown: { client: BackendClient; column: SchemaNode; leaves: SchemaNode[]; where: string } | undefined
 
   constructor() {
@@ -45,6 +46,11 @@ export class SummaryPanel {
     if (this.#leaf !== before.leaf || where !== before.where) void this.#load()
   }
 
+  /** Loads the summary again if it failed or was cancelled. */
+  retry(): void {
+    if (this.#shown && this.#isStopped) void this.#load()
+  }
+
   focus(): void {
     this.#chooser.focus()
   }
@@ -58,17 +64,19 @@ export class SummaryPanel {
   async #load(): Promise<void> {
     const leaf = this.#leaf
     const signal = this.#loading.next()
+    this.#isStopped = false
     byId('summary-sort').hidden = !leaf?.isSortable
     if (!this.#shown || !leaf?.path) return this.#body.replaceChildren(h('p', {}, 'This column holds no values.'))
     const { client, where } = this.#shown
     const input = { where, path: leaf.path }
     const stop = (...texts: HTMLElement[]): void => {
-      const again = h('button', { type: 'button' }, 'Try again')
+      const again = h('button', { type: 'button', title: 'r' }, 'Try again')
       again.onclick = () => {
         this.focus()
         void this.#load()
       }
       this.#loading.cancel()
+      this.#isStopped = true
       this.#body.replaceChildren(...texts, again)
     }
     this.#body.replaceChildren(h('p.loading', {}, 'Counting…'))

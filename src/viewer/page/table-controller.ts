@@ -74,10 +74,7 @@ export class TableController {
       onCopy: () => void this.#copy([]),
       onSort: column => this.#sortBy(columns[column]),
       onDraw: () => {
-        if (!this.#settled || this.#running) return
-        const { position, column, top } = this.grid
-        this.place = { query: this.#settled.query, position, column, top }
-        table.onPlace(this.place)
+        if (this.#recordPlace()) table.onPlace(this.place)
       },
     })
     schema.show(columns)
@@ -147,7 +144,9 @@ export class TableController {
     )
   }
 
-  reloadFailedCells(): void {
+  /** Asks again for the cells and the summary that failed or were cancelled. */
+  reloadFailed(): void {
+    this.#panels.summary.retry()
     this.grid.rows?.forgetFailures()
     this.grid.draw()
     this.#followActiveCell()
@@ -175,10 +174,18 @@ export class TableController {
     return rows?.count && this.#table.overview.columns[column] ? { ...rows.query, position, column } : undefined
   }
 
+  /** Sets `place` to where the grid is, and says whether it did. The early rows of a running query are no place to return to. */
+  #recordPlace(): boolean {
+    if (!this.#settled || this.#running || this.grid.rows?.query !== this.#settled.query) return false
+    const { position, column, top } = this.grid
+    this.place = { query: this.#settled.query, position, column, top }
+    return true
+  }
+
   /** Shows a failure as the one notice. Trying again reloads the cells that failed, and calls `again`. */
   #report(failure: Failure, again?: () => void): void {
     const retry = (): void => {
-      this.reloadFailedCells()
+      this.reloadFailed()
       again?.()
     }
     showNotice(
@@ -202,7 +209,7 @@ export class TableController {
     }
   }
 
-  /** Goes from ascending to descending to unsorted. */
+  /** Sorts by a column. Each further call for it goes from ascending to descending to unsorted. */
   #sortBy({ path, isSortable, kind, label }: SchemaNode): void {
     const { where, sort } = this.#query
     if (!path || !isSortable) {
@@ -286,6 +293,8 @@ export class TableController {
     const started = performance.now()
     const signal = this.#querying.next()
     const label = query.sort ? 'Sorting' : query.where ? 'Filtering' : 'Reading'
+    // A click on a header moves to its column and sorts before the next draw. Cancelling must come back to that column.
+    this.#recordPlace()
     this.#running = query
     setStatus(`${label}…`, true)
     let result: QueryResult
@@ -327,7 +336,7 @@ export class TableController {
     void this.#showPages(result.filterLeaf ?? 0)
   }
 
-  /** Gives up the running query, for the one before. The first rows of a query must not pass for all of them. */
+  /** Cancels the running query and shows the one before, so that its early rows are not taken for its whole result. */
   async #abandon(): Promise<void> {
     const settled = this.#settled
     const wasStart = queryKey(this.#query) === queryKey(START.query)
