@@ -11,6 +11,7 @@ interface Hint {
 
 const STRAIGHT_QUOTES = `Curly quotes are not quotes here. Write 'text' for a string, and "name" for a column`
 const NO_WHERE = 'Write only the condition, without WHERE'
+const NO_OUTER_QUOTES = 'Put no quotes around the whole filter, and only double quotes around a column name'
 
 /** The first that matches is used. */
 const HINTS: readonly Hint[] = [
@@ -28,6 +29,9 @@ const HINTS: readonly Hint[] = [
   { from: /^\|/, hint: 'Write OR in place of | or ||' },
   { from: /^!(?!=)/, hint: 'Write NOT in place of !' },
   { before: /[=!]=$/, from: /^=/, hint: 'Write = or != in place of === or !==' },
+  { before: /=$/, from: /^[<>]/, hint: 'Write >= or <= in place of => or =<' },
+  { before: /^\s*$/, from: /^'/, hint: NO_OUTER_QUOTES },
+  { before: /^\s*"[^"]*[<=>][^"]*"\s*$/, from: /^$/, hint: NO_OUTER_QUOTES },
   { from: /^[≤≥≠]/, hint: 'Write <=, >= or != in place of ≤, ≥ or ≠' },
   { from: /^[−–—]\d/, hint: 'This is not the minus sign of a keyboard. Write -' },
   { from: /^`/, hint: 'Put a column name in double quotes, not in backticks' },
