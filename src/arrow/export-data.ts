@@ -8,10 +8,10 @@ import { trimLevel } from '../vectors/trim.ts'
 import { type AnyFixedVector, isBytesVector, type Vector } from '../vectors/vector.ts'
 import { fixedSizeItems, valuesAs } from './export-values.ts'
 
-/** makeData's overloads want a type that is known at compile time. */
+/** `arrow.makeData` with a looser signature, since its overloads want a type that is known at compile time. */
 const makeData = arrow.makeData as (members: { type: arrow.DataType; [member: string]: unknown }) => arrow.Data
 
-/** `schema` is what `exportSchema` gave for the batch's fields. */
+/** Converts a batch to a RecordBatch. `schema` is what `exportSchema` gave for its fields. */
 export function exportBatch(batch: Batch, schema: arrow.Schema): arrow.RecordBatch {
   const children = columnsOf(batch).map((column, i) => {
     try {
@@ -25,7 +25,7 @@ export function exportBatch(batch: Batch, schema: arrow.Schema): arrow.RecordBat
   return Object.assign(new arrow.RecordBatch(schema, data as arrow.Data<arrow.Struct>), { schema })
 }
 
-/** `inheritedNulls` counts the rows where the enclosing struct is null. */
+/** Converts a vector to Arrow data. `inheritedNulls` counts the rows where the enclosing struct is null. */
 function exportVector(source: Vector, field: arrow.Field, inheritedNulls: number): arrow.Data {
   const { type } = field
   const { length } = source

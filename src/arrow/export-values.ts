@@ -28,7 +28,7 @@ export function valuesAs({ type, values, length }: AnyFixedVector, to: arrow.Dat
     const divisor = type.scale >= 0 && type.scale <= MAX_EXACT_SCALE ? Number(`1e${type.scale}`) : undefined
     for (let row = 0; row < length; row++) {
       const unscaled = safeIntegerAt(words, row * width, width)
-      // Either way the result is rounded once: the division has exact operands, and so has the parser.
+      // Both branches round only once: the division has exact operands, and the parser is given every digit.
       doubles[row] =
         divisor && unscaled !== undefined
           ? unscaled / divisor

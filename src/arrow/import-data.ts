@@ -82,7 +82,7 @@ function ownValidity(data: arrow.Data): Uint8Array | undefined {
   return data.nullCount > 0 ? bitsOf(data.nullBitmap, data) : undefined
 }
 
-/** Returns `a` itself where it has no bit that `b` lacks. */
+/** The AND of two validity bitmaps. It is `a` itself if `a` has no bit that `b` lacks. */
 function intersect(a: Uint8Array | undefined, b: Uint8Array | undefined): Uint8Array | undefined {
   if (!a || !b) return a ?? b
   return a.every((byte, i) => (byte & b[i]) === byte) ? a : a.map((byte, i) => byte & b[i])

@@ -70,7 +70,10 @@ export async function decompressed(message: IpcMessage): Promise<IpcMessage> {
   return { metadata, body }
 }
 
-/** A buffer that is not empty starts with its uncompressed size, or with -1 if it was not worth compressing. */
+/**
+ * Parses one buffer of a body. Unless it is empty, it starts with its uncompressed size, or with -1 if it was not worth
+ * compressing.
+ */
 function storedBuffer(at: number, stored: Uint8Array): StoredBuffer {
   if (stored.length === 0) return { at, bytes: stored, size: undefined }
   const size = new FlatBufferReader(stored).int64At(0)
@@ -78,7 +81,10 @@ function storedBuffer(at: number, stored: Uint8Array): StoredBuffer {
   return { at, bytes: stored.subarray(8), size: size === -1 ? undefined : size }
 }
 
-/** Copies the metadata, and gives the batch a vtable of its own that lacks the slot. Other tables may share the old one. */
+/**
+ * Copies the metadata without the batch's `compression` member. The batch gets a new vtable, since other tables may
+ * share the old one.
+ */
 function withoutCompression(metadata: Uint8Array, batch: number): Uint8Array {
   const stored = new DataView(metadata.buffer, metadata.byteOffset, metadata.length)
   const vtable = batch - stored.getInt32(batch, true)

@@ -7,7 +7,10 @@ import { ARROW_SCHEMA_KEY, type ArrowHint, FROM_ARROW_KEY, GEO_KEY, withArrowHin
 import { arrowSchemaBytes } from '../schema/durations.ts'
 import { CONTINUATION, checkMessage, metadataAt } from './check-metadata.ts'
 
-/** By their tags in Schema.fbs: LargeList, RunEndEncoded, BinaryView, Utf8View, ListView and LargeListView. */
+/**
+ * The stand-in for each newer type, by its tag in Schema.fbs: LargeList, RunEndEncoded, BinaryView, Utf8View, ListView
+ * and LargeListView.
+ */
 const OLDER_TYPES: Record<number, Type | undefined> = {
   21: Type.List,
   22: Type.Struct,

@@ -38,7 +38,10 @@ export interface MapReduceOptions<Result, Total> extends SplitOptions {
 const JOBS_AT_ONCE = 500
 const FIRST_POLL_MS = 5
 const MAX_POLL_MS = 250
-/** A finished job that its run left behind is removed by the first job to end in the same way after this long. */
+/**
+ * How long Redis keeps a finished job that its run left behind. BullMQ removes it when a later job ends in the same
+ * way.
+ */
 const KEEP_SECONDS = 7 * 24 * 3600
 
 /** Adds one job for each split of the scan, and reduces what the workers' map function makes of them. */
@@ -77,7 +80,8 @@ export async function mapReduce<Result, Total>(
     }
     return total
   } finally {
-    // A job that is running cannot be removed, and is left for `KEEP_SECONDS`. Redis may be away, so this is not waited for long.
+    // Removes the jobs that are left. One that is running cannot be removed, and stays for `KEEP_SECONDS`. The wait is
+    // short, since Redis may be down.
     const removed = Promise.allSettled(jobs.slice(done).map(({ opts }) => queue.remove(opts.jobId)))
     await Promise.race([removed, setTimeout(5000, undefined, { ref: false })])
   }

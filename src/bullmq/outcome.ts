@@ -1,4 +1,5 @@
-// What a job returns. BullMQ stores JSON, which has no bigint, Map or Date, and keeps only the message of an error.
+// Encodes a job's result or error. BullMQ stores JSON, which has no bigint, Map or Date, and keeps only the message of
+// an error.
 import { deserialize, serialize } from 'node:v8'
 import { type ErrorLocation, ParquetError } from '../common/errors.ts'
 

@@ -24,7 +24,7 @@ export interface Command {
 
 export const JSON_FLAG: Flags = { json: { help: 'Print the report as JSON' } }
 
-/** What SQL and other Parquet tools call commands and flags, for advice. */
+/** Our command or flag for each name that SQL and other Parquet tools use. Only for suggestions in errors. */
 const SYNONYMS = new Map([
   ['describe', 'schema'],
   ['summarize', 'stats'],

@@ -37,7 +37,7 @@ export interface ColumnReport {
   readonly nullCount?: number
   readonly min?: string | number | boolean
   readonly max?: string | number | boolean
-  /** Whether the reader prunes by `min` and `max`. Absent when they are. */
+  /** False if the reader distrusts `min` and `max` and does not prune by them. Absent if there are no bounds. */
   readonly boundsTrusted?: boolean
   readonly hasPageIndex: boolean
   readonly hasBloomFilter: boolean
@@ -48,7 +48,7 @@ export interface SummaryReport {
   readonly numFiles: number
   readonly bytes: number
   readonly writers: readonly string[]
-  /** As stored, with any that a table has deleted. */
+  /** The stored rows, including those that a table has deleted. */
   readonly numRows: number
   readonly rowGroupRows: readonly number[]
   /** A leaf is here once for each type that it has, with the totals of the files that store it so. */

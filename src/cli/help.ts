@@ -7,7 +7,7 @@ const WIDTH = 80
 const LABEL_WIDTH = 26
 
 export function version(): string {
-  // The built file is two folders below the package's root, as this one is.
+  // package.json is two folders up, both from this source file and from the built one.
   return JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8')).version
 }
 

@@ -1,5 +1,6 @@
-// What `stats` finds out about each leaf. `scan.aggregate()` takes one chain of lists at a time and no map's keys as
-// values, so this gives each batch to one aggregator for each chain.
+// Computes the figures of `stats` for each leaf. A chain is the leaves that lie within the same lists and maps.
+// `scan.aggregate()` takes one chain at a time, and no map's keys as values, so this gives each batch to an aggregator
+// for each chain.
 import { type DataType, describeType, type Field } from '../common/data-type.ts'
 import { ParquetError } from '../common/errors.ts'
 import { type FieldPath, KEY, pathKey, stepsOf } from '../common/field-path.ts'
@@ -13,12 +14,12 @@ import { formatPath } from '../schema/format-path.ts'
 import { jsonWriters } from './formats/json.ts'
 import { OutputBuffer } from './formats/output-buffer.ts'
 
-/** Each chain has a WebAssembly memory, and a process can have only so many. */
+/** The most chains that one scan profiles. Each has a WebAssembly memory, and a process can have only so many. */
 const CHAINS_PER_PASS = 32
 
 type JsonScalar = string | number | boolean
 
-/** A member is absent where the type has no such thing, or the leaf no values. */
+/** The figures of one leaf. One is absent if it does not apply to the type, or if the leaf has no values. */
 export interface LeafProfile {
   readonly name: string
   readonly type: string
@@ -71,7 +72,9 @@ export async function profile(dataset: Dataset, options: ProfileOptions): Promis
     for (const profiler of profilers) for (const entry of profiler.finish(options.lenient)) profiles.set(...entry)
   }
 
-  /** Leaves that do not fit in memory together are read again in halves. */
+  /**
+   * Profiles the leaves in one scan. If their distinct values do not fit in memory together, it reads each half again.
+   */
   const readWithinLimit = async (some: readonly Leaf[]): Promise<void> => {
     try {
       await read(some, options.countsDistinct)
@@ -114,7 +117,9 @@ function chainsOf(leaves: readonly Leaf[]): Leaf[][] {
   const chains = new Map<string, Leaf[]>()
   for (const leaf of leaves) {
     const key = pathKey(leaf.lists.at(-1) ?? [])
-    if (!chains.get(key)?.push(leaf)) chains.set(key, [leaf])
+    const chain = chains.get(key) ?? []
+    chain.push(leaf)
+    chains.set(key, chain)
   }
   return [...chains.values()]
 }

@@ -19,11 +19,11 @@ const BUSY_MS = 10
 let slice: { start: number; isSpent?: boolean } | undefined
 
 /**
- * Gives a promise to wait for if the time slice is spent. Call it right before a step of work, and await only a promise:
- * during any other await, every scan would pass the check before the first has taken its step.
- *
- * Whoever spent the slice ends it but waits one turn more, so the next slice goes to the waiter behind it. Waiters share
- * no promise, since in workerd a request cannot wait for another's.
+ * Yields to the event loop if this thread's time slice is spent: it returns a promise then, and otherwise undefined.
+ * Call it right before a step of work, and await only a promise: during any other await, every scan would pass the
+ * check before the first has taken its step. The caller that spent the slice ends it but waits one turn more, so the
+ * next slice goes to the waiter behind it. Waiters share no promise, since in workerd a request cannot wait for
+ * another's.
  */
 export function pace(signal?: AbortSignal): Promise<void> | undefined {
   signal?.throwIfAborted()

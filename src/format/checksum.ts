@@ -42,7 +42,7 @@ export function crc32ByTable(bytes: Uint8Array, previous: number): number {
   return ~crc >>> 0
 }
 
-/** `stored` is the body as it is in the file, before decryption. A page without a checksum passes. */
+/** Checks a page's CRC, if it has one. `stored` is the body as it is in the file, before decryption. */
 export function verifyChecksum({ crc }: Pick<PageHeader, 'crc'>, stored: Uint8Array): void {
   if (crc === undefined) return
   const actual = crc32(stored)

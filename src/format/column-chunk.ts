@@ -14,7 +14,7 @@ import { type Draft, ThriftReader } from './thrift.ts'
 const SUBJECT = "The column's metadata"
 const BOX_SIDES = ['xmin', 'xmax', 'ymin', 'ymax', 'zmin', 'zmax', 'mmin', 'mmax'] as const
 
-/** `physicalType` is the schema's, which the chunk must agree with. */
+/** Parses the ColumnChunk struct at `at`. `physicalType` is the schema's, which the chunk must agree with. */
 export function parseColumnChunk(bytes: Uint8Array, at: number, physicalType: string): ColumnChunk {
   const reader = new ThriftReader(bytes, at, SUBJECT)
   const chunk: Draft<ColumnChunk> = { physicalType }
@@ -67,7 +67,7 @@ function readMetadata(reader: ThriftReader, into: Draft<ColumnMetadata>): Column
   reader.natural(into.numValues, 'the number of values')
   reader.natural(into.totalCompressedSize, 'the compressed size')
   reader.natural(into.dataPageOffset, "the first data page's position")
-  // Required by the format, but reading does not depend on them.
+  // The format requires the encodings, but reading does not depend on them, so a chunk without them is accepted.
   into.encodings ??= []
   into.totalUncompressedSize ??= into.totalCompressedSize
   return into as ColumnMetadata

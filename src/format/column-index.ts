@@ -1,7 +1,10 @@
 import { BOUNDARY_ORDERS } from '../common/parquet-enums.ts'
 import { type Draft, ThriftReader } from './thrift.ts'
 
-/** Entry i of each list is about data page i. The lists are as stored: their lengths may disagree. */
+/**
+ * A chunk's statistics by page: entry i of each list is about data page i. The lists are as stored, and their lengths
+ * may disagree.
+ */
 export interface ColumnIndex {
   readonly nullPages: readonly boolean[]
   readonly minValues: readonly Uint8Array[]

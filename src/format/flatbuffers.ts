@@ -2,7 +2,9 @@
 // and a member by its slot.
 import { corrupt } from '../common/errors.ts'
 
-/** Writers may share strings, so a walk can visit more bytes than there are, but not without bound. */
+/**
+ * Bounds the work of a walk, for each byte of input. It is above 1 because writers may share strings between tables.
+ */
 const VISITS_PER_BYTE = 16
 
 export class FlatBufferReader {

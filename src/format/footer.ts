@@ -38,7 +38,8 @@ export function parseFooter(bytes: Uint8Array, limits: Limits, similar?: Footer)
   const checkWidth = (length: number) => checkLimit(limits, 'schemaFields', length - 1, "The schema's number of fields")
   let rowGroups: LazyRowGroup[] | undefined
   let statedRows: number | undefined
-  // Each of these costs a copy, which is made once however often a damaged footer repeats its field.
+  // The locator copies the footer, and `ownKeyValues` the map. Each is made once, however often a damaged footer
+  // repeats its field.
   let locator: StructLocator | undefined
   let ownKeyValues: Map<string, string | null> | undefined
   for (let start = 0, id = reader.field(0); reader.type; start = reader.at, id = reader.field(id)) {
@@ -60,7 +61,8 @@ export function parseFooter(bytes: Uint8Array, limits: Limits, similar?: Footer)
     else if (id === 8) footer.encryption = readEncryptionAlgorithm(reader)
     else if (id === 9) footer.signingKeyMetadata = reader.binary()
     else reader.skip()
-    // A field that comes twice is no longer described by one stretch of bytes, so it gets a byte that begins no field.
+    // A field that comes twice has no single stretch of bytes. It is recorded as a 0, which begins no field, so no
+    // other footer matches it.
     if (name) storedFields.set(id, storedFields.has(id) ? Uint8Array.of(0) : bytes.subarray(start, reader.at))
   }
   directory.physicalTypes = physicalTypesOf(reader.required(footer.schema, 'a schema'))
@@ -74,8 +76,8 @@ export function parseFooter(bytes: Uint8Array, limits: Limits, similar?: Footer)
   footer.rowGroups = rowGroups
   footer.numRows = reader.natural(numRows, 'the number of rows')
   footer.byteLength = reader.at
-  // Writers do get the total wrong. But with bytes left over as well, damage has thrown the parse off, and the counts
-  // of the row groups were read from something else.
+  // A wrong total alone is tolerated, since writers get it wrong. With bytes left over as well, damage has derailed the
+  // parse, and the row groups' counts are false.
   if (statedRows !== undefined && statedRows !== numRows && endsEarly(footer as Footer, bytes)) {
     throw corrupt(`The footer is damaged: it ends early, with ${numRows} of its ${statedRows} rows`)
   }
@@ -99,7 +101,7 @@ function hasAt(bytes: Uint8Array, start: number, part: Uint8Array): boolean {
 
 const physicalTypes = /* @__PURE__ */ new WeakMap<readonly SchemaElement[], readonly string[]>()
 
-/** By leaf index. It is worked out once for a schema that several footers share. */
+/** The physical type of each leaf, by its index. The result is kept for a schema that several footers share. */
 function physicalTypesOf(schema: readonly SchemaElement[]): readonly string[] {
   const types =
     physicalTypes.get(schema) ??
@@ -153,7 +155,7 @@ class LazyRowGroup implements RowGroup {
     this.#firstChunk = directory.starts.length - this.#numChunks
   }
 
-  /** An empty row group may do without chunks. */
+  /** Checks that the row group has a chunk for each leaf. An empty row group may have none. */
   checkWidth(rowGroup: number): void {
     const numLeaves = this.#directory.physicalTypes.length
     if (this.#numChunks === numLeaves || (this.#numChunks === 0 && this.numRows === 0)) return

@@ -62,11 +62,11 @@ export interface RowGroup {
   readonly sortingColumns?: readonly SortingColumn[]
   /** The row group's position when it was written, which encryption binds its modules to. */
   readonly ordinal?: number
-  /** Parsed on first use, so a damaged chunk throws here and blocks only itself. */
+  /** One leaf's chunk. It is parsed on first use, so a damaged chunk throws here and blocks only itself. */
   column(leafIndex: number): ColumnChunk
   /** The stored structs of `count` neighbouring chunks. */
   storedColumns(leafIndex: number, count: number): Uint8Array
-  /** Parses all of them. */
+  /** All the chunks, which are parsed when this is read. */
   readonly columns: readonly ColumnChunk[]
 }
 
@@ -92,7 +92,7 @@ export interface ColumnMetadata {
   readonly totalUncompressedSize: number
   /** Position of the first data page in the file. */
   readonly dataPageOffset: number
-  /** Absent where the writer put 0. */
+  /** Position of the dictionary page in the file. Absent where the writer put 0. */
   readonly dictionaryPageOffset?: number
   /** Bounds and counts, as the writer gave them. */
   readonly statistics?: Statistics
@@ -108,7 +108,10 @@ export interface ColumnMetadata {
   readonly bloomFilterLength?: number
 }
 
-/** Where only `encryptedMetadata` is stored, the codec is 'ENCRYPTED' and sizes are 0 until that is decrypted. */
+/**
+ * A column chunk's metadata and indexes. If only `encryptedMetadata` is stored, the codec is 'ENCRYPTED' and sizes are
+ * 0 until that is decrypted.
+ */
 export interface ColumnChunk extends ColumnMetadata {
   /** Position in the file of the index that locates the pages. */
   readonly offsetIndexOffset?: number
@@ -144,7 +147,7 @@ export interface Statistics {
   readonly minExact?: boolean
   /** Whether `max` is a value of the column. */
   readonly maxExact?: boolean
-  /** The deprecated pair, found by signed comparison whatever the type. */
+  /** The lower bound of the deprecated pair, found by signed comparison whatever the type. */
   readonly legacyMin?: Uint8Array
   /** The upper bound of the deprecated pair. */
   readonly legacyMax?: Uint8Array

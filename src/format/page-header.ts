@@ -1,14 +1,14 @@
 import { ENCODINGS, PAGE_TYPES } from '../common/parquet-enums.ts'
 import { ThriftReader } from './thrift.ts'
 
-/** Sizes and counts are 31-bit integers, and the level sizes together fit in both page sizes. */
+/** A page's header. Sizes and counts are 31-bit integers, and the level sizes together fit in both page sizes. */
 export interface PageHeader {
   /** For any type but these three, only the sizes and the checksum mean anything. */
   type: 'DATA_PAGE' | 'DATA_PAGE_V2' | 'DICTIONARY_PAGE' | (string & {})
   headerSize: number
   compressedSize: number
   uncompressedSize: number
-  /** Unsigned. */
+  /** The CRC-32 of the stored body, as an unsigned number. */
   crc: number | undefined
   /** Level entries, or entries of the dictionary. */
   numValues: number
@@ -16,9 +16,9 @@ export interface PageHeader {
   /** Always 'RLE' in a V2 page. */
   definitionLevelEncoding: string
   repetitionLevelEncoding: string
-  /** V2 only. */
+  /** Rows in the page. Only a V2 page states them. */
   numRows: number | undefined
-  /** 0 unless V2. */
+  /** Bytes of levels in front of a V2 page's values; 0 in other pages. */
   definitionLevelsSize: number
   repetitionLevelsSize: number
   /** False only in a V2 page whose values are stored as they are. */
@@ -90,7 +90,7 @@ function readPageHeader(reader: ThriftReader): PageHeader {
   return header
 }
 
-/** DataPageHeader and DictionaryPageHeader begin alike. */
+/** Reads the nested header of a data or dictionary page. One function serves, since their first fields are alike. */
 function readDetails(reader: ThriftReader, header: PageHeader, hasLevels: boolean): void {
   let numValues: number | undefined
   let encoding: string | undefined

@@ -2,9 +2,9 @@ import { ThriftReader } from './thrift.ts'
 
 export interface PageLocation {
   readonly offset: number
-  /** Header included. */
+  /** Bytes in the file, with the page's header. */
   readonly compressedSize: number
-  /** Within the row group. */
+  /** The position of the page's first row within the row group. */
   readonly firstRow: number
 }
 

@@ -4,7 +4,7 @@ import { parseWriter, type WriterQuirks, writerQuirks } from './writer-quirks.ts
 export interface StatisticsQuirks extends WriterQuirks {
   /** Bounds of byte arrays point into reused buffers (PARQUET-251). */
   readonly badBinaryBounds: boolean
-  /** The writer cannot be identified, so it may be one with that fault. */
+  /** The writer cannot be identified, so it may be one that has `badBinaryBounds`. */
   readonly unidentified: boolean
   /** Bounds were found by signed comparison whatever the type. */
   readonly signedBoundsOnly: boolean

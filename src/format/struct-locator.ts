@@ -20,7 +20,8 @@ export class StructLocator {
       this.#heap = reader.bytes.length - reader.at < KERNEL_FROM_BYTES ? undefined : currentHeap()
       this.#address = this.#heap?.load(reader.bytes) ?? 0
     } catch {
-      // Metadata can be read where WebAssembly cannot run. Reading a column then says why it cannot.
+      // Where WebAssembly cannot run, JavaScript locates the structs, so metadata can still be read. Reading a column
+      // reports the cause.
       this.#heap = undefined
     }
   }
@@ -47,7 +48,7 @@ export class StructLocator {
     this.#heap = undefined
   }
 
-  /** Returns false, and changes nothing, if a struct is damaged or unusual. */
+  /** Locates `length` structs with the kernel. Returns false, and changes nothing, if one is damaged or unusual. */
   #locateInKernel(heap: Heap, length: number, starts: number[]): boolean {
     const reader = this.#reader
     const base = this.#address

@@ -15,7 +15,7 @@ const MAP = 11
 const STRUCT = 12
 const UUID = 13
 
-/** Parquet's own structs nest 7 deep. */
+/** The deepest nesting that is skipped. Parquet's own structs nest 7 deep. */
 const MAX_DEPTH = 64
 const NO_BYTES = /* @__PURE__ */ new Uint8Array(0)
 const utf8 = /* @__PURE__ */ new TextDecoder('utf-8', { ignoreBOM: true })
@@ -52,7 +52,7 @@ export class ThriftReader {
     return value === undefined ? this.fail(`lacks ${name}`) : value
   }
 
-  /** A required size, count or position. */
+  /** Checks a required size, count or position, and returns it. */
   natural(value: number | undefined, name: string): number {
     if (value !== undefined && value >= 0 && value <= Number.MAX_SAFE_INTEGER) return value
     return this.fail(`gives ${this.required(value, name)} as ${name}`)
@@ -93,7 +93,7 @@ export class ThriftReader {
     return new DataView(this.bytes.buffer, this.bytes.byteOffset + this.#advance(8), 8).getFloat64(0, true)
   }
 
-  /** A view, not a copy. */
+  /** Reads a byte string, as a view of the input. */
   binary(): Uint8Array | undefined {
     if (this.type !== BINARY) return this.skip()
     const length = this.#varint()
@@ -103,7 +103,7 @@ export class ThriftReader {
   }
 
   string(): string | undefined {
-    // The copy is for browsers, whose decoder refuses shared memory.
+    // Bytes in shared memory are copied first, because a browser's TextDecoder refuses them.
     const bytes = this.binary()
     return bytes && utf8.decode(bytes.buffer instanceof ArrayBuffer ? bytes : bytes.slice())
   }
@@ -140,7 +140,7 @@ export class ThriftReader {
     return length
   }
 
-  /** Undefined if any item is. `checkLength` runs before an item is read. */
+  /** Reads a list; undefined if `read` gives that for any item. `checkLength` runs before the first item is read. */
   list<T>(read: (reader: ThriftReader) => T | undefined, checkLength?: (length: number) => void): T[] | undefined {
     const length = this.listLength()
     if (length === undefined) return undefined
@@ -182,7 +182,10 @@ export class ThriftReader {
     return this.#runOut()
   }
 
-  /** Every value takes at least a byte, so the time is linear in the input whatever lengths it claims. */
+  /**
+   * Skips a value, and returns the position after it. Every value takes at least a byte, so the time is linear in the
+   * input whatever lengths it claims.
+   */
   #skipValue(start: number, type: number, depth: number): number {
     if (type === STRUCT) return this.#skipStruct(start, depth)
     if (depth > MAX_DEPTH) this.fail('is nested too deeply')
@@ -233,7 +236,7 @@ export class ThriftReader {
     return this.fail('holds an integer of more than 64 bits')
   }
 
-  /** The sign bit is taken off first, so that every safe integer comes out exact. */
+  /** Reads a zigzag varint. The sign bit is taken off first, so that every safe integer comes out exact. */
   #zigzag(): number {
     const first = this.#byte()
     const magnitude = first < 128 ? first >> 1 : ((first & 127) >> 1) + this.#varint() * 64

@@ -25,7 +25,7 @@ const PAGE_INDEX_WRITERS: Readonly<Record<string, [number, number, number]>> = {
 /** The program that a footer's `created_by` names. */
 interface Writer {
   readonly text: string
-  /** In lower case. */
+  /** The program's name, in lower case. */
   readonly application: string
   /** Whether the writer is the application `name`, in a version before the given one. */
   before(name: string, major: number, minor: number, patch: number): boolean

@@ -6,7 +6,7 @@ import { trim } from '../vectors/trim.ts'
 import type { Vector } from '../vectors/vector.ts'
 import { fromPlain, type PlainVector, toPlain } from './plain.ts'
 
-/** Sent in place of a dictionary that is the same as this node had in the previous message. */
+/** Marks a dictionary that is not sent, because the same node had it in the previous message. */
 const UNCHANGED: PlainVector = { length: -1, nullCount: 0 }
 /** The largest gap beside a view that counts as alignment padding, not as another owner's bytes. */
 const PADDING_BYTES = 7

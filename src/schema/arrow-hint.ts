@@ -13,7 +13,8 @@ export const GEO_KEY = 'geo'
 /** A footer's key-value metadata. */
 export type ArrowHint = ReadonlyMap<string, string | null>
 
-// Keyed by leaf, because a projection rebuilds groups but keeps their leaves. Schemas stay plain data this way.
+// The hint of each leaf. Leaves are the keys because a projection rebuilds groups but keeps their leaves, and a side
+// table leaves schemas plain data.
 const hints = new WeakMap<Field, ArrowHint>()
 
 /** Ties a file's own fields to its footer's metadata, and returns them. A leaf keeps the first hint that it gets. */

@@ -16,7 +16,7 @@ export interface SchemaOptions extends LeafOptions {
   readonly rebaseLegacyDates?: boolean
 }
 
-/** What a group hands down to all that is below it. */
+/** The options, and the state that a group passes to its descendants. */
 interface BuildContext extends SchemaOptions {
   readonly unsupported?: string
   /** The node's type in Spark's schema, if that has variants. */
@@ -28,8 +28,8 @@ function contextBelow(context: BuildContext, step: string, position?: number): B
 }
 
 /**
- * The root, a struct, with lists, maps and variants recognised in all the shapes that writers have used. Groups with
- * no column below them are left out, since the file does not even say where they are null.
+ * Builds a file's schema tree, recognising lists, maps and variants in all the shapes that writers have used. Groups
+ * with no column below them are left out, since the file does not even say where they are null.
  */
 export function buildSchema(elements: readonly SchemaElement[], options: SchemaOptions): ParquetType {
   const root = storedTreeOf(elements, options.limits)
@@ -37,7 +37,7 @@ export function buildSchema(elements: readonly SchemaElement[], options: SchemaO
   return { ...buildStruct(root, [], { ...options, sparkType }), name: root.element.name }
 }
 
-/** A node as its parent sees it: a repeated one that no annotation covers is a list that is never null. */
+/** Builds a node with its repetition. A repeated one that no annotation covers becomes a list that is never null. */
 function buildField(node: StoredNode, path: readonly string[], context: BuildContext): ParquetType {
   if (!node.repeated) return buildValue(node, path, context)
   const item = buildValue(node, path, contextBelow(context, ITEM))

@@ -73,12 +73,14 @@ export function convertedUnitOf(hint: ArrowHint | undefined, path: FieldPath): D
     const unit = JSON.parse(hint?.get(DURATIONS_KEY) ?? '{}')[pathKey(path)]
     return UNITS.find(known => known === unit)
   } catch {
-    // A footer may hold any text under any key.
+    // The entry is not JSON, which is no error: a footer may hold any text under any key.
     return undefined
   }
 }
 
-/** A copy of a top-level field whose hint has these units. The field itself has its file's hint for good. */
+/**
+ * A copy of a top-level field whose hint has these units. It must be a copy, because a field's hint cannot be replaced.
+ */
 export function fieldWithUnits(field: Field, notes: Parameters<typeof hintWithUnits>[1]): Field {
   return withArrowHint([structuredClone(field)], hintWithUnits(arrowHintOf(field) ?? new Map(), notes))[0]
 }

@@ -4,7 +4,10 @@ interface Named {
   readonly name: string
 }
 
-/** The stored names that may be a wanted one, and the wanted names that they may be. One of each is a match. */
+/**
+ * Wanted and stored names that are equal, or differ only in case. With more than one on either side, the match is
+ * ambiguous.
+ */
 export interface NameMatch<Wanted, Stored> {
   readonly wanted: Wanted[]
   readonly stored: Stored[]

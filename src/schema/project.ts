@@ -85,8 +85,8 @@ export function projectType(node: ParquetType, wanted: DataType, cost: LeafCost 
 }
 
 /**
- * What `keys` need of a group of `value` and `typed_value`. A shredded key is never in the `value` beside it, so that
- * is left unread until a row turns out not to be an object.
+ * The columns that `keys` need from a variant's group of `value` and `typed_value`. A shredded key is never in the
+ * `value` beside it, so that is left unread until a row turns out not to be an object.
  */
 function variantColumns(
   slot: ParquetType,

@@ -42,7 +42,10 @@ function namesOf(schema: readonly Field[], path: Path): readonly string[] {
   throw badQuery('A column path must be a string, or an array of one or more strings')
 }
 
-/** The end of the message for `names[position]`, which is not in `inner`: `named` without its lists and maps. */
+/**
+ * The advice that ends the error for `names[position]`, which was not found in `inner`. `inner` is `named` without its
+ * lists and maps.
+ */
 function adviceOn(names: readonly string[], position: number, named: DataType, inner: DataType): string {
   const parent = names.slice(0, position).map(quoteName)
   if (inner.kind !== 'struct') return `: ${parent.join('.')} is ${describeType(named)}, which has no fields`

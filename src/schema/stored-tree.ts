@@ -10,7 +10,7 @@ export interface StoredNode {
   readonly children: readonly StoredNode[]
   readonly optional: boolean
   readonly repeated: boolean
-  /** Both levels count the node itself. */
+  /** This level and the repetition level both count the node itself. */
   readonly definitionLevel: number
   readonly repetitionLevel: number
   /** The definition level of the nearest repeated node, this one included. */

@@ -56,12 +56,12 @@ export async function shuffle(source: BatchSource, options: ShuffleOptions): Pro
     // A query's rows come together on this thread, whichever threads decode them.
     const workers = plan?.workers && !plan.query ? await parallelismOf(plan)?.plan(plan, scope) : undefined
     const output = new ShuffleOutput(options.directory, options.partitions, options.overwrite === true)
-    const setupFor = (input: readonly Field[]): WriterSetup => writerSetup(input, options, output.draftPaths)
+    const setupFor = (input: readonly Field[]): WriterSetup => writerSetup(input, options, output.temporaryPaths)
     try {
       const counts =
         plan && workers
           ? await (await loadPipeline()).shuffleOnWorkers(plan, workers, setupFor(plan.schema))
-          : await shuffleHere(
+          : await shuffleOnThisThread(
               plan ? runOf(plan.query ? { ...plan, consumer: 'caller' } : { ...plan, workers: 0 }) : batches,
               fields ?? options.schema,
               setupFor,
@@ -81,7 +81,7 @@ export async function shuffle(source: BatchSource, options: ShuffleOptions): Pro
   })
 }
 
-async function shuffleHere(
+async function shuffleOnThisThread(
   batches: Iterable<Batch> | AsyncIterable<Batch>,
   fields: readonly Field[] | undefined,
   setupFor: (input: readonly Field[]) => WriterSetup,
@@ -89,7 +89,7 @@ async function shuffleHere(
 ): Promise<number[]> {
   let writer = fields && new ShuffleWriter(setupFor(fields))
   for await (const batch of batches) {
-    columnsOf(batch)
+    columnsOf(batch) // Throws unless this is a usable batch.
     writer ??= new ShuffleWriter(setupFor(batch.schema))
     writer.write(batch)
     await scope.yieldIfBusy()

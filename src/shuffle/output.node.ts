@@ -8,9 +8,9 @@ const PART_NAME = /^part-\d{5}\.arrow$/
 /** The files of a shuffle. They are written in a hidden folder, and get their names only once all are complete. */
 export class ShuffleOutput {
   readonly #directory: string
-  readonly draftPaths: string[]
+  readonly temporaryPaths: string[]
   readonly #names: string[]
-  readonly #drafts: string
+  readonly #temporaryFolder: string
   /** The outermost folder that had to be made for the output. */
   readonly #created: string | undefined
 
@@ -25,11 +25,11 @@ export class ShuffleOutput {
         )
       }
       this.#created = mkdirSync(resolve(directory), { recursive: true })
-      this.#drafts = mkdtempSync(join(resolve(directory), '.shuffle-'))
+      this.#temporaryFolder = mkdtempSync(join(resolve(directory), '.shuffle-'))
     } catch (error) {
       throw fileSystemError(error, directory)
     }
-    this.draftPaths = this.#names.map(name => join(this.#drafts, name))
+    this.temporaryPaths = this.#names.map(name => join(this.#temporaryFolder, name))
   }
 
   /** Moves the finished files into the directory, and returns their paths. */
@@ -38,8 +38,8 @@ export class ShuffleOutput {
     try {
       // An earlier shuffle may have had more partitions.
       for (const name of this.#existingParts()) rmSync(join(this.#directory, name))
-      for (const [i, path] of paths.entries()) renameSync(this.draftPaths[i], path)
-      rmdirSync(this.#drafts)
+      for (const [i, path] of paths.entries()) renameSync(this.temporaryPaths[i], path)
+      rmdirSync(this.#temporaryFolder)
     } catch (error) {
       throw fileSystemError(error, this.#directory)
     }
@@ -48,12 +48,12 @@ export class ShuffleOutput {
 
   discard(): void {
     try {
-      rmSync(this.#drafts, { recursive: true, force: true, maxRetries: 3 })
+      rmSync(this.#temporaryFolder, { recursive: true, force: true, maxRetries: 3 })
       if (!this.#created) return
-      for (let folder = dirname(this.#drafts); folder.length >= this.#created.length; folder = dirname(folder))
+      for (let folder = dirname(this.#temporaryFolder); folder.length >= this.#created.length; folder = dirname(folder))
         rmdirSync(folder)
     } catch {
-      // Somebody else has put files there. The failure that led here is the one to report.
+      // A folder is not empty, so it stays. The error to report is the one that ended the shuffle, not this one.
     }
   }
 

@@ -1,4 +1,5 @@
-// Decoding workers that feed a writer on one more worker. This thread keeps the order and passes on what it is given.
+// Runs a shuffle on workers: several decode, and one more writes. This thread keeps the batches in order and forwards
+// them without unpacking.
 import { newChannel } from '#platform/workers/threads'
 import { buffersIn } from '../handles/pack.ts'
 import type { WorkerPlan } from '../scan/parallelism.ts'
@@ -30,7 +31,7 @@ export async function shuffleOnWorkers(plan: ScanPlan, workers: WorkerPlan, setu
       if (writes.length === WRITES_IN_FLIGHT) await writes.shift()
       const request: WriteRequest = { payload, numRows }
       const write = writer.call('consume', request, buffersOf(payload))
-      // A failure is raised when its turn to be awaited comes.
+      // A failed write is raised later, where it is awaited in order.
       write.catch(() => {})
       writes.push(write)
       return createBatch([], [], numRows)

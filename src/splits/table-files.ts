@@ -1,5 +1,5 @@
-// What a split holds of a table's file. It holds the deleted rows themselves, so it needs no log and no later commit
-// can change its rows.
+// Describes a table's file within a split. The description has the deleted rows themselves, so a split needs no log and
+// no later commit can change its rows.
 import { badQuery } from '../common/errors.ts'
 import { appendRange, intersectRanges } from '../common/row-ranges.ts'
 import type { FileView } from '../dataset/file-view.ts'
@@ -12,7 +12,10 @@ export interface TableFileInSplit {
   readonly runs: readonly number[]
 }
 
-/** Deleted rows outside `rowGroups` are left out. Undefined for a file that is not part of a table. */
+/**
+ * The file's partition values, and its deleted rows within `rowGroups`. Undefined for a file that is not part of a
+ * table.
+ */
 export function describeTableFile(view: FileView, rowGroups: readonly number[]): TableFileInSplit | undefined {
   const layout = layoutOf(view)
   if (!layout) return undefined

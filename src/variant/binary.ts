@@ -39,7 +39,7 @@ export const PRIMITIVES: readonly (readonly [type: DataType, size: number])[] = 
 ]
 
 const MAX_SCALE = 38
-/** One object per scale, so that types can be told apart by identity. */
+/** The decimal type of each scale. Each is made once, so that types can be compared by identity. */
 const decimalTypes: DataType[] = []
 let scratch: DataView | undefined
 

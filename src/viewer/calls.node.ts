@@ -9,7 +9,7 @@ import { open } from '../open.ts'
 import { createBackend, type Handlers } from './backend/backend.ts'
 import type { CsvLineEncoder } from './backend/csv.ts'
 import { failureOf } from './backend/failure.ts'
-import { Recent } from './backend/recent.ts'
+import { LruCache } from './backend/lru-cache.ts'
 import type { CallReply, Calls } from './protocol.ts'
 
 const PAGES_KEPT = 8
@@ -24,7 +24,7 @@ export class CallServer {
   readonly #options: OpenOptions
   readonly #csvLines: CsvLineEncoder | undefined
   /** Each page has a backend of its own, so that reopening a file in one tab does not change the rows in another. */
-  readonly #pages = new Recent<{ backend?: Handlers }>(PAGES_KEPT)
+  readonly #pages = new LruCache<{ backend?: Handlers }>(PAGES_KEPT)
 
   constructor(options: OpenOptions, csvLines?: CsvLineEncoder) {
     this.#csvLines = csvLines

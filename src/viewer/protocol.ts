@@ -119,7 +119,7 @@ interface Block {
   readonly cost: ReadCost
 }
 
-/** A position counts the rows of the query's result. */
+/** One cell of a query's result. `position` counts the rows of that result, not of the table. */
 export interface CellAddress extends RowQuery {
   readonly position: number
   readonly column: number

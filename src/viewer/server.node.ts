@@ -41,7 +41,7 @@ interface Viewer {
 
 const HOST = '127.0.0.1'
 const PIECE_BYTES = 2 ** 22
-/** A call's filter is in the address, which browsers allow to be this long. */
+/** The longest request head. A call's filter is in its URL, which browsers allow to be this long. */
 const MAX_REQUEST_BYTES = 2 ** 21
 
 const CONTENT_TYPES: Record<string, string | undefined> = {
@@ -65,12 +65,13 @@ const HEADERS = {
 
 export async function serveViewer(options: ViewerOptions): Promise<Viewer> {
   const { assets, first, openOptions = {}, port = 0 } = options
-  const files: FileSource[] = []
+  const files = options.files.filter((entry): entry is FileSource => !('source' in entry))
+  const fileNumbers = new Map(files.map((file, i) => [file, i]))
   const viewables = options.files.map(viewableOf)
   const listing = options.files.map(
     (entry, i): ListedFile => ({
       name: entry.name,
-      url: 'source' in entry ? undefined : `files/${files.push(entry) - 1}`,
+      url: 'source' in entry ? undefined : `files/${fileNumbers.get(entry)}`,
       calls: `calls/${i}`,
       isDefault: entry === first || undefined,
     }),
@@ -129,7 +130,10 @@ export async function serveViewer(options: ViewerOptions): Promise<Viewer> {
   }
 }
 
-/** A file is opened by its path or URL where it has one, so that each opening finds it as it is then. */
+/**
+ * What the backend opens for an entry. A file is opened by its path or URL where it has one, so that reopening sees
+ * changes.
+ */
 function viewableOf(entry: FileSource | NamedDataset): Viewable {
   if ('source' in entry) return { source: entry.source, isFile: false }
   const { path, url } = (entry.locator ?? {}) as { path?: string; url?: string }
@@ -145,7 +149,7 @@ function startsWithSecret(path: string, secret: string): boolean {
   return start.length === secret.length && timingSafeEqual(start, Buffer.from(secret))
 }
 
-/** A local file that has been written again is served as it is now. Its new ETag stops a page that knew the old one. */
+/** Opens a local file again if it has been rewritten. The new ETag then tells a client that knew the old one. */
 function reopenIfChanged(source: FileSource): FileSource {
   try {
     if (source instanceof LocalFile) source.checkUnchanged()

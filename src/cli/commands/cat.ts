@@ -68,7 +68,7 @@ export const sample: Command = {
   },
 }
 
-/** `choose` gives the options that replace those of the flags. */
+/** Opens the input and prints its rows. `choose` gives the scan options that replace those of the flags. */
 async function printScan(
   args: Arguments,
   choose: (given: ScanOptions, dataset: Dataset) => ScanOptions | Promise<ScanOptions>,

@@ -62,7 +62,8 @@ export const command: Command = {
     const names = terms.map(([name]) => name)
     const repeated = names.find((name, i) => names.indexOf(name) < i)
     if (repeated) throw new UsageError(`Two columns of the result are named "${repeated}"; rename one with AS`)
-    // An object puts names such as 2024 first, so the order of the keys and of the columns is stated apart from it.
+    // `by` and `values` are objects, which put a name such as 2024 first. So the sort keys here, and the column order
+    // below, are given explicitly.
     const sortKeys = itemsOf(orderBy ? args.all('sort') : []).map(key => sortKeyByName(key, terms))
     if (keys.some(([name]) => /^\d+$/.test(name))) sortKeys.push(...keys.map(([name]) => quoteName(name)))
     const table = await withProgress(args, onProgress =>
@@ -99,14 +100,14 @@ function itemsOf(lists: readonly string[]): string[] {
   })
 }
 
-/** Text that is exactly the name of one of `columns`, such as `Sold as new`, has no alias. */
+/** Splits `TERM AS NAME`. Text that is exactly the name of one of `columns`, such as `Sold as new`, is not split. */
 function namedTerm(text: string, columns: readonly Field[]): NamedTerm {
   if (findByName(columns, text)) return [text, text]
   const [, term = text, name = text] = ALIAS.exec(text) ?? []
   return [/^("[^"]*")+$/.test(name) ? name.slice(1, -1).replaceAll('""', '"') : name, term]
 }
 
-/** As in SQL, a sort key may repeat a term, or give its position from 1, in place of its name. */
+/** Rewrites a sort key to use its column's name. As in SQL, the key may repeat a term or give its position from 1. */
 function sortKeyByName(key: string, terms: readonly NamedTerm[]): string {
   const [, subject, direction] = SORT_KEY.exec(key) as string[]
   const found =

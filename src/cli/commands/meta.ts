@@ -55,7 +55,7 @@ async function printSummary(args: Arguments, { files, tables }: FileList): Promi
   const loaded = await withRunScope(undefined, scope => mapFiles(files, scope, file => file.load(scope)))
   const { rowGroupRows, ...report } = await summarizeFiles(selectWherePresent(loaded, columns))
   const { numFiles, bytes, writers, numRows } = report
-  // With other inputs beside it, the totals are not the table's.
+  // A table's version and live rows are shown only if it is the one input, since the totals cover all inputs.
   const dataset = args.positionals.length === 1 ? tables[0] : undefined
   const table = dataset?.table && {
     format: dataset.table.format,
@@ -124,7 +124,7 @@ function describeRowGroups(rows: readonly number[]): string {
   return `${formatCount(rows.length)}, of ${[...range].join(' to ')} rows`
 }
 
-/** One table for storage and one for statistics, since one line for both would fit few terminals. */
+/** Lays the columns out as two tables, of storage and of statistics. One line for both would fit few terminals. */
 function tablesOf(columns: readonly ColumnReport[]): string[][] {
   const { bold } = styleOf(process.stdout)
   const name = (column: ColumnReport): string => escapeControls(column.name)

@@ -13,7 +13,7 @@ import { alignRows } from '../output/align.ts'
 import { print, printJson } from '../output/stdout.ts'
 import { escapeControls, styleOf } from '../output/terminal.ts'
 
-/** Levels and storage are the first file's, and absent for a field that it does not store. */
+/** One field of the report. Its levels and storage are the first file's, and absent if that file lacks the field. */
 interface FieldReport {
   readonly name: string
   readonly type: string

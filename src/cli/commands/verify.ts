@@ -55,7 +55,7 @@ function describeReport({ file, numRows, rowGroups, hasChecksums, problems, note
   ].join('\n')
 }
 
-/** A writer's fault repeats in every page and row group, so a column's problems of one kind share a line. */
+/** Formats problems, with one line for each kind in a column: a writer's fault repeats in every page and row group. */
 function linesOf(problems: readonly Problem[]): string[] {
   const alike = new Map<string, { first: Problem; more: number }>()
   for (const problem of problems) {

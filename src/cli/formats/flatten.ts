@@ -26,7 +26,10 @@ function flatFields(field: Field, parents: readonly string[]): { field: Field; p
   return children.length > 0 ? children.flatMap(child => flatFields(child, path)) : [{ field, path }]
 }
 
-/** Structs are in the aligned layout, where a field is null wherever its struct is. */
+/**
+ * A struct's fields at any depth, or else the vector itself. In the aligned layout a field is null wherever its struct
+ * is.
+ */
 function flatVectors(vector: Vector): readonly Vector[] {
   return vector.kind === 'struct' && vector.children.length > 0 ? vector.children.flatMap(flatVectors) : [vector]
 }

@@ -98,7 +98,7 @@ function pairWriter(writeKey: ValueWriter, writeValue: ValueWriter): ValueWriter
   }
 }
 
-/** A variant has a shape of its own in each row, so it goes by way of its JavaScript value. */
+/** Writes a variant through its JavaScript value, since each row has a shape of its own. */
 function variantWriter(vector: Vector, path: readonly string[], style: ValueStyle): ValueWriter {
   const { int64AsNumber, decimalAsNumber, lenient } = style
   const options: ValueOptions = {
@@ -129,7 +129,9 @@ function jsonText(value: unknown): string {
   return escapeControls(JSON.stringify(value))
 }
 
-/** JSON.stringify refuses a bigint, and a number would round it. */
+/**
+ * JSON.stringify, but with each bigint as a number with all its digits. Converting it to a double first would round it.
+ */
 function jsonTextWithBigints(value: unknown): string {
   if (typeof value === 'bigint') return String(value)
   if (typeof value !== 'object' || value === null) return jsonText(value)

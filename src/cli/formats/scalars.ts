@@ -68,7 +68,7 @@ export function scalarWriter(vector: ScalarVector, { isoIntervals }: ValueStyle)
   }
 }
 
-/** A time outside the day has no clock form, and is written as the number that is stored. */
+/** A time as ISO text. One outside the day has no clock form, and is written as the number that is stored. */
 export function timeText(value: number | bigint, unit: TimeUnit): string {
   const isWithinDay = value >= 0 && value <= SECONDS_PER_DAY * 1000 * UNITS_PER_MS[unit]
   return String(isWithinDay ? timeValue(value, unit, JSON_FORM) : value)
@@ -141,7 +141,10 @@ function timestampWriter({ type, values }: FixedVector<'timestamp'>): ValueWrite
   }
 }
 
-/** A multiple of three bytes, so that the pieces of a value too long for one string join without padding. */
+/**
+ * Bytes encoded at a time, for a value too long for one string. It is a multiple of three, so the pieces join without
+ * padding.
+ */
 const BASE64_PIECE = 3 * 2 ** 20
 
 function writeBase64(out: OutputBuffer, bytes: Uint8Array, start: number, end: number): void {

@@ -109,7 +109,7 @@ export function shortTypeName(type: DataType): string {
 /** Yields the cells in pages: at least one, which is empty if there are no rows. */
 async function* pagesOf(rows: BatchStream, width: number, cellWriter: WriterFactory): AsyncGenerator<CellText[][]> {
   const scratch = new OutputBuffer()
-  // More bytes than a line could show, so that a huge value is neither decoded nor measured whole.
+  // A value is cut to more bytes than a line could show, so that a huge one is neither decoded nor measured whole.
   const maxBytes = 32 * width
   let page: CellText[][] = []
   let characters = 0

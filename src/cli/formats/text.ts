@@ -15,7 +15,10 @@ export interface TextOptions extends CsvOptions {
   readonly omitsHeader?: boolean
 }
 
-/** Small batches keep memory low and the first rows early, and a kept dictionary is encoded only once. */
+/**
+ * Scan options for text output. Small batches keep memory low and the first rows early, and a kept dictionary is
+ * encoded only once.
+ */
 export const TEXT_SCAN: ScanOptions = { dictionaries: 'keep', batchRows: 8192, batchBytes: 2 ** 22 }
 
 const CHUNK_BYTES = 2 ** 18

@@ -1,4 +1,4 @@
-// What every text format does alike with nulls, dictionaries and strings.
+// The handling of nulls, dictionaries and strings that all text formats share.
 import { isUtf8 } from 'node:buffer'
 import { corrupt } from '../../common/errors.ts'
 import type { BytesVector, DictionaryVector, Vector } from '../../vectors/vector.ts'
@@ -8,7 +8,7 @@ import { OutputBuffer, type ValueWriter } from './output-buffer.ts'
 export interface ValueStyle {
   /** JSON has 64-bit integers as numbers, with every digit, in place of strings. */
   readonly int64AsNumber?: boolean
-  /** The same for decimals. */
+  /** JSON has decimals as numbers, with every digit, in place of strings. */
   readonly decimalAsNumber?: boolean
   /** Intervals are ISO 8601 durations, in place of base64. */
   readonly isoIntervals?: boolean

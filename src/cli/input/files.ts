@@ -18,11 +18,13 @@ import type { SelectedFile } from '../file-report.ts'
 import { inputOptionsOf, sourcesOf } from './open.ts'
 
 const METADATA_FILE = /\.metadata\.json(\.gz)?($|[?#])/
-/** A web server cannot be asked whether a URL is a folder. */
+/**
+ * Matches a URL that does not end like a Parquet file. It is tried as a table, since a web server cannot list a folder.
+ */
 const POSSIBLE_TABLE_URL = /^https?:(?![^?#]*\.(parquet|parq|pq)($|[?#]))/i
 
 export interface FileList {
-  /** No footer has been read. Of a table, only the data files of the chosen version are here. */
+  /** The files, with their footers not yet read. A table gives only the data files of the chosen version. */
   readonly files: readonly ParquetFile[]
   /** The datasets among the inputs whose files a log names. */
   readonly tables: readonly Dataset[]
@@ -41,7 +43,10 @@ export async function listFiles(args: Arguments): Promise<FileList> {
   }
 }
 
-/** Plain files are listed and not opened, so that a damaged one does not hide the others. */
+/**
+ * Opens each table, and lists the other sources' files. Those are not opened, so that a damaged one does not hide the
+ * rest.
+ */
 async function inputsOf(sources: readonly Source[], options: OpenOptions): Promise<(FileSource[] | Dataset)[]> {
   const { format, version, snapshotId, asOf } = options
   const findsTables = format !== 'parquet'

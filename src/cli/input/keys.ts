@@ -1,4 +1,5 @@
-// Decryption keys never come from the command line, which other users can see, and no message quotes one.
+// Reads decryption keys from a file or the environment, never from the command line, which other users can see. No
+// message quotes a key.
 import { readFileSync } from 'node:fs'
 import type { DecryptionOptions } from '../../crypto/options.ts'
 import { systemReason, UsageError } from '../failure.ts'
@@ -27,7 +28,7 @@ function parseKeys(text: string): DecryptionOptions {
   try {
     parsed = JSON.parse(text)
   } catch {
-    // The parser's own message shows part of the text.
+    // JSON.parse's own message is left out, because it quotes the text, and so may show a key.
     throw new UsageError(
       'The keys are not valid JSON in UTF-8, which has no comments or trailing commas; expected an object such as {"footerKey": "HEX"}',
     )
@@ -43,7 +44,7 @@ function parseKeys(text: string): DecryptionOptions {
     footerKey: footerKey === undefined ? undefined : parseKey(footerKey, 'footerKey'),
     columnKeys: Object.fromEntries(keysIn(columnKeys, 'columnKeys')),
     aadPrefix,
-    // The library reports a key that the retriever does not have.
+    // A key that is not listed gives undefined, for which the library raises its own error.
     keyRetriever: byMetadata && (metadata => byMetadata.get(Buffer.from(metadata).toString()) as Uint8Array),
   }
 }

@@ -39,7 +39,10 @@ export async function withCleanup<T>(undo: () => void, work: () => Promise<T>): 
   }
 }
 
-/** The first signal cancels the work, and ends the process once that has stopped. A second does not wait. */
+/**
+ * Runs work that cleans up when it is cancelled. The first signal cancels it and ends the process once it has stopped;
+ * a second does not wait.
+ */
 export function withCancellation<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
   const controller = new AbortController()
   const { signal } = controller

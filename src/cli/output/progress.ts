@@ -6,7 +6,7 @@ import { widthOf } from './terminal.ts'
 
 export const PROGRESS_FLAG: Flags = { quiet: { short: 'q', help: 'Show no progress bar' } }
 
-/** Work that ends sooner shows no bar. */
+/** How long work runs before its bar appears. */
 const DELAY_MS = 500
 const REDRAW_MS = 100
 const BAR_WIDTH = 20

@@ -9,7 +9,7 @@ import { type ReportProgress, withProgress } from './progress.ts'
 import { writeStdout } from './stdout.ts'
 import { styleOf, widthOf } from './terminal.ts'
 
-/** Measuring text for a terminal needs Unicode tables, which output to a pipe does without. */
+/** Aligned tables load on demand: measuring their text needs Unicode data, which output to a pipe does without. */
 const loadTable = onDemand('aligned tables', () => import('../formats/table.ts'))
 
 export const LENIENT_FLAG: Flags = { lenient: { help: 'Write the bytes of a string that are not UTF-8 as U+FFFD' } }

@@ -10,7 +10,7 @@ export function writeFailure(target: string, error: unknown): Error {
   return new Error(`Cannot write ${target}: ${systemReason(error)}`, { cause: error })
 }
 
-// A failed write is reported to its callback too.
+// The event is ignored, because `writeStdout` gets the same error in its callback.
 process.stdout.on('error', () => {})
 
 /** Resolves once the system has the bytes, so a slow reader slows the writer and the buffer can be used again. */

@@ -119,7 +119,7 @@ class FileCheck {
     const indexed = new RowGroupSource(context, chunks)
     const sources = leaves.map(leaf => indexed.sourceOf(leaf))
     const checks = await Promise.all(sources.map(async each => new ChunkCheck(footer, each, await readIndexes(each))))
-    // A fresh source knows nothing of the indexes, so the data is read without relying on them.
+    // The data is read through a new source, which has not loaded the indexes and so cannot rely on them.
     const source = new RowGroupSource(context, chunks)
     const engine =
       this.#options.engine === 'row'

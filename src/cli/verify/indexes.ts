@@ -9,7 +9,7 @@ import type { ChunkSource } from '../../reader/chunk-source.ts'
 import { ChunkPages } from '../../reader/row/chunk-pages.ts'
 import { StoredPages } from '../../reader/row/stored-pages.ts'
 
-/** Most page headers are shorter. One with long statistics takes a second read. */
+/** Bytes read for a page header. Most are shorter; one with long statistics takes a second read. */
 const HEADER_BYTES = 256
 
 export interface Indexes {
@@ -43,7 +43,7 @@ export async function readIndexes(source: ChunkSource): Promise<Indexes> {
 }
 
 async function misplacedPage(source: ChunkSource, pages: readonly PageLocation[]): Promise<string | undefined> {
-  // Encrypted headers can be read only in sequence.
+  // An encrypted chunk is not checked, because its page headers can be read only in sequence.
   if (source.decryptor) return undefined
   const headers = await Promise.all(pages.map(page => headerAt(source, page)))
   for (const [page, header] of headers.entries()) {

@@ -20,7 +20,10 @@ export function showValue({ type }: ParquetType, value: Scalar): string {
   return typeof value === 'object' ? `"${short}"` : short
 }
 
-/** A bound may lie outside the values unless it is marked exact, and one that is NaN says nothing. */
+/**
+ * Checks that the stated bounds hold the values. A bound may be loose unless it is marked exact, and a NaN bound is
+ * ignored.
+ */
 export function checkBounds(node: ParquetType, stated: StatedBounds, actual: MinMax): string[] {
   return (['min', 'max'] as const).flatMap(side => {
     const bytes = stated[side]
@@ -37,21 +40,27 @@ export function checkBounds(node: ParquetType, stated: StatedBounds, actual: Min
   })
 }
 
-/** The deprecated bounds are defined by signed comparison, whatever the type. */
+/** Whether deprecated bounds hold under signed comparison, by which the format defines them for every type. */
 export function holdsAsSigned(node: ParquetType, stated: StatedBounds, signed: MinMax): boolean {
   const [min, max] = [stated.min, stated.max].map(bytes => bytes && boundOf(node, bytes))
   if (min === undefined || max === undefined || signed.min === undefined || signed.max === undefined) return false
   return compareScalars(asSigned(min), signed.min) <= 0 && compareScalars(asSigned(max), signed.max) >= 0
 }
 
-/** Writers disagree on whether null and empty lists count as nulls, so both readings pass. Negative means unknown. */
+/**
+ * Checks a stated null count; a negative one means unknown. Writers disagree on whether null and empty lists count, so
+ * both readings pass.
+ */
 export function checkNullCount(stated: number | undefined, { nulls, emptyLists }: ValueCounts): string[] {
   if (stated === undefined || stated < 0 || stated === nulls || stated === nulls + emptyLists) return []
   const actual = emptyLists > 0 ? `${nulls}, or ${nulls + emptyLists} with null and empty lists` : nulls
   return [`the null count is given as ${stated}, but is ${actual}`]
 }
 
-/** Under a list the format does not say what is counted. Only "no nulls" and "all nulls" can mislead a reader. */
+/**
+ * Whether a wrong null count can mislead no reader. Under a list the format does not say what is counted, so only "no
+ * nulls" and "all nulls" can.
+ */
 export function isNullCountHarmless(
   node: ParquetType,
   stated: number,

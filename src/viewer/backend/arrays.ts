@@ -17,10 +17,10 @@ export async function mapConcurrently<Item, Result>(
 ): Promise<Result[]> {
   const results: Result[] = []
   let next = 0
-  const lane = async (): Promise<void> => {
+  const runNext = async (): Promise<void> => {
     for (let at = next++; at < items.length; at = next++) results[at] = await work(items[at])
   }
-  await Promise.all(Array.from({ length: width }, lane)).finally(() => {
+  await Promise.all(Array.from({ length: width }, runNext)).finally(() => {
     next = items.length
   })
   return results

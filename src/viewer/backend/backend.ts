@@ -19,7 +19,7 @@ import { cellOf, childOf, countChildren, type DisplayValue, detailOf, wholeText 
 import { ViewedTable } from './viewed-table.ts'
 import { Windows } from './windows.ts'
 
-/** Half is for the row numbers of results, and half for windows of values. */
+/** The size of a page's caches: half for the row numbers of results, and half for windows of values. */
 const CACHE_BYTES = 2 ** 28
 const CELL_CHARACTERS = 160
 

@@ -13,7 +13,7 @@ interface Bins {
   barsOf(keys: Column, counts: readonly number[]): Bar[]
 }
 
-/** Undefined for a type, or a range, that a histogram does not suit. */
+/** The bins for values from `min` to `max`. Undefined for a type, or a range, that a histogram does not suit. */
 export function binsOf(type: DataType, min: Column, max: Column): Bins | undefined {
   if (/^u?int\d/.test(type.kind))
     return integerBins(...([min, max].map(end => BigInt(end.get(0) as number)) as [bigint, bigint]))
@@ -69,7 +69,7 @@ const calendarUnit = (op: string, months: number, cut: RegExp) => ({
   indexOf: (time: Date): number => Math.floor((time.getUTCFullYear() * 12 + time.getUTCMonth()) / months),
   startOf: (index: number): Date => new Date(new Date(0).setUTCFullYear(0, index * months)),
 })
-/** Finest first. `cut` is the end of an ISO time that the unit does not need. */
+/** The units that times are binned by, finest first. `cut` is the end of an ISO time that the unit does not need. */
 const TIME_UNITS = [
   fixedUnit('minute', 60_000, /:00\.000Z$/),
   fixedUnit('hour', 3_600_000, /:00\.000Z$/),

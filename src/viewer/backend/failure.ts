@@ -30,7 +30,10 @@ const IO_MESSAGES: readonly (readonly [RegExp, string, Failure['remedy']])[] = [
   [/^Permission denied/, 'You are not allowed to read the file. Check its permissions.', 'retry'],
 ]
 
-/** `where` is the filter that the error may be about. In a dataset, the failure names its file. */
+/**
+ * Describes an error for the page. `where` is the filter that it may be about; `namesFile` adds the file, for a
+ * dataset.
+ */
 export function failureOf(caught: unknown, where = '', namesFile = false): Failure {
   const error = locate(caught, {}, 'INTERNAL')
   const { code, reason, location } = error
@@ -99,7 +102,7 @@ function tokenEnd(where: string, position: number): number {
   }
 }
 
-/** Errors of binding have no position but name a column, which is looked for among the filter's paths. */
+/** Finds in the filter the column that an error of binding names. Such an error has no position. */
 function spanOfColumn(reason: string, where: string): Failure['span'] {
   const [, unknown, mistyped] = /^Unknown column "(.*?)"[.:] |^Cannot filter (.*?)(?:, which is|:) /s.exec(reason) ?? []
   const wanted = unknown ?? mistyped?.replaceAll('"', '')

@@ -1,5 +1,5 @@
 /** Values by key. Those used longest ago are dropped once all of them together weigh over the budget. */
-export class Recent<Value> {
+export class LruCache<Value> {
   readonly #entries = new Map<string, { value: Value; weight: number }>()
   readonly #budget: number
   readonly #onDrop: ((value: Value) => void) | undefined

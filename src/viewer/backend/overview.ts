@@ -16,7 +16,7 @@ export function overviewOf({ dataset, file, partitions, numRows }: ViewedTable):
   const { schema } = dataset
   const isSized = !file && partitions.length * leavesOf(schema).length <= MAX_SIZED_CHUNKS
 
-  /** `within` has the kinds of the nodes above. */
+  /** Describes a field and its descendants. `within` has the kinds of the nodes above it. */
   const describe = (field: Field, path: FieldPath | undefined, within: string[], stored?: ParquetType): SchemaNode => {
     const { kind } = field.type
     const steps = stepsOf(field.type)

@@ -1,8 +1,8 @@
 import { BatchCache } from '../../cache/batch-cache.ts'
 import type { CachedTable } from '../../cache/cached-table.ts'
 import { type QueryResult, queryKey, type ReadCost, type RowQuery, type SendProgress } from '../protocol.ts'
+import { LruCache } from './lru-cache.ts'
 import { type Pruning, pruningOf } from './pruning.ts'
-import { Recent } from './recent.ts'
 import type { ViewedTable } from './viewed-table.ts'
 
 const QUERIES_KEPT = 16
@@ -18,7 +18,7 @@ const isWholeTable = ({ where, sort }: RowQuery): boolean => !where && !sort
 export class Results {
   readonly #table: ViewedTable
   readonly #cache: BatchCache
-  readonly #known = new Recent<{ rows: CachedTable; pruning: Pruning }>(QUERIES_KEPT, ({ rows }) => void rows.drop())
+  readonly #known = new LruCache<{ rows: CachedTable; pruning: Pruning }>(QUERIES_KEPT, ({ rows }) => void rows.drop())
 
   constructor(table: ViewedTable, maxBytes: number) {
     this.#table = table

@@ -38,7 +38,7 @@ const nameKey = (name: string): LeafValue => ({ kind: 'key', text: name })
 
 function bytesValue(bytes: Uint8Array): LeafValue {
   const slice = (start: number, end: number): string => {
-    // Pairs of characters, of which the first is the prefix.
+    // The text is counted in pairs of characters: first the prefix 0x, then one pair for each byte.
     const length = Math.min(bytes.length + 1, Math.ceil(end / 2)) - (start >> 1)
     const pairs = Array.from({ length }, (_, i) => HEX[bytes[(start >> 1) + i - 1]] ?? '0x')
     return pairs.join('').slice(start % 2, (start % 2) + end - start)
@@ -74,7 +74,7 @@ export function valueAt(vector: Vector, row: number): DisplayValue {
       try {
         return { kind: 'string', text: utf8.decode(bytesAt(vector, row)) }
       } catch {
-        // Replacement characters would hide what is stored.
+        // A string that is not UTF-8 is shown as bytes, since replacement characters would hide what is stored.
         return bytesValue(bytesAt(vector, row))
       }
     case 'float32':
@@ -111,7 +111,7 @@ function plainValue(value: unknown): DisplayValue {
   }
 }
 
-/** A cut that would part a surrogate pair is made before it. */
+/** Where to cut the text: at `at`, or just before if that would part a surrogate pair. */
 function cutAt(text: LazyText, at: number): number {
   return (text.slice(at, at + 1).charCodeAt(0) & 0xfc00) === 0xdc00 ? at - 1 : at
 }
@@ -167,7 +167,7 @@ export function wholeText(value: DisplayValue): string {
   return 'count' in value ? jsonOf(value) : value.text.slice(0, value.text.length)
 }
 
-/** A map is an object if its keys are distinct strings, and else a list of pairs. */
+/** A value as JSON. A map is an object if its keys are distinct strings, and else a list of pairs. */
 function jsonOf(value: DisplayValue): string {
   if (!('count' in value)) {
     const text = wholeText(value)

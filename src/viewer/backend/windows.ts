@@ -3,8 +3,8 @@ import { byteLengthOf } from '../../vectors/size.ts'
 import type { Vector } from '../../vectors/vector.ts'
 import { BLOCK_ROWS, type CellAddress, queryKey, type ReadCost } from '../protocol.ts'
 import { firstAtLeast } from './arrays.ts'
+import { LruCache } from './lru-cache.ts'
 import { readRows } from './read-rows.ts'
-import { Recent } from './recent.ts'
 import type { Results } from './results.ts'
 import { type DisplayValue, valueAt } from './values.ts'
 import type { ViewedTable } from './viewed-table.ts'
@@ -14,7 +14,9 @@ const WINDOW_ROWS = 4096
 const WINDOW_BYTES = 2 ** 21
 /** The most rows of the table that a window should reach over, which bounds the pages that a sparse filter touches. */
 const WINDOW_SPAN_ROWS = 2 ** 16
-/** A sorted result's rows lie all over the table, and reading a few costs nearly as much as reading this many. */
+/**
+ * The most rows in a window of a sorted result. They lie all over the table, and reading a few costs nearly as much.
+ */
 const SORTED_WINDOW_ROWS = 512
 /** What a window that proves too large is divided by. */
 const SHRINK = 8
@@ -32,13 +34,13 @@ const ascending = (rowNumbers: readonly number[]): number[] => [...rowNumbers].s
 export class Windows {
   readonly #table: ViewedTable
   readonly #results: Results
-  readonly #kept: Recent<ColumnWindow | 'too large'>
+  readonly #kept: LruCache<ColumnWindow | 'too large'>
   readonly #maxWindowBytes: number
 
   constructor(table: ViewedTable, results: Results, maxBytes: number) {
     this.#table = table
     this.#results = results
-    this.#kept = new Recent(maxBytes)
+    this.#kept = new LruCache(maxBytes)
     this.#maxWindowBytes = maxBytes / 4
   }
 

@@ -4,8 +4,8 @@ import { h } from './dom.ts'
 const MIN_SHARED = 8
 
 /**
- * For each name, where the part starts that tells it from the others: at the word in which it leaves the most alike of
- * them. It is 0 for a name that shares little.
+ * For each name, the start of the first word that differs from the most similar other name. It is 0 for a name that
+ * shares little.
  */
 export function distinctFrom(names: readonly string[]): number[] {
   const order = [...names.keys()].sort((a, b) => (names[a] < names[b] ? -1 : 1))

@@ -35,7 +35,10 @@ export function readAddress(): { name?: string; dropped?: Blob; place: Place } {
 let timer: ReturnType<typeof setTimeout> | undefined
 let delayed: (() => void) | undefined
 
-/** Another file, filter or order makes a new history entry; a move within the same rows changes the current one. */
+/**
+ * Puts a place in the address. Another file, filter or order makes a new history entry; a move within the same rows
+ * changes the current one.
+ */
 export function writeAddress(name: string, dropped: Blob | undefined, { query, position, column, top }: Place): void {
   const parameters = new URLSearchParams({ file: name, ...(query.where && { where: query.where }) })
   for (const step of query.sort?.path ?? []) parameters.append('sort', step)

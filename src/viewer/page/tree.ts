@@ -43,7 +43,7 @@ export class Tree {
     await this.#fill(place, root, 0, 1)
   }
 
-  /** Replaces the items by a sign of loading, which the next `show` keeps until it has its own. */
+  /** Replaces the items with a loading sign, which stays until the next `show` has loaded its items. */
   showLoading(): void {
     this.#element.replaceChildren(h('p.loading', {}, 'Loading…'))
   }
