@@ -19,6 +19,8 @@ interface Entries {
 }
 
 export class DigitSorter {
+  /** Never used. When a collection finds no instance, V8 drops the code that it optimized for the class. */
+  static readonly idle = new DigitSorter(new Int32Array(0), 0, 0)
   /** The bits of each row's digit, which orders as an unsigned number. */
   readonly digits: Int32Array
   readonly #rows: Int32Array

@@ -47,20 +47,7 @@ export class PassingRows {
 
   /** The passing rows themselves. */
   exactRanges(): RowRanges {
-    const ranges = this.#ranges
-    const words = this.#words
-    const rows: number[] = []
-    let range = 0
-    // Added to a position in the current range, this gives its row.
-    let shift = ranges[0]
-    for (let i = 0; i < words.length; i++) {
-      for (let rest = words[i]; rest !== 0; rest &= rest - 1) {
-        const position = 32 * i + 31 - Math.clz32(rest & -rest)
-        for (; position + shift >= ranges[range + 1]; range += 2) shift += ranges[range + 2] - ranges[range + 1]
-        appendRange(rows, position + shift, position + shift + 1)
-      }
-    }
-    return rows
+    return rowsOfBits(this.#ranges, this.#words)
   }
 
   /** What to read for the passing rows: exact ranges if they are sparse or come in runs, else wider ones and a mask. */
@@ -72,7 +59,7 @@ export class PassingRows {
     if (runs < FEW_RANGES || 32 * words.length >= runs * RANGE_COST) return { ranges: this.exactRanges() }
     const ranges: number[] = []
     let used = 0
-    for (const [first, end] of this.#stretches(LONG_GAP_WORDS)) {
+    for (const [first, end] of stretchesOf(this.#words, LONG_GAP_WORDS)) {
       const rows = sliceRanges(this.#ranges, 32 * first, 32 * (end - first))
       for (let i = 0; i < rows.length; i += 2) appendRange(ranges, rows[i], rows[i + 1])
       starts.set(words.subarray(first, end), used)
@@ -88,23 +75,39 @@ export class PassingRows {
 
   /** Whether some `rows` neighbouring rows have none that passes. */
   #hasGap(rows: number): boolean {
-    const [stretch, another] = this.#stretches(rows >>> 5)
+    const [stretch, another] = stretchesOf(this.#words, rows >>> 5)
     return another !== undefined || Math.max(stretch[0], this.#words.length - stretch[1]) >= rows >>> 5
   }
+}
 
-  /** The runs of words with a bit set, as [first, end]. Runs that are less than `gap` words apart are joined. */
-  #stretches(gap: number): [number, number][] {
-    const words = this.#words
-    const stretches: [number, number][] = []
-    let last: [number, number] | undefined
-    for (let i = 0; i < words.length; i++) {
-      if (words[i] === 0) continue
-      if (last && i - last[1] < gap) last[1] = i + 1
-      else {
-        last = [i, i + 1]
-        stretches.push(last)
-      }
+// The long loops are no methods, whose compiled code would be dropped by a collection that finds no instance.
+
+function rowsOfBits(ranges: RowRanges, words: Int32Array): RowRanges {
+  const rows: number[] = []
+  let range = 0
+  // Added to a position in the current range, this gives its row.
+  let shift = ranges[0]
+  for (let i = 0; i < words.length; i++) {
+    for (let rest = words[i]; rest !== 0; rest &= rest - 1) {
+      const position = 32 * i + 31 - Math.clz32(rest & -rest)
+      for (; position + shift >= ranges[range + 1]; range += 2) shift += ranges[range + 2] - ranges[range + 1]
+      appendRange(rows, position + shift, position + shift + 1)
     }
-    return stretches
   }
+  return rows
+}
+
+/** The runs of words with a bit set, as [first, end]. Runs that are less than `gap` words apart are joined. */
+function stretchesOf(words: Int32Array, gap: number): [number, number][] {
+  const stretches: [number, number][] = []
+  let last: [number, number] | undefined
+  for (let i = 0; i < words.length; i++) {
+    if (words[i] === 0) continue
+    if (last && i - last[1] < gap) last[1] = i + 1
+    else {
+      last = [i, i + 1]
+      stretches.push(last)
+    }
+  }
+  return stretches
 }

@@ -34,7 +34,7 @@ test.each([
   ['float64', value => value / 2],
 ])('two columns of %s compare', async (type, valueAt) => {
   const value = () => valueAt(random.below(5) - 2)
-  const rows = Array.from({ length: ROWS }, (_, n) => ({ n, a: value(), b: value() }))
+  const rows = Array.from({ length: 4 * ROWS }, (_, n) => ({ n, a: value(), b: value() }))
   const dataset = await open(writeParquet([column('n', 'int32'), column('a', type), column('b', type)], rows))
   await expectSame(dataset, rows, 'a < b', ({ a, b }) => a < b)
   await expectSame(dataset, rows, 'a = b', ({ a, b }) => a === b)

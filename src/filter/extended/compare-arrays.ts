@@ -14,8 +14,8 @@ interface PairKernels {
 
 export type Comparable = Int32Array | BigInt64Array | Float64Array
 
-// The kernels' one page of memory: the left values at 0, then the right ones, then the bits.
-const INPUT_BYTES = 16_384
+// The kernels' three pages of memory: the left values at 0, then the right ones, then the bits.
+const INPUT_BYTES = 65_536
 const OUTPUT = 2 * INPUT_BYTES
 
 let kernels: PairKernels | undefined
@@ -24,7 +24,7 @@ let kernels: PairKernels | undefined
 export function compareArrays<Values extends Comparable>(left: Values, right: Values, equal: boolean): Uint8Array {
   if (!kernels) {
     kernels = instantiate<PairKernels>(wasm)
-    kernels.memory.grow(1)
+    kernels.memory.grow(3)
   }
   const { length, BYTES_PER_ELEMENT: width } = left
   const compare =

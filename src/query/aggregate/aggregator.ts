@@ -225,11 +225,7 @@ export class Aggregator {
   groups(): Int32Array {
     const bound = this.#bound
     if (this.#groupings.length === 0) return Int32Array.of(0)
-    const counts = viewAs(Int32Array, this.#workspace.view(this.#slots.address({ bound }), bound * 8))
-    const ids = new Int32Array(bound)
-    let length = 0
-    for (let id = 0; id < bound; id++) if (counts[id * 2] | counts[id * 2 + 1]) ids[length++] = id
-    return ids.subarray(0, length)
+    return countedIds(viewAs(Int32Array, this.#workspace.view(this.#slots.address({ bound }), bound * 8)))
   }
 
   /** One column of the result, for these groups. */
@@ -282,4 +278,12 @@ export class Aggregator {
   release(): void {
     this.#workspace.release()
   }
+}
+
+/** The ids whose count, in two halves, is not zero. */
+function countedIds(counts: Int32Array): Int32Array {
+  const ids = new Int32Array(counts.length / 2)
+  let length = 0
+  for (let id = 0; id < ids.length; id++) if (counts[id * 2] | counts[id * 2 + 1]) ids[length++] = id
+  return ids.subarray(0, length)
 }

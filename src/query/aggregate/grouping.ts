@@ -43,14 +43,18 @@ export class PairTable {
   /** The two parts of the pairs that have these ids. */
   partsAt(ids: Int32Array): { groups: Int32Array; values: Int32Array } {
     const pairs = viewAs(Int32Array, this.#workspace.view(this.address, this.bound * 8))
-    const groups = new Int32Array(ids.length)
-    const values = new Int32Array(ids.length)
-    for (let i = 0; i < ids.length; i++) {
-      values[i] = pairs[ids[i] * 2]
-      groups[i] = pairs[ids[i] * 2 + 1]
-    }
-    return { groups, values }
+    return partsOfPairs(pairs, ids)
   }
+}
+
+function partsOfPairs(pairs: Int32Array, ids: Int32Array): { groups: Int32Array; values: Int32Array } {
+  const groups = new Int32Array(ids.length)
+  const values = new Int32Array(ids.length)
+  for (let i = 0; i < ids.length; i++) {
+    values[i] = pairs[ids[i] * 2]
+    groups[i] = pairs[ids[i] * 2 + 1]
+  }
+  return { groups, values }
 }
 
 /**
