@@ -204,7 +204,8 @@ class TableMember implements Member {
   }
 
   get remote(): boolean {
-    return this.#entry.source.remote
+    const { remote, isDownloaded } = this.#entry.source
+    return remote && !isDownloaded
   }
 
   get isWarm(): Member['isWarm'] {

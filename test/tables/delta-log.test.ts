@@ -3,8 +3,9 @@ import { utimesSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { open } from '../../src/index.ts'
-import { folderWith, serverWith } from '../io/support/helpers.ts'
+import { folderWith, noise, serverWith } from '../io/support/helpers.ts'
 import { failure } from '../support/read.ts'
+import { column, writeParquet } from '../support/writer.ts'
 import { bucketOf } from './support/s3.ts'
 import {
   checkpointFile,
@@ -150,6 +151,23 @@ describe('over HTTP', () => {
     await expect(open(server.url('t'), { http: { retries: 0 } })).rejects.toEqual(
       failure('IO', /HTTP 404.*Looking for a table there failed too.*HTTP 503/),
     )
+  })
+
+  test('a server that ignores ranges sends each data file once, though they do not fit in memory together', async () => {
+    const rows = range(0, 80).map(id => ({ id, padding: noise(100_000) }))
+    const fields = [column('id', 'int32'), column('padding', 'binary')]
+    const file = writeParquet(fields, rows, { codec: 'UNCOMPRESSED', rowGroupRows: 10 })
+    const { table } = countingDelta(0)
+    table.commit(range(0, 40).map(i => table.add(`${i}.parquet`, file)))
+    const files = under('t', table.files)
+    let downloads = 0
+    const fetch = async url => {
+      const bytes = files[new URL(url).pathname.slice(1)]
+      if (bytes === file) downloads++
+      return new Response(bytes, { status: bytes ? 200 : 404 })
+    }
+    expect(await idsOf(await open('http://127.0.0.1/t/', { fetch }))).toHaveLength(3200)
+    expect(downloads).toBe(40)
   })
 
   test('a URL that is neither a file nor a table keeps its own error', async () => {
