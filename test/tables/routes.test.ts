@@ -228,3 +228,13 @@ test("a new version never gets an old one's cached rows, and an old dataset keep
     [1, 2],
   ])
 })
+
+test('a query opens no file that the log rules out', async () => {
+  const { files } = countingDelta(4)
+  const dataset = await open(folderWith({ ...files, 'part-1.parquet': Buffer.from('not Parquet') }))
+  const where = 'id > 1'
+  expect(await idsOf(dataset, { where, orderBy: 'id DESC' })).toEqual([4, 3, 2])
+  expect(await idsOf(dataset, { where, orderBy: 'id', limit: 2 })).toEqual([2, 3])
+  expect(await idsOf(dataset, { where, sample: { rows: 3, seed: 1 } })).toEqual([2, 3, 4])
+  expect((await dataset.scan({ where }).aggregate({ values: { top: 'max(id)' } })).toRows()).toEqual([{ top: 4 }])
+})

@@ -4,7 +4,7 @@ import type { Filter } from '../../filter/filter.ts'
 import { ordering } from '../../scan/ordering.ts'
 import { phasesOf, type ScanPlan } from '../../scan/plan.ts'
 import type { SortKey } from '../../scan/provider.ts'
-import { judgeUnder } from '../../scan/prune.ts'
+import { candidatesOf, judgeUnder, unpruned } from '../../scan/prune.ts'
 import type { RunScope } from '../../scan/run-scope.ts'
 import { projectFields } from '../../schema/project.ts'
 import type { Batch } from '../../vectors/batch.ts'
@@ -43,7 +43,8 @@ export async function isInOrder(plan: ScanPlan, keys: readonly RowKey[], scope: 
   if (!provider.ordering) {
     // A small top-k does as well without, and may not need every footer.
     if (provider.members.length !== 1 && plan.offset + plan.limit <= FEW_ROWS) return false
-    const [first] = (await provider.members[0]?.partitions(scope)) ?? []
+    const [member] = await unpruned(plan, plan.filter, await candidatesOf(plan))
+    const [first] = (await member?.partitions(scope)) ?? []
     if (!first || !startsWithKeys(first.ordering)) return false
   }
   const paths = keys.map(key => key.path)
