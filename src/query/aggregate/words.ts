@@ -62,9 +62,10 @@ export function loadWords(workspace: Workspace, chunk: Chunk): Address {
   else if (vector.kind === 'boolean') {
     kernels.widen(forms.BITS, workspace.load(values, start >>> 3, (end + 7) >>> 3), start & 7, span, words)
   } else if (width === 8) return loadFixed(workspace, chunk, words)
-  else if (width < 4) kernels.widen(form, workspace.load(values, start * width, end * width), 0, span, words)
+  else if (width < 4 || 2 * count > span)
+    kernels.widen(form, workspace.load(values, start * width, end * width), 0, span, words)
   else {
-    // These can be picked first, so that only the picked are widened.
+    // Few are picked, so only those are widened.
     kernels.widen(form, loadFixed(workspace, chunk), 0, count, words)
     return words
   }
