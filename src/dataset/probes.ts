@@ -24,8 +24,11 @@ export function requestIfSmall(source: ChunkSource): void {
   if (source.dictionary) source.requests = [requestBytes(source.group, dataStart, end)]
 }
 
-export async function readDictionary(source: ChunkSource): Promise<Probe | undefined> {
-  const { chunk, node } = source
+/** A large dictionary of numbers that is most of its chunk is read only for a lookup: it seldom rules out a range. */
+export async function readDictionary(source: ChunkSource, isLookup: boolean): Promise<Probe | undefined> {
+  const { chunk, node, start, dataStart, end } = source
+  const isLarge = dataStart - start > Math.max(SMALL_CHUNK_BYTES, end - dataStart)
+  if (isLarge && !isLookup && node.leaf?.physicalType !== 'BYTE_ARRAY') return undefined
   // The dictionary of a column in the legacy calendar holds values that are not yet rebased.
   if (!isFullyDictionaryEncoded(chunk) || node.type.kind === 'null' || node.leaf?.legacyCalendar) return undefined
   source.checkReadable()

@@ -54,10 +54,11 @@ export async function refineRowGroup(
     return (): Promise<Map<string, T>> => (results ??= fetchAll())
   }
   const probed = probedPaths(filter)
+  const lookedUp = new Set(probed.equality.map(pathKey))
   const indexes = forLeaves(filterPaths(filter), (source, path) => readPageIndex(view, source, target.statistics(path)))
   const probeStages: [PruningStage, () => Promise<Map<string, Probe>>][] = [
     ['bloomFilter', forLeaves(probed.equality, readBloomFilter)],
-    ['dictionary', forLeaves(probed.any, readDictionary)],
+    ['dictionary', forLeaves(probed.any, (source, path) => readDictionary(source, lookedUp.has(pathKey(path))))],
   ]
   if (view.file.source.remote) {
     // One round trip for everything that may be needed. A failure is raised by whoever does need it.
@@ -66,7 +67,6 @@ export async function refineRowGroup(
       .flatMap(leafTypesOf)
       .map(leaf => sourceOf(leaf).offsetIndex())
     // Where rows will be read, a dictionary seldom rules out a range. A lookup's often does, and saves the bytes.
-    const lookedUp = new Set(probed.equality.map(pathKey))
     for (const path of fields.length > 0 ? probed.any : []) {
       const leaf = lookedUp.has(pathKey(path)) ? undefined : leafAt(path)
       if (leaf) requestIfSmall(sourceOf(leaf))

@@ -97,6 +97,16 @@ test('a dictionary rules out a value within the bounds', async () => {
   expect((await scan.explain()).pruned).toEqual({ dictionary: { rowGroups: 4, rows: 4000 } })
 })
 
+test('a large dictionary of numbers is read for a lookup, and not for a range', async () => {
+  const rows = Array.from({ length: 10_000 }, (_, i) => ({ x: 10 * i }))
+  const options = { encoding: 'PLAIN_DICTIONARY', codec: 'UNCOMPRESSED' } as const
+  const dataset = await open(writeParquet([column('x', 'float64')], rows, options, { footer: declareDictionaryPages }))
+  const prunedBy = async where => Object.keys((await dataset.scan({ where }).explain()).pruned)
+  expect(await prunedBy('x = 15')).toEqual(['dictionary'])
+  expect(await prunedBy('x BETWEEN 11 AND 19')).toEqual([])
+  expect(await dataset.scan({ where: 'x BETWEEN 11 AND 29' }).toRows()).toEqual([{ x: 20 }])
+})
+
 function declareDictionaryPages(footer) {
   for (const group of footer.rowGroups)
     for (const { meta } of group.columns) meta.encodings = ['PLAIN_DICTIONARY', 'RLE']
