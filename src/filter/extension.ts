@@ -54,15 +54,19 @@ export function partsToTest(junction: Junction): readonly Filter[] {
   return junction.parts.length > MANY_PARTS ? extension.mergedParts(junction) : junction.parts
 }
 
+const EXTENDED_CHECKS = /box|pattern|variant/
+/** The kinds of number that take neither 4 nor 8 bytes. */
+const OTHER_WIDTHS = /decimal|8|16/
+
 /** Whether judging or evaluating the filter calls on the extension. */
 export function isExtended(filter: Filter): boolean {
   if (filter.kind !== 'test')
     return 'text' in filter || filter.parts.length > MANY_PARTS || filter.parts.some(isExtended)
-  // Decimals and numbers of 8 or 16 bits are known by the name of their kind.
   const { check, route, type } = filter
   return (
     isHashed(check) ||
-    /box|pattern|variant|decimal|8|16/.test(check.kind + type.kind) ||
+    EXTENDED_CHECKS.test(check.kind) ||
+    OTHER_WIDTHS.test(type.kind) ||
     route.some(step => step.kind !== 'field')
   )
 }
