@@ -22,18 +22,21 @@ export function countOutput(bytes: number): void {
   bytesToGo = GUARD_SPACING
   // Never touched, so it takes addresses and no memory until the next collection frees it.
   if (!idleTimer) new ArrayBuffer(LARGEST_MAPPED_BYTES)
-  if (guards.push(Buffer.allocUnsafeSlow(GUARD_BYTES).buffer) > MAX_GUARDS) guards.shift()
+  if (guards.push(Buffer.allocUnsafeSlow(GUARD_BYTES).buffer) > MAX_GUARDS) freeGuards(1)
   clearTimeout(idleTimer)
-  idleTimer = setTimeout(freeGuards, IDLE_MS)
+  idleTimer = setTimeout(freeGuards, IDLE_MS, MAX_GUARDS)
   idleTimer.unref?.()
 }
 
-/** Lets the heap shrink. A transfer to a closed port frees at once, where an idle process might never collect garbage. */
-function freeGuards(): void {
-  const idle = guards.splice(0)
+/**
+ * Frees the oldest guards at once, by a transfer to a closed port. Left to the collector, they would pile up in a long
+ * stream and break up the heap, and an idle process might never free them.
+ */
+function freeGuards(count: number): void {
+  const oldest = guards.splice(0, count)
   // jsdom hides this global.
   if (typeof MessageChannel === 'undefined') return
   const { port1 } = new MessageChannel()
   port1.close()
-  port1.postMessage(null, idle)
+  port1.postMessage(null, oldest)
 }

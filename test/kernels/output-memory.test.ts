@@ -22,6 +22,15 @@ onLinux('the guards of the heap are freed once large reads have paused', () => {
   expect(held()).toBe(0)
 })
 
+onLinux('a long stream frees its old guards as it goes, and the rest after it', () => {
+  const allocate = vi.spyOn(Buffer, 'allocUnsafeSlow')
+  const held = () => allocate.mock.results.filter(({ value }) => value.length > 0).length
+  for (let batch = 0; batch < 600; batch++) countOutput(2 ** 23)
+  expect(held()).toBe(32)
+  vi.runAllTimers()
+  expect(held()).toBe(0)
+})
+
 onLinux('without MessageChannel, as under jsdom, the pause raises no error', () => {
   vi.stubGlobal('MessageChannel', undefined)
   countOutput(2 ** 23)
