@@ -4,8 +4,9 @@ import { existsSync, readdirSync } from 'node:fs'
 import { basename, dirname, join, resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { mapPaced } from '../common/next-task.ts'
+import { checkMarkerFolders } from '../io/local/list-local.node.ts'
 import type { ResolvedFile } from '../io/resolve.ts'
-import { checkForTable, MARKER_FOLDERS } from '../io/table-markers.ts'
+import { TableFound } from '../io/table-markers.ts'
 
 /** A program that opens one folder again and again is told once. */
 let lastWarning: string | undefined
@@ -50,12 +51,10 @@ function foldersBelow(root: string, files: readonly ResolvedFile[]): Set<string>
 
 function hasLog(folder: string): boolean {
   try {
-    for (const marker of MARKER_FOLDERS) {
-      for (const name of namesIn(join(folder, marker))) checkForTable([marker, name], folder)
-    }
+    checkMarkerFolders(folder)
     return false
-  } catch {
-    return true
+  } catch (error) {
+    return error instanceof TableFound
   }
 }
 

@@ -59,7 +59,7 @@ export class TableProvider extends FileProvider implements CountingProvider {
     const shared = { title, fields, schema, leafAt, fileOf, rulesOut: groupJudge(leafAt) }
     const members: TableMember[] = []
     for (const entry of state.files) {
-      const count = isGroup(entry) ? entry.fileCount : 1
+      const count = fileCountOf(entry)
       for (let index = 0; index < count; index++) members.push(new TableMember(entry, index, shared))
     }
     super(used, schema, members, limits, options)
@@ -87,7 +87,7 @@ export class TableProvider extends FileProvider implements CountingProvider {
     const left: Member[] = []
     let start = 0
     for (const entry of this.#state.files) {
-      const end = start + (isGroup(entry) ? entry.fileCount : 1)
+      const end = start + fileCountOf(entry)
       const isRuledOut = isGroup(entry) && this.#shared.rulesOut(entry, filter)
       if (!isRuledOut) for (let at = start; at < end; at++) left.push(this.#members[at])
       start = end
@@ -127,6 +127,10 @@ export function inTable(error: unknown, title: string): ParquetError {
 
 function isGroup(entry: TableFile | FileGroup): entry is FileGroup {
   return 'fileCount' in entry
+}
+
+function fileCountOf(entry: TableFile | FileGroup): number {
+  return isGroup(entry) ? entry.fileCount : 1
 }
 
 function leafFinder(fields: readonly TableField[], schema: readonly Field[]): Shared['leafAt'] {

@@ -26,7 +26,8 @@ export async function listLocal(location: string, findsTables: boolean, signal?:
   return { root: resolve(path).split(sep), files }
 }
 
-function checkMarkerFolders(path: string): void {
+/** Throws TableFound if the folder is a table's. */
+export function checkMarkerFolders(path: string): void {
   for (const folder of MARKER_FOLDERS.filter(folder => existsSync(join(path, folder)))) {
     let names: string[]
     try {
