@@ -1,4 +1,5 @@
-// Every compression codec, by its name in a column chunk. A new one needs a `Codec` and a line here.
+// Every compression codec, by its name in a column chunk. A new one needs a `Codec`, a line here, and its name
+// in `CODECS` of common/parquet-enums.ts.
 import { loadZstd } from '#platform/codecs/zstd'
 import { corrupt, ParquetError } from '../common/errors.ts'
 import { onDemand } from '../common/on-demand.ts'

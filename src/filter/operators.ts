@@ -1,6 +1,7 @@
 // The operators that a filter can test a value with: their operands, how those are checked, and how they are printed.
 // A new operator starts here. It then needs a method in predicate.ts, syntax in parse.ts and a meaning in condition.ts.
 // If its meaning is a new kind of Condition, extended/ evaluates that and judge.ts decides it from statistics.
+// bind.ts words the advice for a column of the wrong type, and extended/variant.ts applies operators to variants.
 import { badQuery } from '../common/errors.ts'
 import type { Box, Edges } from '../common/statistics.ts'
 import { quoteName } from '../schema/resolve.ts'

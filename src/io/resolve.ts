@@ -1,5 +1,6 @@
 // Turns what `open` was given into files. Each kind of source has a folder with a list-*.ts that returns a Listing of
-// FileSources (see source.ts), and a branch in `list` below.
+// FileSources (see source.ts), a protocol in `protocolOf` and a branch in `list` below. To hold tables, it also needs a
+// branch in tables/storage/table-folder.ts.
 
 import { baseUrl, listLocal, objectSource } from '#platform/io/platform'
 import { badQuery, locate, ParquetError } from '../common/errors.ts'

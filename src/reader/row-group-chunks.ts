@@ -10,8 +10,9 @@ import type { LeafColumn, ParquetType } from '../schema/parquet-type.ts'
 import type { ReadPlan } from './read-plan.ts'
 
 /**
- * The metadata of a row group's column chunks, in two forms. A plain read takes only `records`, which a kernel fills
- * without making an object for any chunk. `chunkOf` parses all that a chunk has, for pruning and for unusual chunks.
+ * The metadata of a row group's column chunks, in two forms. A plain local read takes only `records`, which a kernel
+ * fills without making an object for any chunk. `chunkOf` parses all that a chunk has, for pruning, remote reads and
+ * unusual chunks.
  */
 export class RowGroupChunks {
   readonly numRows: number

@@ -1,4 +1,5 @@
-// What a table format hands over: a schema, and a list of files with what its log knows of each.
+// What a table format hands over: a schema, and a list of files with what its log knows of each. A new format also
+// needs a door in open-table.ts, a marker in io/table-markers.ts and a name in dataset/options.ts.
 import type { DataType, Field } from '../common/data-type.ts'
 import { corrupt } from '../common/errors.ts'
 import { type FieldPath, ITEM, KEY, stepsOf, VALUE } from '../common/field-path.ts'
